@@ -1,0 +1,122 @@
+package expr
+
+import (
+	"iter"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// Aggregate computes one value for each group, through either New or NewReducer. It sees null arguments.
+// DISTINCT and FILTER are the operator's business.
+type Aggregate struct {
+	// New makes the state of an aggregate that need not hold its rows.
+	New func() Accumulator
+	// Positions adds a last, bigint argument to Update that grows with the row's place in the input. With it an
+	// accumulator can respect input order (first, last) although batches arrive in any order.
+	Positions bool
+
+	// NewReducer makes an aggregate that sees whole groups (median, collect_list). Each worker makes one.
+	NewReducer func(env *action.Env) (Reducer, error)
+
+	// WithinGroup, if set, lets the call take WITHIN GROUP (ORDER BY ...). It returns the call that does so.
+	WithinGroup func(b Binder, call *Call, order []SortKey) (Expr, error)
+	// IgnoringNulls, if set, returns the call with IGNORE NULLS.
+	IgnoringNulls func(b Binder, call *Call) (Expr, error)
+}
+
+// Accumulator holds the states of groups numbered from 0. It belongs to one goroutine at a time.
+type Accumulator interface {
+	// Grow adds empty states until there are the given number.
+	Grow(groups int)
+	// Update adds row i of args, which are borrowed and flat, to group groups[i]. A constant argument (a literal
+	// such as a percentage) arrives as a constant vector only if it is not the first.
+	Update(groups []int32, args []*vector.Vector) error
+	// Merge adds group sources[i] of from, which the same New made, to group groups[i]. It leaves from's states as
+	// they are and shares no memory with them: several goroutines may merge from it at once. from may be the
+	// receiver, if no group is both a source and a target.
+	Merge(groups []int32, from Accumulator, sources []int32) error
+	// Result returns the values of groups from to to, in a vector that later calls do not change.
+	Result(from, to int) (*vector.Vector, error)
+	// Size estimates the bytes held, in constant time.
+	Size() int64
+}
+
+// Reducer returns one value for each group of g.
+type Reducer func(g *Groups) (*vector.Vector, error)
+
+// Groups is rows laid out group by group, each in input order.
+type Groups struct {
+	// Columns are frozen, and flat apart from a constant that is not first.
+	Columns []*vector.Vector
+	// Group i is rows Starts[i] to Ends[i]. For a window's frames, groups overlap. One may be empty.
+	Starts, Ends []int32
+	// Keys has a row for each group, or nothing where there are no keys.
+	Keys []*vector.Vector
+}
+
+// SortKey is an expression with a direction.
+type SortKey struct {
+	Expr
+	Descending, NullsFirst bool
+}
+
+// Generator turns each row into any number of rows. Its Op's Result is a struct of the columns that it makes.
+type Generator struct {
+	// Outer keeps an input row that makes none, with nulls.
+	Outer bool
+	// New is called once for each worker.
+	New func(env *action.Env) (Generate, error)
+}
+
+// Generate expands c.Rows rows of args, which are borrowed and flat. It calls emit any number of times, with borrowed
+// columns and, for each of their rows, the input row that it came from. Those never decrease, from call to call too.
+type Generate func(c *Context, args []*vector.Vector, emit func(columns []*vector.Vector, parents []int32) error) error
+
+// WindowFunction is a function that only works over a window, and that ignores the window's frame unless Framed.
+type WindowFunction struct {
+	Framed bool
+	// Compute returns a value for each row of w. args are flat.
+	Compute func(w *Window, args []*vector.Vector) (*vector.Vector, error)
+	// IgnoringNulls, if set, returns the call with IGNORE NULLS.
+	IgnoringNulls func(b Binder, call *Call) (Expr, error)
+}
+
+// Window is some whole partitions of a window, each sorted.
+type Window struct {
+	Rows int
+	// Partition p is rows Partitions[p] to Partitions[p+1].
+	Partitions []int32
+	// Peers likewise divides the rows into runs that tie in the order. Each partition starts a run.
+	Peers []int32
+	// The frame of row i is rows Starts[i] to Ends[i], which may be empty. They are set only for a Framed function.
+	Starts, Ends []int32
+}
+
+// TableFunction is users' code from rows to rows: ApplyInBatches, CoGroup or MapInBatches. It is immutable.
+type TableFunction struct {
+	Name string
+	// Bind checks the function against the columns of its one or two inputs, and the types of the keys.
+	Bind func(env *action.Env, inputs [][]types.Field, keys []types.Type) (*BoundTableFunction, error)
+}
+
+// BoundTableFunction is a TableFunction ready to run.
+type BoundTableFunction struct {
+	Schema []types.Field
+	// Either NewApply or NewStream is set. Each worker calls it once.
+	NewApply  func() (Apply, error)
+	NewStream func() (Stream, error)
+}
+
+// Emit passes on a batch, which the receiver only borrows.
+type Emit func(*vector.Batch) error
+
+// Apply calls the function once for each group. With two inputs, their groups correspond, and one of a pair may be
+// empty. Under MapInBatches the groups are runs of at most MaxRecordsPerBatch rows. It emits batches of the schema,
+// each of which may hold the results of many groups, in order, and has emitted everything when it returns.
+type Apply func(inputs []*Groups, emit Emit) error
+
+// Stream calls the function once, for a group of any size or a stretch of MapInBatches' input. key has vectors of
+// one row. in yields frozen batches, can be ranged over once, and ends early if the action fails.
+type Stream func(key []*vector.Vector, in iter.Seq[*vector.Batch], emit Emit) error
