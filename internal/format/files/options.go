@@ -1,0 +1,48 @@
+// Package files holds what the file formats share: options, listing, matching columns, and staged writes.
+package files
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gleed/gleed/internal/errs"
+)
+
+// The save modes.
+const (
+	ErrorIfExists = "error"
+	Overwrite     = "overwrite"
+	Append        = "append"
+	Ignore        = "ignore"
+)
+
+// Options are a dataset's options, each named after its function in package io. Nil means not given.
+type Options struct {
+	Schema, Sep, Mode, Compression *string
+	Header                         *bool
+	SingleFile                     bool
+}
+
+// Allow fails if an option was given that is not among names. use says what is being done: "reading Parquet".
+func (o Options) Allow(use string, names ...string) error {
+	for _, option := range []struct {
+		name  string
+		given bool
+	}{
+		{"Schema", o.Schema != nil}, {"Header", o.Header != nil}, {"Sep", o.Sep != nil},
+		{"Mode", o.Mode != nil}, {"Compression", o.Compression != nil}, {"SingleFile", o.SingleFile},
+	} {
+		if option.given && !slices.Contains(names, option.name) {
+			return errs.New("INVALID_OPTIONS", "the option %s does not apply to %s, which takes %s", option.name, use, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+// Or returns an option's value, or fallback if it was not given.
+func Or[T any](option *T, fallback T) T {
+	if option == nil {
+		return fallback
+	}
+	return *option
+}

@@ -1,0 +1,72 @@
+// Package io describes files to read and write. Import it as dfio.
+//
+//	df := s.Read(dfio.CSV("channels.csv"))
+//	err := df.Write(ctx, dfio.Parquet("channels/", dfio.Mode(dfio.Overwrite)))
+//
+// Nothing here touches a file or fails: a bad path or option is an error of the action that uses it.
+package io
+
+import (
+	"github.com/gleed/gleed/internal/format"
+	"github.com/gleed/gleed/internal/format/files"
+)
+
+// Dataset is a path with a format and options. To read, the path is a file, a folder or a glob; files in a folder
+// whose names start with "." or "_" are skipped, and the others are matched by column name. A write makes a folder
+// of part files, unless SingleFile is given, and changes nothing if it fails.
+type Dataset format.Dataset
+
+// Parquet describes Parquet files. Reading takes Schema; writing takes Mode, Compression and SingleFile.
+func Parquet(path string, opts ...Option) Dataset { return describe(format.Parquet, path, opts) }
+
+// CSV describes delimited text. By default the first row is a header, the separator is detected, and types are
+// inferred from all the data. Reading takes Schema, Header and Sep; writing takes Header, Sep, Mode, Compression
+// and SingleFile.
+func CSV(path string, opts ...Option) Dataset { return describe(format.CSV, path, opts) }
+
+func describe(kind format.Kind, path string, opts []Option) Dataset {
+	var o options
+	for _, apply := range opts {
+		if apply != nil {
+			apply(&o)
+		}
+	}
+	return Dataset(format.New(kind, path, files.Options(o)))
+}
+
+// Option adjusts a Dataset. One that does not apply to the format or the direction is an error.
+type Option func(*options)
+
+type options files.Options
+
+// SaveMode says what a write does when its path exists.
+type SaveMode string
+
+// The save modes.
+const (
+	ErrorIfExists SaveMode = files.ErrorIfExists // fail; the default
+	Overwrite     SaveMode = files.Overwrite     // replace the data, which the plan may itself read
+	Append        SaveMode = files.Append        // add part files to the folder
+	Ignore        SaveMode = files.Ignore        // do nothing
+)
+
+// Schema gives the columns to read, as DDL: "id long, name string". They are found in the files by name, or by
+// position in a CSV file whose header is absent or has none of these names.
+func Schema(ddl string) Option { return func(o *options) { o.Schema = &ddl } }
+
+// Header says whether the first row of a CSV file holds the column names, as it does by default. Without one they
+// are _c0, _c1 and so on.
+func Header(present bool) Option { return func(o *options) { o.Header = &present } }
+
+// Sep sets the text between CSV fields. By default a read detects comma, semicolon, tab or pipe, and a write uses a comma.
+func Sep(sep string) Option { return func(o *options) { o.Sep = &sep } }
+
+// Mode sets what a write does when its path exists.
+func Mode(mode SaveMode) Option { return func(o *options) { o.Mode = new(string(mode)) } }
+
+// Compression sets a write's codec. Parquet has "snappy" (the default), "zstd", "gzip", "lz4_raw", "brotli" and
+// "none". CSV has "none" (the default), "gzip" and "zstd".
+func Compression(codec string) Option { return func(o *options) { o.Compression = &codec } }
+
+// SingleFile writes the path as one file, not a folder of parts.
+func SingleFile() Option { return func(o *options) { o.SingleFile = true } }
