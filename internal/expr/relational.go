@@ -34,8 +34,8 @@ type Accumulator interface {
 	// such as a percentage) arrives as a constant vector only if it is not the first.
 	Update(groups []int32, args []*vector.Vector) error
 	// Merge adds group sources[i] of from, which the same New made, to group groups[i]. It leaves from's states as
-	// they are and shares no memory with them: several goroutines may merge from it at once. from may be the
-	// receiver, if no group is both a source and a target.
+	// they are and shares no memory with them: several goroutines may merge from it at once. from may also be the
+	// receiver; pairs are then merged in order, so that a target can be the next source.
 	Merge(groups []int32, from Accumulator, sources []int32) error
 	// Result returns the values of groups from to to, in a vector that later calls do not change.
 	Result(from, to int) (*vector.Vector, error)

@@ -40,6 +40,8 @@ type Star struct {
 	Qualifier []string
 	Except    []*Name
 	Frame     Node
+	// Numeric stands for the numeric columns that are not grouping keys. The call around it is repeated for each.
+	Numeric bool
 }
 
 // Literal is a constant.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/types"
 )
 
 // Node is an unresolved relation. Its identity is its address: the cache and bound columns go by it.
@@ -269,4 +270,12 @@ func (n *Apply) Inputs() []Node {
 		inputs[i] = side.Input
 	}
 	return inputs
+}
+
+// Deferred is a relation whose plan depends on the schema of its input, such as FillNA.
+type Deferred struct {
+	Unary
+	Name string
+	// Build returns the plan, over input. columns has an expression for each column of the schema.
+	Build func(input Node, schema []types.Field, columns []Expr) (Node, error)
 }
