@@ -11,12 +11,17 @@ var errExited = errors.New("a worker was ended by runtime.Goexit, which testing'
 // Parallel runs tasks 0 to n-1, started in that order, on up to Threads goroutines, and waits for them. newWorker
 // is called once on each goroutine, and returns what runs its tasks. The first error or panic fails the action.
 func (e *Env) Parallel(n int, newWorker func() (func(task int) error, error)) error {
+	return e.ParallelUntil(n, new(atomic.Bool), newWorker)
+}
+
+// ParallelUntil is Parallel that starts no more tasks once enough is set.
+func (e *Env) ParallelUntil(n int, enough *atomic.Bool, newWorker func() (func(task int) error, error)) error {
 	var next atomic.Int64
 	var first error
 	var once sync.Once
 	work := func() error {
 		run, err := newWorker()
-		for err == nil {
+		for err == nil && !enough.Load() {
 			task := int(next.Add(1)) - 1
 			if task >= n {
 				break

@@ -47,9 +47,7 @@ func (f *frame) rowsIn(ancestor *frame) []int32 {
 	}
 	rows := f.selection
 	for up := f.parent; up != ancestor; up = up.parent {
-		mapped := f.arena.Indices(len(rows))
-		vector.Gather(mapped, up.selection, rows)
-		rows = mapped
+		rows = f.arena.Pick(up.selection, rows)
 	}
 	return rows
 }

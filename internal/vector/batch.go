@@ -94,3 +94,32 @@ func (a *Arena) ConcatBatches(columnTypes []types.Type, batches []*Batch) *Batch
 	}
 	return out
 }
+
+// Divide cuts a sequence of batches into runs of the given number of rows; the last may be shorter.
+func Divide(batches []*Batch, rows int) [][]*Batch {
+	var runs [][]*Batch
+	room := 0
+	for _, b := range batches {
+		for from := 0; from < b.Rows; {
+			if room == 0 {
+				runs, room = append(runs, nil), rows
+			}
+			part, n := b, min(room, b.Rows-from)
+			if n < b.Rows {
+				part = b.Slice(from, from+n)
+			}
+			runs[len(runs)-1] = append(runs[len(runs)-1], part)
+			from, room = from+n, room-n
+		}
+	}
+	return runs
+}
+
+// Types returns the types of the columns.
+func Types(columns []*Vector) []types.Type {
+	result := make([]types.Type, len(columns))
+	for i, column := range columns {
+		result[i] = column.Type
+	}
+	return result
+}

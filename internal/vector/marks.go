@@ -92,3 +92,10 @@ func (a *Arena) Spread(v *Vector, rows []int32, n int) *Vector {
 	}
 	return a.TakeOrNull(v, sources)
 }
+
+// Pick returns numbers[rows[0]], numbers[rows[1]] and so on.
+func (a *Arena) Pick(numbers, rows []int32) []int32 {
+	picked := a.Indices(len(rows))
+	Gather(picked, numbers, rows)
+	return picked
+}

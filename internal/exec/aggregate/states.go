@@ -1,0 +1,138 @@
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/hashtable"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// states is a table of groups, with an accumulator for each call that has one.
+type states struct {
+	*run
+	table        *hashtable.Table
+	accumulators []expr.Accumulator
+	seen         []*hashtable.Table // for a distinct call, the pairs of group and arguments so far
+	arena        vector.Arena
+	reserved     int64
+}
+
+func (r *run) newStates() *states {
+	s := &states{run: r, table: hashtable.New(r.keyTypes)}
+	s.reset()
+	return s
+}
+
+func (s *states) reset() {
+	s.table.Reset()
+	s.accumulators, s.seen = make([]expr.Accumulator, len(s.Calls)), make([]*hashtable.Table, len(s.Calls))
+	for i := range s.Calls {
+		if newAccumulator := s.Calls[i].aggregate().New; newAccumulator != nil {
+			s.accumulators[i] = newAccumulator()
+		}
+	}
+}
+
+// insert sets ids to the groups of the keys, and makes states for the new ones.
+func (s *states) insert(keys []*vector.Vector, ids []int32) {
+	s.table.Insert(keys, ids)
+	for _, accumulator := range s.accumulators {
+		if accumulator != nil {
+			accumulator.Grow(s.table.Len())
+		}
+	}
+}
+
+// update adds b to the accumulators, and sets ids to its rows' groups.
+func (s *states) update(b *vector.Batch, ids []int32) error {
+	s.insert(b.Pick(s.Keys).Columns, ids)
+	for i, accumulator := range s.accumulators {
+		if accumulator == nil {
+			continue
+		}
+		if groups, args := s.rowsFor(i, b, ids); len(groups) > 0 {
+			if err := accumulator.Update(groups, args); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// rowsFor returns the groups and arguments of the rows that count for a call.
+func (s *states) rowsFor(call int, b *vector.Batch, groups []int32) ([]int32, []*vector.Vector) {
+	c := &s.Calls[call]
+	args := c.Args.Of(&s.arena, b)
+	if c.aggregate().Positions {
+		args = append(args, b.Columns[len(b.Columns)-1])
+	}
+	keep := func(rows []int32) { groups, args = s.arena.Pick(groups, rows), s.arena.TakeAll(args, rows) }
+	if c.Filter >= 0 {
+		keep(s.arena.Where(s.arena.Truth(b.Columns[c.Filter]), true))
+	}
+	if c.Distinct {
+		keep(s.firstSeen(call, groups, args[:len(c.Args)]))
+	}
+	return groups, args
+}
+
+// firstSeen returns the rows whose arguments are new to their group.
+func (s *states) firstSeen(call int, groups []int32, args []*vector.Vector) []int32 {
+	keys := append([]*vector.Vector{vector.Of(types.Int, groups...)}, args...)
+	if s.seen[call] == nil {
+		s.seen[call] = hashtable.New(vector.Types(keys))
+	}
+	next, ids := int32(s.seen[call].Len()), s.arena.Indices(len(groups))
+	s.seen[call].Insert(keys, ids)
+	rows := ids[:0]
+	for row, id := range ids {
+		if id == next {
+			rows, next = append(rows, int32(row)), next+1
+		}
+	}
+	return rows
+}
+
+// account brings the reservation up to what the states hold.
+func (s *states) account() error {
+	size := s.table.Size()
+	for i, accumulator := range s.accumulators {
+		if accumulator != nil {
+			size += accumulator.Size()
+		}
+		if s.seen[i] != nil {
+			size += s.seen[i].Size()
+		}
+	}
+	err := s.memory.Grow(size - s.reserved)
+	if err == nil {
+		s.reserved = size
+	}
+	return err
+}
+
+// emit passes on the groups. reduced has the results of the calls that have no accumulator.
+func (s *states) emit(reduced []*vector.Vector, emit expr.Emit) error {
+	for from := 0; from < s.table.Len(); from += s.q.BatchRows {
+		to := min(from+s.q.BatchRows, s.table.Len())
+		s.arena.Reset()
+		columns := slices.Grow(s.table.Keys(&s.arena, from, to), len(s.Calls))
+		for i, accumulator := range s.accumulators {
+			if accumulator == nil {
+				columns = append(columns, reduced[i].Slice(from, to))
+				continue
+			}
+			result, err := accumulator.Result(from, to)
+			if err != nil {
+				return err
+			}
+			columns = append(columns, result)
+		}
+		if err := emit(&vector.Batch{Columns: columns, Rows: to - from}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package apply
+
+import (
+	"iter"
+
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// Batches calls a function on the batches of its input, or a streaming one on each morsel.
+type Batches struct {
+	Function *expr.BoundTableFunction
+	Columns  []int
+}
+
+// Open implements exec.Operator.
+func (m *Batches) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
+	stream, err := n.Inputs[0].Open(q)
+	stream = exec.Regroup(stream, n.Inputs[0].Types(), min(q.MaxRecordsPerBatch, q.BatchRows))
+	return stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
+		w := &batchWorker{Batches: m, q: q, next: next}
+		q.OnClose(func() error {
+			w.abandon()
+			return nil
+		})
+		return w, nil
+	}), err
+}
+
+type batchWorker struct {
+	*Batches
+	q      *exec.Query
+	next   exec.Consumer
+	origin vector.Origin
+
+	apply  expr.Apply
+	stream expr.Stream
+	// While a streaming function is between two batches, resume gives it pending, or ends its input if that is nil.
+	resume  func() (struct{}, bool)
+	stop    func()
+	pending *vector.Batch
+	// open is cleared when the action has ended, and what the function still emits has nowhere to go.
+	open bool
+	err  error
+}
+
+func (w *batchWorker) Push(b *vector.Batch) error {
+	w.origin, w.open = b.Origin, true
+	b = (&vector.Batch{Columns: (*vector.Arena)(nil).FlattenAll(b.Pick(w.Columns).Columns), Rows: b.Rows}).Freeze()
+	for from := 0; from < b.Rows; from += w.q.MaxRecordsPerBatch {
+		part := b.Slice(from, min(from+w.q.MaxRecordsPerBatch, b.Rows))
+		if err := w.call(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *batchWorker) call(b *vector.Batch) (err error) {
+	switch {
+	case w.apply != nil || w.stream != nil:
+	case w.Function.NewApply != nil:
+		w.apply, err = w.Function.NewApply()
+	default:
+		w.stream, err = w.Function.NewStream()
+	}
+	switch {
+	case err != nil:
+		return err
+	case w.apply != nil:
+		return w.apply([]*expr.Groups{{Columns: b.Columns, Starts: []int32{0}, Ends: []int32{int32(b.Rows)}}}, w.emit)
+	case w.resume == nil:
+		w.resume, w.stop = iter.Pull(w.runStream)
+	}
+	w.pending = b
+	w.resume()
+	return w.err
+}
+
+// runStream is a coroutine that runs the function, and yields whenever that wants another batch.
+func (w *batchWorker) runStream(wait func(struct{}) bool) {
+	w.err = w.stream(nil, func(yield func(*vector.Batch) bool) {
+		for w.pending != nil && yield(w.pending) && wait(struct{}{}) {
+			continue
+		}
+	}, w.emit)
+}
+
+func (w *batchWorker) emit(b *vector.Batch) error {
+	if !w.open {
+		return exec.ErrEnough
+	}
+	return exec.EmitInPieces(w.q.Env, &vector.Batch{Columns: b.Columns, Rows: b.Rows, Origin: w.origin}, w.next.Push)
+}
+
+func (w *batchWorker) EndMorsel(morsel int) error {
+	if w.resume != nil {
+		w.pending = nil
+		w.resume()
+		w.abandon()
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return w.next.EndMorsel(morsel)
+}
+
+func (w *batchWorker) abandon() {
+	if w.open = false; w.resume != nil {
+		w.stop()
+		w.resume = nil
+	}
+}

@@ -1,0 +1,98 @@
+package exec
+
+import (
+	"github.com/gleed/gleed/internal/eval"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// Generate pairs each row with the rows that a generator makes of it.
+type Generate struct {
+	Call  *expr.Call
+	Outer bool
+	Keep  []int // the input's columns that go on, before the generator's
+}
+
+// Open implements Operator.
+func (g *Generate) Open(q *Query, n *Node) (Stream, error) {
+	return openThrough(q, n, g.Call.Args, func(next Consumer) (expr.Emit, error) {
+		program, err := eval.Compile(q.Env, n.Inputs[0].Columns, g.Call.Args...)
+		if err != nil {
+			return nil, err
+		}
+		w := &generating{Generate: g, q: q, next: next, args: program}
+		w.generate, err = g.Call.Impl.(*expr.Generator).New(q.Env)
+		return w.push, err
+	})
+}
+
+type generating struct {
+	*Generate
+	q        *Query
+	next     Consumer
+	args     *eval.Program
+	generate expr.Generate
+	arena    vector.Arena
+
+	input *vector.Batch
+	// unseen is the first input row that no output row has come from or passed.
+	unseen int32
+}
+
+func (w *generating) push(b *vector.Batch) error {
+	args, err := w.args.Eval(b)
+	if err != nil {
+		return err
+	}
+	w.input, w.unseen = b.Pick(w.Keep), 0
+	c := &expr.Context{Env: w.q.Env, Arena: w.args.Arena(), Origin: b.Origin, Type: w.Call.Result, Rows: b.Rows}
+	err = w.generate(c, c.Arena.FlattenAll(args), func(columns []*vector.Vector, parents []int32) error {
+		return w.emit(columns, parents, 0)
+	})
+	if err != nil || !w.Outer {
+		return err
+	}
+	return w.emit(vector.New(w.Call.Result, 0).Children, nil, int32(b.Rows))
+}
+
+// emit pushes generated rows. For an outer generator it adds the input rows that made none, up to row end.
+func (w *generating) emit(columns []*vector.Vector, parents []int32, end int32) error {
+	var sources []int32
+	if w.Outer {
+		parents, sources = w.withBarrenRows(parents, end)
+	}
+	step := RowsPerBatch(w.q.Env, w.input)
+	for from := 0; from < len(parents); from += step {
+		to := min(from+step, len(parents))
+		w.arena.Reset()
+		out := w.arena.TakeBatch(w.input, parents[from:to])
+		for _, column := range columns {
+			if w.Outer {
+				out.Columns = append(out.Columns, w.arena.TakeOrNull(column, sources[from:to]))
+			} else {
+				out.Columns = append(out.Columns, column.Slice(from, to))
+			}
+		}
+		if err := w.q.Err(); err != nil {
+			return err
+		}
+		if err := w.next.Push(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *generating) withBarrenRows(parents []int32, end int32) (all, sources []int32) {
+	fillTo := func(row int32) {
+		for ; w.unseen < row; w.unseen++ {
+			all, sources = append(all, w.unseen), append(sources, -1)
+		}
+	}
+	for i, parent := range parents {
+		fillTo(parent)
+		all, sources, w.unseen = append(all, parent), append(sources, int32(i)), parent+1
+	}
+	fillTo(end)
+	return all, sources
+}

@@ -1,0 +1,115 @@
+// Package exec runs physical plans as push pipelines over morsels.
+//
+// Opening a node runs whatever must finish before its first row, such as a join's build side, and returns a
+// Stream. Draining the stream makes each worker build a private chain of consumers, and push morsels through it.
+package exec
+
+import (
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// Consumer takes one worker's batches.
+type Consumer interface {
+	// Push takes a batch that is borrowed and not empty.
+	Push(b *vector.Batch) error
+	// EndMorsel follows a morsel's last batch. A consumer that holds rows back passes them on now.
+	EndMorsel(morsel int) error
+}
+
+// Stage is morsels that may run at the same time.
+type Stage struct {
+	Morsels   int
+	NewWorker func(next Consumer) (Work, error)
+}
+
+// Work pushes a stage's morsel, under its sequence number in the whole stream.
+type Work func(morsel, sequence int) error
+
+// Stream is rows, in stages that run one after another.
+type Stream []Stage
+
+// Produce returns a stream that starts a pipeline. newReader is called once for each worker.
+func Produce(env *action.Env, morsels int, newReader func() (func(morsel int, emit expr.Emit) error, error)) Stream {
+	return Stream{{morsels, func(next Consumer) (Work, error) {
+		read, err := newReader()
+		return func(morsel, sequence int) error {
+			err := read(morsel, func(b *vector.Batch) error {
+				if err := env.Err(); err != nil || b.Rows == 0 {
+					return err
+				}
+				numbered := *b
+				numbered.Morsel = sequence
+				return next.Push(&numbered)
+			})
+			if err != nil {
+				return err
+			}
+			return next.EndMorsel(sequence)
+		}, err
+	}}}
+}
+
+// Through returns s with a step added to each worker's chain.
+func (s Stream) Through(newStep func(next Consumer) (Consumer, error)) Stream {
+	extended := make(Stream, len(s))
+	for i, stage := range s {
+		extended[i] = Stage{stage.Morsels, func(next Consumer) (Work, error) {
+			step, err := newStep(next)
+			if err != nil {
+				return nil, err
+			}
+			return stage.NewWorker(step)
+		}}
+	}
+	return extended
+}
+
+// Step returns a consumer that holds no rows back. next may be nil at the end of a pipeline.
+func Step(next Consumer, push expr.Emit) Consumer { return &step{next, push} }
+
+type step struct {
+	next Consumer
+	push expr.Emit
+}
+
+func (s *step) Push(b *vector.Batch) error { return s.push(b) }
+
+func (s *step) EndMorsel(morsel int) error {
+	if s.next == nil {
+		return nil
+	}
+	return s.next.EndMorsel(morsel)
+}
+
+// EmitInPieces passes b on in batches of the usual size.
+func EmitInPieces(env *action.Env, b *vector.Batch, emit expr.Emit) error {
+	step := RowsPerBatch(env, b)
+	for from := 0; from < b.Rows; from += step {
+		if err := emit(b.Slice(from, min(from+step, b.Rows))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RowsPerBatch returns how many rows like b's make a batch.
+func RowsPerBatch(env *action.Env, b *vector.Batch) int {
+	rowSize := b.Size()/int64(max(b.Rows, 1)) + 1
+	return max(1, min(env.BatchRows, int(vector.MaxBatchBytes/rowSize)))
+}
+
+// Positions numbers a worker's rows so that the numbers of all workers grow in input order.
+type Positions struct{ morsel, next int64 }
+
+// Fill writes the numbers of b's rows.
+func (p *Positions) Fill(out []int64, b *vector.Batch) {
+	if morsel := int64(b.Morsel); morsel != p.morsel {
+		p.morsel, p.next = morsel, morsel<<36
+	}
+	for i := range out {
+		out[i] = p.next + int64(i)
+	}
+	p.next += int64(len(out))
+}
