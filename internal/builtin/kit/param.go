@@ -113,9 +113,14 @@ func Convert(b expr.Binder, args []expr.Expr, params ...Param) ([]expr.Expr, err
 	return converted, nil
 }
 
+// CastTo takes whatever CAST converts to the type.
+func CastTo(to types.Type) Param {
+	return Param{to.SQL(), func(types.Type, bool) (types.Type, bool) { return to, true }}
+}
+
 // CastAll casts each argument to the type.
 func CastAll(b expr.Binder, args []expr.Expr, to types.Type) ([]expr.Expr, error) {
-	return Convert(b, args, Param{Accept: func(types.Type, bool) (types.Type, bool) { return to, true }})
+	return Convert(b, args, CastTo(to))
 }
 
 // Unify casts the arguments to the type that a rule of package coerce finds for them.

@@ -1,0 +1,82 @@
+// Package window describes the windows that functions.Column.Over takes.
+package window
+
+import (
+	"math"
+
+	"github.com/gleed/gleed/internal/argument"
+	"github.com/gleed/gleed/internal/plan"
+)
+
+// The ends of a frame that are not offsets.
+const (
+	UnboundedPreceding int64 = math.MinInt64
+	CurrentRow         int64 = 0
+	UnboundedFollowing int64 = math.MaxInt64
+)
+
+// Spec says how rows are partitioned, ordered and framed. It is immutable, and the zero Spec is one window of all rows.
+//
+// Without a frame, an ordered window runs from the first row to the current one and its ties, and an unordered
+// one is the whole partition.
+type Spec plan.WindowHandle
+
+// PartitionBy returns a Spec with a window for each value of the columns.
+func PartitionBy(cols ...any) Spec { return Spec{}.PartitionBy(cols...) }
+
+// OrderBy returns a Spec that orders rows by the columns.
+func OrderBy(cols ...any) Spec { return Spec{}.OrderBy(cols...) }
+
+// RowsBetween returns a Spec with the frame of [Spec.RowsBetween].
+func RowsBetween(start, end int64) Spec { return Spec{}.RowsBetween(start, end) }
+
+// RangeBetween returns a Spec with the frame of [Spec.RangeBetween].
+func RangeBetween(start, end int64) Spec { return Spec{}.RangeBetween(start, end) }
+
+// PartitionBy replaces the columns that split rows into windows.
+func (w Spec) PartitionBy(cols ...any) Spec {
+	spec := plan.UnwrapWindow(plan.WindowHandle(w))
+	spec.PartitionBy = argument.Columns(cols...)
+	return Spec(plan.WrapWindow(spec))
+}
+
+// OrderBy replaces the order of the rows in a window.
+func (w Spec) OrderBy(cols ...any) Spec {
+	spec := plan.UnwrapWindow(plan.WindowHandle(w))
+	spec.OrderBy = nil
+	for _, col := range argument.Columns(cols...) {
+		spec.OrderBy = append(spec.OrderBy, plan.Ordered(col))
+	}
+	return Spec(plan.WrapWindow(spec))
+}
+
+// RowsBetween sets the frame by position, both ends included: -1 is the row before the current one.
+func (w Spec) RowsBetween(start, end int64) Spec {
+	return w.framed(&plan.Frame{Start: bound(start), End: bound(end)})
+}
+
+// RangeBetween sets the frame by the value of the ordering column, both ends included: -1 is one less than the
+// current row's.
+func (w Spec) RangeBetween(start, end int64) Spec {
+	return w.framed(&plan.Frame{Range: true, Start: bound(start), End: bound(end)})
+}
+
+func (w Spec) framed(frame *plan.Frame) Spec {
+	spec := plan.UnwrapWindow(plan.WindowHandle(w))
+	spec.Frame = frame
+	return Spec(plan.WrapWindow(spec))
+}
+
+func bound(offset int64) plan.Bound {
+	switch {
+	case offset <= -UnboundedFollowing:
+		return plan.Bound{Kind: plan.UnboundedPreceding}
+	case offset < CurrentRow:
+		return plan.Bound{Kind: plan.Preceding, Offset: argument.Value(int(-offset))}
+	case offset == CurrentRow:
+		return plan.Bound{Kind: plan.CurrentRow}
+	case offset < UnboundedFollowing:
+		return plan.Bound{Kind: plan.Following, Offset: argument.Value(int(offset))}
+	}
+	return plan.Bound{Kind: plan.UnboundedFollowing}
+}
