@@ -30,16 +30,8 @@ func New(kind Kind, path string, options files.Options) Dataset { return Dataset
 
 func (d Dataset) String() string { return string(d.kind) + " [" + d.path + "]" }
 
-// NewSource returns a source that remembers the first schema it finds, and lists the files again for each action.
-func NewSource(d Dataset) plan.Source { return d }
-
 // NewSink returns a sink that stages a write and then commits it.
 func NewSink(d Dataset) plan.Sink { return d }
-
-// Open fails: no format is registered.
-func (d Dataset) Open(*action.Env) (plan.Table, error) {
-	return nil, errs.New("DATA_SOURCE_NOT_FOUND", "no reader for %s", d)
-}
 
 // Begin fails: no format is registered.
 func (d Dataset) Begin(*action.Env, []types.Field) (plan.Write, error) {

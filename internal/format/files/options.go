@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/types"
 )
 
 // The save modes.
@@ -45,4 +46,16 @@ func Or[T any](option *T, fallback T) T {
 		return fallback
 	}
 	return *option
+}
+
+// Fields parses the Schema option. It returns nil if there is none.
+func (o Options) Fields() ([]types.Field, error) {
+	if o.Schema == nil {
+		return nil, nil
+	}
+	fields, err := types.ParseSchema(*o.Schema)
+	if err != nil {
+		return nil, err
+	}
+	return fields, CheckDistinct(fields)
 }

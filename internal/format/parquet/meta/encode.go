@@ -1,0 +1,56 @@
+package meta
+
+import (
+	"encoding/binary"
+	"reflect"
+)
+
+// Append adds the encoding of a struct to out.
+func Append[T Footer | PageHeader](out []byte, value *T) []byte {
+	return appendValue(out, reflect.ValueOf(value).Elem())
+}
+
+func appendValue(out []byte, v reflect.Value) []byte {
+	switch wireOf(v.Type()) {
+	case wireByte:
+		return append(out, byte(v.Int()))
+	case wireInt32, wireInt64:
+		return binary.AppendVarint(out, v.Int())
+	case wireStruct:
+		return appendStruct(out, v)
+	case wireList:
+		out = append(out, byte(min(v.Len(), longList))<<4|byte(wireOf(v.Type().Elem())))
+		if v.Len() >= longList {
+			out = binary.AppendUvarint(out, uint64(v.Len()))
+		}
+		for i := range v.Len() {
+			out = appendValue(out, v.Index(i))
+		}
+		return out
+	}
+	out = binary.AppendUvarint(out, uint64(v.Len()))
+	if v.Kind() == reflect.String {
+		return append(out, v.String()...)
+	}
+	return append(out, v.Bytes()...)
+}
+
+// appendStruct relies on ids that ascend, in steps of at most 15.
+func appendStruct(out []byte, v reflect.Value) []byte {
+	var previous int64
+	for i, f := range fieldsOf(v.Type()) {
+		if f.optional && v.Field(i).IsZero() {
+			continue
+		}
+		member, w := reflect.Indirect(v.Field(i)), f.wire
+		if w == wireTrue && !member.Bool() {
+			w = wireFalse
+		}
+		out = append(out, byte(f.id-previous)<<4|byte(w))
+		if f.wire != wireTrue {
+			out = appendValue(out, member)
+		}
+		previous = f.id
+	}
+	return append(out, byte(wireStop))
+}

@@ -1,0 +1,198 @@
+package parquet
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/format/files"
+	"github.com/gleed/gleed/internal/format/parquet/meta"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// morsel is some rows of a row group.
+type morsel struct {
+	partition int // the file's position
+	group     *meta.RowGroup
+	from, to  int64
+}
+
+type scan struct {
+	*table
+	columns []int
+	morsels []morsel
+}
+
+func (s *scan) Morsels() int { return len(s.morsels) }
+
+func (s *scan) NewReader() plan.Reader { return (&scanner{scan: s}).read }
+
+// scanner reads morsels for one worker.
+type scanner struct {
+	*scan
+	arena  vector.Arena
+	codecs decompressor
+	file   *file
+	leaves []*leafReader // by position in the file; the buffers of each serve one leaf after another
+	active []int
+}
+
+func (s *scanner) read(index int, emit expr.Emit) error {
+	m := s.morsels[index]
+	s.file = s.files[m.partition]
+	in, err := s.file.Open()
+	if err != nil {
+		return s.file.Failed(err)
+	}
+	defer func() { _ = in.Close() }()
+	if err := s.open(in, m); err != nil {
+		return s.file.Failed(err)
+	}
+	for left := m.to - m.from; left > 0; {
+		if err := s.env.Err(); err != nil {
+			return err
+		}
+		batch, err := s.nextBatch(m.group, left)
+		if err != nil {
+			return s.file.Failed(err)
+		}
+		left -= int64(batch.Rows)
+		if left == 0 && m.to == m.group.Rows {
+			if err := s.checkExhausted(); err != nil {
+				return s.file.Failed(err)
+			}
+		}
+		batch.Partition, batch.File = m.partition, s.file.Path
+		if err := emit(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) open(in io.ReaderAt, m morsel) (err error) {
+	defer errs.Recover(&err)
+	s.active = s.file.leavesOf(s.active[:0], s.columns)
+	for _, i := range s.active {
+		for len(s.leaves) <= i {
+			s.leaves = append(s.leaves, nil)
+		}
+		if s.leaves[i] == nil {
+			s.leaves[i] = &leafReader{pages: pageReader{codecs: &s.codecs}}
+		}
+		s.leaves[i].open(s.file.leaves[i], in, m.group.Columns[i].Chunk, s.file.dataEnd)
+		if err := s.leaves[i].skip(&s.arena, m.from); err != nil {
+			return s.leaves[i].failed(err)
+		}
+	}
+	return nil
+}
+
+func (r *leafReader) failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("column %q: %w", strings.Join(r.pages.chunk.Path, "."), err)
+}
+
+func (s *scanner) checkExhausted() error {
+	for _, i := range s.active {
+		if leaf := s.leaves[i]; leaf.chunkLeft+leaf.pageLeft > 0 {
+			return leaf.failed(errLevels)
+		}
+	}
+	return nil
+}
+
+func (s *scanner) nextBatch(group *meta.RowGroup, left int64) (batch *vector.Batch, err error) {
+	defer errs.Recover(&err)
+	rowBytes := 1.0
+	for _, i := range s.active {
+		size, err := s.leaves[i].entryBytes()
+		if err != nil {
+			return nil, s.leaves[i].failed(err)
+		}
+		rowBytes += float64(size+1) * float64(group.Columns[i].Chunk.Entries) / float64(group.Rows)
+	}
+	rows := int(min(left, int64(s.env.BatchRows), 1+int64(vector.MaxBatchBytes/rowBytes)))
+	s.arena.Reset()
+	batch = &vector.Batch{Columns: make([]*vector.Vector, len(s.columns)), Rows: rows}
+	for i, column := range s.columns {
+		position, t := s.file.positions[column], s.fields[column].Type
+		if earlier := slices.Index(s.columns, column); earlier < i {
+			batch.Columns[i] = batch.Columns[earlier]
+			continue
+		}
+		if position < 0 {
+			batch.Columns[i] = vector.Null(t, rows)
+			continue
+		}
+		v, err := s.readColumn(s.file.columns[position], rows)
+		if err != nil {
+			return nil, err
+		}
+		batch.Columns[i] = files.Convert(&s.arena, v, t)
+	}
+	return batch, nil
+}
+
+func (s *scanner) readColumn(column *node, rows int) (*vector.Vector, error) {
+	leaf := s.leaves[column.leaf]
+	if column.children == nil {
+		v, err := leaf.readColumn(&s.arena, rows)
+		return v, leaf.failed(err)
+	}
+	v, err := s.assemble(column, rows)
+	if err == nil && v.Len != rows {
+		err = leaf.failed(errLevels)
+	}
+	return v, err
+}
+
+// assemble reads the leaves below n, and takes n's shape from the levels of the first.
+func (s *scanner) assemble(n *node, rows int) (*vector.Vector, error) {
+	leaf := s.leaves[n.leaf]
+	if n.children == nil {
+		v, err := leaf.readNested(&s.arena, rows)
+		return v, leaf.failed(err)
+	}
+	v := s.arena.New(n.Type, 0)
+	for i, child := range n.children {
+		var err error
+		if v.Children[i], err = s.assemble(child, rows); err != nil {
+			return nil, err
+		}
+	}
+	nulls, elements := s.arena.Marks(len(leaf.defs)), int32(0)
+	isList, inside := n.Type.Kind != types.KindStruct, n.inside()
+	if isList {
+		v.Offsets = slices.Grow(v.Offsets[:0], len(leaf.defs)+1)
+	}
+	for i, def := range leaf.defs {
+		rep := leaf.reps[i]
+		if rep <= n.rep && def >= n.exists {
+			nulls[v.Len] = def < n.defined
+			v.Len++
+			if isList {
+				v.Offsets = append(v.Offsets, elements)
+			}
+		}
+		elements += int32(vector.Bit(rep <= inside.rep) & vector.Bit(def >= inside.exists))
+	}
+	if vector.AnyMark(nulls) {
+		copy(v.NullMarks(), nulls)
+	}
+	want := v.Len
+	if isList {
+		v.Offsets, want = append(v.Offsets, elements), int(elements)
+	}
+	if slices.ContainsFunc(v.Children, func(child *vector.Vector) bool { return child.Len != want }) {
+		return nil, leaf.failed(errLevels)
+	}
+	return v, nil
+}

@@ -1,0 +1,134 @@
+// Package parquet reads and writes Parquet files, straight from and to vectors.
+//
+// A read makes a morsel of each row group that its statistics do not rule out, and decodes it a page at a time.
+// A write encodes a row group on each worker.
+package parquet
+
+import (
+	"slices"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/format/files"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/types"
+)
+
+// NewReader returns a reader of Parquet datasets.
+func NewReader(options files.Options) (files.Reader, error) {
+	if err := options.Allow("reading Parquet", "Schema"); err != nil {
+		return nil, err
+	}
+	fields, err := options.Fields()
+	return &reader{fields}, err
+}
+
+type reader struct{ fields []types.Field }
+
+func (r *reader) Schema() []types.Field { return r.fields }
+
+func (r *reader) Open(env *action.Env, listed []files.File) (plan.Table, error) {
+	t := &table{env: env, files: make([]*file, len(listed)), fields: r.fields}
+	err := env.Each(len(listed), func(i int) (err error) {
+		t.files[i], err = readFooter(listed[i])
+		return listed[i].Failed(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if t.fields == nil {
+		for _, f := range t.files {
+			if t.fields, err = files.Merge(t.fields, f.fields()); err != nil {
+				return nil, errs.New("CANNOT_MERGE_SCHEMAS", "%s does not fit the files before it: %w", f.Path, err)
+			}
+		}
+	}
+	for _, f := range t.files {
+		f.positions = files.Match(types.Names(t.fields), types.Names(f.fields()))
+		for i, position := range f.positions {
+			if want := t.fields[i]; position >= 0 && !files.Convertible(f.columns[position].Type, want.Type) {
+				return nil, errs.New("PARQUET_COLUMN_DATA_TYPE_MISMATCH", "column %q is %s in %s, which cannot be read as %s: read it as it is, and cast it",
+					want.Name, f.columns[position].Type, f.Path, want.Type)
+			}
+		}
+	}
+	r.fields = t.fields
+	return t, nil
+}
+
+type table struct {
+	env    *action.Env
+	files  []*file
+	fields []types.Field
+}
+
+func (t *table) Schema() []types.Field { return t.fields }
+
+// leavesOf appends the positions of the leaves that store some of the table's columns.
+func (f *file) leavesOf(leaves, columns []int) []int {
+	for _, column := range columns {
+		position := f.positions[column]
+		if position < 0 {
+			continue
+		}
+		end := len(f.leaves)
+		if position+1 < len(f.columns) {
+			end = f.columns[position+1].leaf
+		}
+		for leaf := f.columns[position].leaf; leaf < end; leaf++ {
+			leaves = append(leaves, leaf)
+		}
+	}
+	return leaves
+}
+
+func (t *table) Estimate(columns []int) (rows, bytes int64) {
+	const offsetBytes = 4
+	for _, f := range t.files {
+		leaves := f.leavesOf(nil, columns)
+		for _, group := range f.footer.RowGroups {
+			rows += group.Rows
+			for _, leaf := range leaves {
+				chunk := group.Columns[leaf].Chunk
+				if width := f.leaves[leaf].Type.Width(); width > 0 {
+					bytes += chunk.Entries * int64(width)
+				} else {
+					bytes += chunk.Entries*offsetBytes + chunk.Size
+				}
+			}
+		}
+	}
+	return rows, bytes
+}
+
+// With fewer row groups than fewMorsels, large ones are split. Each part decodes the dictionaries again, so none is
+// smaller than minSplitRows. Neither depends on the number of threads, since results must not.
+const (
+	fewMorsels   = 16
+	minSplitRows = 256 << 10
+)
+
+func (t *table) Scan(columns []int, filters []plan.Filter) (plan.Scan, error) {
+	var whole []morsel
+	for partition, f := range t.files {
+		for i := range f.footer.RowGroups {
+			group := &f.footer.RowGroups[i]
+			if group.Rows > 0 && !slices.ContainsFunc(filters, func(filter plan.Filter) bool { return t.rulesOut(filter, f, group) }) {
+				whole = append(whole, morsel{partition, group, 0, group.Rows})
+			}
+		}
+	}
+	s := &scan{table: t, columns: columns}
+	nested := slices.ContainsFunc(columns, func(column int) bool { return t.fields[column].Type.IsNested() })
+	for _, m := range whole {
+		parts := max(min(m.to/minSplitRows, int64(fewMorsels/len(whole))), 1)
+		if nested {
+			parts = 1 // A page of a nested column does not say how many rows it has.
+		}
+		for size := (m.to-1)/parts + 1; m.from < m.group.Rows; m.from = m.to {
+			m.to = m.from + min(size, m.group.Rows-m.from)
+			s.morsels = append(s.morsels, m)
+		}
+	}
+	return s, nil
+}
