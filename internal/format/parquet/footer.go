@@ -16,7 +16,10 @@ const (
 	maxFooterBytes = 256 << 20
 )
 
-var errEncrypted = errors.New("encrypted Parquet is not supported")
+var (
+	errEncrypted  = errors.New("encrypted Parquet is not supported")
+	errFooterSize = errors.New("its footer is larger than the limit of 256 MiB")
+)
 
 // file is a Parquet file whose footer was read and checked.
 type file struct {
@@ -51,7 +54,7 @@ func readFooter(listed files.File) (*file, error) {
 	case f.dataEnd < int64(len(magic)):
 		return nil, errors.New("its footer is said to be longer than the file")
 	case size > maxFooterBytes:
-		return nil, errors.New("its footer is larger than the limit of 256 MiB")
+		return nil, errFooterSize
 	}
 	encoded := make([]byte, size)
 	if _, err := in.ReadAt(encoded, f.dataEnd); err != nil {

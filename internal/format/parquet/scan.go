@@ -97,7 +97,7 @@ func (r *leafReader) failed(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("column %q: %w", strings.Join(r.pages.chunk.Path, "."), err)
+	return fmt.Errorf("column %q: %w", strings.Join(r.path, "."), err)
 }
 
 func (s *scanner) checkExhausted() error {

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gleed/gleed/internal/format/parquet/meta"
@@ -23,6 +24,7 @@ type node struct {
 	children []*node // a struct's fields, or the one element of an array or map
 	// leaf is the position of the first leaf at or below this node, among those of the file.
 	leaf int
+	path []string // of a leaf
 	storage
 }
 
@@ -32,6 +34,7 @@ type levels struct{ rep, exists, defined uint8 }
 type group struct {
 	*meta.Element
 	members []*group
+	path    []string // from below the root
 }
 
 func (g *group) is(repetition meta.Repetition) bool {
@@ -44,17 +47,20 @@ func (g *group) convertedIs(converted meta.Converted) bool {
 
 func (g *group) isPrimitive() bool { return g.Physical != nil && g.Children == 0 }
 
-func parseGroup(elements []meta.Element, depth int) (g *group, rest []meta.Element, err error) {
-	if depth > maxNesting {
+func parseGroup(elements []meta.Element, parent *group) (g *group, rest []meta.Element, err error) {
+	if parent != nil && len(parent.path) == maxNesting {
 		return nil, nil, fmt.Errorf("its schema is nested more than %d deep", maxNesting)
 	}
 	if len(elements) == 0 {
 		return nil, nil, errSchema
 	}
 	g, rest = &group{Element: &elements[0]}, elements[1:]
+	if parent != nil {
+		g.path = append(slices.Clip(parent.path), g.Name)
+	}
 	for range g.Children {
 		var member *group
-		if member, rest, err = parseGroup(rest, depth+1); err != nil {
+		if member, rest, err = parseGroup(rest, g); err != nil {
 			return nil, nil, err
 		}
 		g.members = append(g.members, member)
@@ -67,7 +73,7 @@ type schema struct{ columns, leaves []*node }
 
 func parseSchema(elements []meta.Element) (schema, error) {
 	var s schema
-	root, rest, err := parseGroup(elements, 0)
+	root, rest, err := parseGroup(elements, nil)
 	if err != nil {
 		return s, err
 	}
@@ -122,7 +128,7 @@ func (s *schema) value(g *group, at levels) (*node, error) {
 	switch {
 	case g.isPrimitive():
 		t, stored, err := primitiveOf(g.Element)
-		leaf := &node{Field: types.Field{Name: g.Name, Type: t}, levels: at, leaf: len(s.leaves), storage: stored}
+		leaf := &node{Field: types.Field{Name: g.Name, Type: t}, levels: at, leaf: len(s.leaves), path: g.path, storage: stored}
 		s.leaves = append(s.leaves, leaf)
 		return leaf, err
 	case len(g.members) == 0:

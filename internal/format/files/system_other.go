@@ -1,0 +1,12 @@
+//go:build !linux && !darwin
+
+package files
+
+import (
+	"errors"
+	"os"
+)
+
+func exchange(_, _ string) error { return errors.ErrUnsupported }
+
+func startWriteback(*os.File) {}

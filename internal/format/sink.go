@@ -1,0 +1,35 @@
+package format
+
+import (
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/format/files"
+	"github.com/gleed/gleed/internal/format/parquet"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/types"
+)
+
+var writers = map[Kind]func(*action.Env, files.Options, []types.Field) (files.Writer, error){Parquet: parquet.NewWriter}
+
+// NewSink returns a sink that stages a write and then commits it.
+func NewSink(d Dataset) plan.Sink { return sink{d} }
+
+type sink struct{ Dataset }
+
+func (s sink) Begin(env *action.Env, schema []types.Field) (plan.Write, error) {
+	newWriter, known := writers[s.kind]
+	if !known {
+		return nil, errNoFormat
+	}
+	if len(schema) == 0 {
+		return nil, errs.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "%s cannot hold rows without columns", s)
+	}
+	if err := files.CheckDistinct(schema); err != nil {
+		return nil, err
+	}
+	writer, err := newWriter(env, s.options, schema)
+	if err != nil {
+		return nil, err
+	}
+	return files.Begin(env, s.path, s.options, writer)
+}
