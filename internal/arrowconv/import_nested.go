@@ -20,7 +20,9 @@ type dictionary struct {
 // readCodes reads a dictionary array, whose nulls are in marked. Text stays encoded.
 func (im *importer) readCodes(arr *array.Dictionary, marked *vector.Vector) *vector.Vector {
 	load, _ := im.dictionaries.LoadOrStore(arr.Data().Dictionary(), sync.OnceValue(func() dictionary {
-		values := im.flat(arr.Dictionary(), marked.Type).Freeze()
+		entries := array.MakeFromData(arr.Data().Dictionary()) // arr.Dictionary would write to arr.
+		defer entries.Release()
+		values := im.flat(entries, marked.Type).Freeze()
 		return dictionary{values.WithoutNulls(), values.Nulls}
 	}))
 	dict := load.(func() dictionary)()

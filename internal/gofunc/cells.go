@@ -8,6 +8,8 @@ package gofunc
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/gleed/gleed/internal/vector"
 )
 
 // Cells is the addresses of Go values of one type: the elements of a slice, or one field of each. A row may have no
@@ -104,4 +106,9 @@ func boxedCell(box *any, t reflect.Type) unsafe.Pointer {
 	cell := reflect.New(t)
 	cell.Elem().Set(reflect.ValueOf(*box))
 	return cell.UnsafePointer()
+}
+
+// ViewSlice returns the values of a flat vector as a slice, without a copy. [SharesLayout] must hold.
+func ViewSlice(v *vector.Vector, element reflect.Type) reflect.Value {
+	return reflect.SliceAt(element, unsafe.Pointer(unsafe.SliceData(v.Data)), v.Len)
 }

@@ -1,0 +1,239 @@
+package userfunc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/series"
+)
+
+const (
+	firstBackoff = 10 * time.Millisecond
+	maxBackoff   = 5 * time.Second
+)
+
+// shared is what all the workers of one action share about a function.
+type shared struct {
+	// limit has a place for each call that may be in flight.
+	limit   chan struct{}
+	stopped atomic.Bool // the action was cancelled or has failed
+	logged  sync.Once
+	opened  pool
+}
+
+func (f *Function) sharedIn(env *action.Env) *shared {
+	found, loaded := f.actions.LoadOrStore(env, &shared{limit: cmp.Or(f.limit, make(chan struct{}, env.Threads))})
+	s := found.(*shared)
+	if !loaded {
+		unwatch := context.AfterFunc(env.Ctx, func() { s.stopped.Store(true) })
+		env.OnClose(func() error {
+			unwatch()
+			f.actions.Delete(env)
+			return nil
+		})
+	}
+	return s
+}
+
+// caller makes a function's calls for one worker.
+type caller struct {
+	*Function
+	*shared
+	env   *action.Env
+	stats *action.FunctionStats
+	limit chan struct{}
+	// width is the most goroutines that may share the calls of one job.
+	width int
+	// stretch is how many calls fill about stretchTime. It is 0 until one has been timed.
+	stretch atomic.Int64
+	// slow is set if the calls timed last were worth sharing.
+	slow atomic.Bool
+}
+
+func (f *Function) newCaller(env *action.Env, tier string) *caller {
+	c := &caller{Function: f, shared: f.sharedIn(env), env: env, stats: env.Function(f.name, tier)}
+	if c.limit = c.shared.limit; f.interpreted {
+		c.limit = interpreter
+	}
+	c.width = cap(c.limit)
+	return c
+}
+
+// enter waits until a call may start. Unless it fails, leave must follow.
+func (c *caller) enter() error {
+	select {
+	case c.limit <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case c.limit <- struct{}{}:
+		return nil
+	case <-c.env.Ctx.Done():
+		return c.env.Err()
+	}
+}
+
+func (c *caller) leave() { <-c.limit }
+
+// cursor steps through some of a job's calls. After a failure it is at the call that failed.
+type cursor struct {
+	at, end int
+	stopped *atomic.Bool
+}
+
+func (c *cursor) next() bool {
+	c.at++
+	return c.at < c.end && !c.stopped.Load()
+}
+
+// job is calls numbered from 0: one for each row, batch or group.
+type job struct {
+	calls int
+	// loop makes the cursor's calls until one fails. Several may run at once.
+	loop func(*cursor) error
+	// input, if set, returns the row or key of a call.
+	input func(call int) []any
+}
+
+// each returns a job's loop that does little beside call.
+func each(call func(i int) error) func(*cursor) error {
+	return func(c *cursor) error {
+		for c.next() {
+			if err := call(c.at); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// mismatch marks an error in converting to or from the function, which no option turns into a retry or a null.
+type mismatch struct{ error }
+
+// aborted is a panic of the function.
+type aborted struct {
+	error
+	// located is the failure as users get it, with the stack of the panic.
+	located *errs.Error
+}
+
+func (a aborted) Unwrap() error { return a.error }
+
+// protect calls users' code, and returns its panic as an aborted.
+func protect(call func() error) error { return protectAs("", call) }
+
+func protectAs(name string, call func() error) (err error) {
+	defer func() {
+		switch value := recover().(type) {
+		case nil:
+			return
+		case series.Abort:
+			err = value.Err
+		case error:
+			err = fmt.Errorf("panic: %w", value)
+		default:
+			err = fmt.Errorf("panic: %v", value)
+		}
+		err = aborted{err, failure(name, err)}
+	}()
+	return call()
+}
+
+func failure(name string, cause error) *errs.Error {
+	return errs.WithStack(errs.New("FAILED_EXECUTE_UDF", "function `%s` failed: %w", name, cause))
+}
+
+// attempt makes the cursor's calls until one fails, and returns how long they took.
+func (c *caller) attempt(j *job, at *cursor) (took time.Duration, err error) {
+	if err := c.enter(); err != nil {
+		return 0, err
+	}
+	defer c.leave()
+	first, start := at.at+1, time.Now()
+	err = protectAs(c.name, func() error { return j.loop(at) })
+	took = time.Since(start)
+	calls := at.at - first
+	if err != nil {
+		calls++
+	}
+	c.stats.Nanos.Add(int64(took))
+	c.stats.Calls.Add(int64(calls))
+	return took, err
+}
+
+// complete makes calls from to to, with retries. It passes those that are to give null to giveNull. If it fails, it
+// returns at which call.
+func (c *caller) complete(j *job, from, to int, giveNull func(call int)) (failedAt int, err error) {
+	at := &cursor{at: from - 1, end: to, stopped: &c.stopped}
+	var busy time.Duration
+	for lastFailed, failures := -1, 0; ; {
+		took, err := c.attempt(j, at)
+		if stop := c.env.Err(); stop != nil {
+			return at.at, stop
+		}
+		if busy += took; err == nil {
+			c.learn(to-from, busy)
+			return 0, nil
+		}
+		if at.at != lastFailed {
+			lastFailed, failures = at.at, 0
+		}
+		_, isMismatch := err.(mismatch) //nolint:errorlint // Only this package's own marks count, not what users wrap.
+		_, isPanic := err.(aborted)     //nolint:errorlint // Likewise.
+		switch failures++; {
+		case !isMismatch && !isPanic && failures <= c.retries:
+			busy += c.backOff(failures)
+			at.at--
+		case !isMismatch && c.nullOnError:
+			c.stats.ErrorsToNull.Add(1)
+			c.logged.Do(func() {
+				c.env.Logger.WarnContext(c.env.Ctx, "a function failed and gave null; further failures are only counted", "function", c.name, "error", err)
+			})
+			giveNull(at.at)
+		default:
+			return at.at, c.describe(err, j, at.at)
+		}
+	}
+}
+
+// backOff waits before a retry, for a time that doubles with each failure, and returns it.
+func (c *caller) backOff(failures int) time.Duration {
+	wait := min(firstBackoff<<min(failures-1, 16), maxBackoff)
+	wait = wait/2 + rand.N(wait/2) // Callers that failed together do not come back together.
+	select {
+	case <-time.After(wait):
+	case <-c.env.Ctx.Done():
+	}
+	return wait
+}
+
+// describe returns the failure of a call as users get it.
+func (c *caller) describe(err error, j *job, call int) error {
+	var described *errs.Error
+	switch err := err.(type) { //nolint:errorlint // Only this package's own marks count, not what users wrap.
+	case mismatch:
+		described = c.named(err.error).(*errs.Error) //nolint:errorlint // That is what named makes.
+	case aborted:
+		described = err.located
+	default:
+		described = failure(c.name, err)
+	}
+	if j.input != nil {
+		described.Input = j.input(call)
+	}
+	return described
+}
+
+// once makes a single call.
+func (c *caller) once(call func() error) error {
+	_, err := c.run(&job{calls: 1, loop: each(func(int) error { return call() })})
+	return err
+}

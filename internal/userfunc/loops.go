@@ -1,0 +1,201 @@
+package userfunc
+
+import (
+	"context"
+	"reflect"
+)
+
+// Go has no variadic type parameters, so each number of arguments has its loops. Their makers are not inlined,
+// because the compiler inlines nothing into the copy of a closure that this would make.
+
+// Func1 returns a row function of one argument.
+func Func1[A, R any](name string, fn func(A) R) *Function {
+	return typedRow(name, fn, loop1(fn))
+}
+
+// Try1 is Func1 for a function that may fail.
+func Try1[A, R any](name string, fn func(A) (R, error)) *Function {
+	return typedRow(name, fn, tryLoop1(fn))
+}
+
+//go:noinline
+func loop1[A, R any](fn func(A) R) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
+		a, results := view[A](in[0]), view[R](out)
+		for row.next() {
+			results[row.at] = fn(a[row.at])
+		}
+		return nil
+	}
+}
+
+//go:noinline
+func tryLoop1[A, R any](fn func(A) (R, error)) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
+		a, results := view[A](in[0]), view[R](out)
+		for err == nil && row.next() {
+			results[row.at], err = fn(a[row.at])
+		}
+		return err
+	}
+}
+
+// Func2 returns a row function of two arguments.
+func Func2[A, B, R any](name string, fn func(A, B) R) *Function {
+	return typedRow(name, fn, loop2(fn))
+}
+
+// Try2 is Func2 for a function that may fail.
+func Try2[A, B, R any](name string, fn func(A, B) (R, error)) *Function {
+	return typedRow(name, fn, tryLoop2(fn))
+}
+
+//go:noinline
+func loop2[A, B, R any](fn func(A, B) R) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
+		a, b, results := view[A](in[0]), view[B](in[1]), view[R](out)
+		for row.next() {
+			results[row.at] = fn(a[row.at], b[row.at])
+		}
+		return nil
+	}
+}
+
+//go:noinline
+func tryLoop2[A, B, R any](fn func(A, B) (R, error)) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
+		a, b, results := view[A](in[0]), view[B](in[1]), view[R](out)
+		for err == nil && row.next() {
+			results[row.at], err = fn(a[row.at], b[row.at])
+		}
+		return err
+	}
+}
+
+// Func3 returns a row function of three arguments.
+func Func3[A, B, C, R any](name string, fn func(A, B, C) R) *Function {
+	return typedRow(name, fn, loop3(fn))
+}
+
+// Try3 is Func3 for a function that may fail.
+func Try3[A, B, C, R any](name string, fn func(A, B, C) (R, error)) *Function {
+	return typedRow(name, fn, tryLoop3(fn))
+}
+
+//go:noinline
+func loop3[A, B, C, R any](fn func(A, B, C) R) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
+		a, b, c, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[R](out)
+		for row.next() {
+			results[row.at] = fn(a[row.at], b[row.at], c[row.at])
+		}
+		return nil
+	}
+}
+
+//go:noinline
+func tryLoop3[A, B, C, R any](fn func(A, B, C) (R, error)) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
+		a, b, c, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[R](out)
+		for err == nil && row.next() {
+			results[row.at], err = fn(a[row.at], b[row.at], c[row.at])
+		}
+		return err
+	}
+}
+
+// Func4 returns a row function of four arguments.
+func Func4[A, B, C, D, R any](name string, fn func(A, B, C, D) R) *Function {
+	return typedRow(name, fn, loop4(fn))
+}
+
+// Try4 is Func4 for a function that may fail.
+func Try4[A, B, C, D, R any](name string, fn func(A, B, C, D) (R, error)) *Function {
+	return typedRow(name, fn, tryLoop4(fn))
+}
+
+//go:noinline
+func loop4[A, B, C, D, R any](fn func(A, B, C, D) R) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
+		a, b, c, d, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[R](out)
+		for row.next() {
+			results[row.at] = fn(a[row.at], b[row.at], c[row.at], d[row.at])
+		}
+		return nil
+	}
+}
+
+//go:noinline
+func tryLoop4[A, B, C, D, R any](fn func(A, B, C, D) (R, error)) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
+		a, b, c, d, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[R](out)
+		for err == nil && row.next() {
+			results[row.at], err = fn(a[row.at], b[row.at], c[row.at], d[row.at])
+		}
+		return err
+	}
+}
+
+// Func5 returns a row function of five arguments.
+func Func5[A, B, C, D, E, R any](name string, fn func(A, B, C, D, E) R) *Function {
+	return typedRow(name, fn, loop5(fn))
+}
+
+// Try5 is Func5 for a function that may fail.
+func Try5[A, B, C, D, E, R any](name string, fn func(A, B, C, D, E) (R, error)) *Function {
+	return typedRow(name, fn, tryLoop5(fn))
+}
+
+//go:noinline
+func loop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) R) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
+		a, b, c, d, e, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[R](out)
+		for row.next() {
+			results[row.at] = fn(a[row.at], b[row.at], c[row.at], d[row.at], e[row.at])
+		}
+		return nil
+	}
+}
+
+//go:noinline
+func tryLoop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) (R, error)) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
+		a, b, c, d, e, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[R](out)
+		for err == nil && row.next() {
+			results[row.at], err = fn(a[row.at], b[row.at], c[row.at], d[row.at], e[row.at])
+		}
+		return err
+	}
+}
+
+// Func6 returns a row function of six arguments.
+func Func6[A, B, C, D, E, F, R any](name string, fn func(A, B, C, D, E, F) R) *Function {
+	return typedRow(name, fn, loop6(fn))
+}
+
+// Try6 is Func6 for a function that may fail.
+func Try6[A, B, C, D, E, F, R any](name string, fn func(A, B, C, D, E, F) (R, error)) *Function {
+	return typedRow(name, fn, tryLoop6(fn))
+}
+
+//go:noinline
+func loop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) R) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
+		a, b, c, d, e, f, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[F](in[5]), view[R](out)
+		for row.next() {
+			results[row.at] = fn(a[row.at], b[row.at], c[row.at], d[row.at], e[row.at], f[row.at])
+		}
+		return nil
+	}
+}
+
+//go:noinline
+func tryLoop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) (R, error)) rowLoop {
+	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
+		a, b, c, d, e, f, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[F](in[5]), view[R](out)
+		for err == nil && row.next() {
+			results[row.at], err = fn(a[row.at], b[row.at], c[row.at], d[row.at], e[row.at], f[row.at])
+		}
+		return err
+	}
+}

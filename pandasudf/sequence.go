@@ -1,0 +1,222 @@
+package pandasudf
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// rearranged returns, for each row, the row of s that choose sets, or null for a negative one.
+func (s Series) rearranged(choose func(v *vector.Vector, sources []int32)) Series {
+	if s.Err() != nil {
+		return s
+	}
+	v := s.read()
+	sources := make([]int32, v.Len)
+	choose(v, sources)
+	return s.with((*vector.Arena)(nil).TakeOrNull(v, sources))
+}
+
+// Shift moves the values down by a number of rows, or up if that is negative, and leaves nulls behind. Like the other
+// operations that depend on order it is meant for a group, since a batch starts anywhere.
+func (s Series) Shift(rows int) Series {
+	return s.rearranged(func(v *vector.Vector, sources []int32) {
+		for i := range sources {
+			if sources[i] = -1; rows <= i && rows > i-v.Len {
+				sources[i] = int32(i - rows)
+			}
+		}
+	})
+}
+
+// Diff returns each value less the one that lies a number of rows before it.
+func (s Series) Diff(rows int) Series { return s.Sub(s.Shift(rows)) }
+
+// FFill replaces a missing value with the last one before it.
+func (s Series) FFill() Series { return s.fill(false) }
+
+// BFill replaces a missing value with the next one after it.
+func (s Series) BFill() Series { return s.fill(true) }
+
+func (s Series) fill(backward bool) Series {
+	return s.missing().rearranged(func(v *vector.Vector, sources []int32) {
+		known := int32(-1)
+		for i := range sources {
+			if backward {
+				i = v.Len - 1 - i
+			}
+			if !v.IsNull(i) {
+				known = int32(i)
+			}
+			sources[i] = known
+		}
+	})
+}
+
+// derived returns the doubles that compute makes of s's. On both sides NaN stands for null.
+func (s Series) derived(operation string, compute func(in, out []float64)) Series {
+	in, err := s.doubles(operation)
+	if err != nil {
+		return failed(err)
+	}
+	out := make([]float64, len(in))
+	compute(in, out)
+	return s.with(vector.Of(types.Double, out...)).missing()
+}
+
+// Interpolate fills each gap with doubles on the line between its neighbours. As in pandas, a gap at the start stays,
+// and one at the end repeats the last value.
+func (s Series) Interpolate() Series {
+	return s.derived("Interpolate", func(in, out []float64) {
+		known := -1
+		for i, x := range in {
+			switch out[i] = x; {
+			case x == x:
+				for k := known + 1; k < i && known >= 0; k++ {
+					out[k] = in[known] + (x-in[known])/float64(i-known)*float64(k-known)
+				}
+				known = i
+			case known >= 0:
+				out[i] = in[known]
+			}
+		}
+	})
+}
+
+// CumSum returns the running sums: bigints for integers and masks, and otherwise doubles. A missing value stays
+// missing, and the sum goes on after it.
+func (s Series) CumSum() Series {
+	if t := s.inner().Vector().Type; t.IsIntegral() || t.Kind == types.KindBoolean {
+		return s.integerCumSum()
+	}
+	return s.derived("CumSum", func(in, out []float64) { accumulate(in, out, false) })
+}
+
+// CumMean returns the running means. A missing value stays missing, and the mean goes on after it.
+func (s Series) CumMean() Series {
+	return s.derived("CumMean", func(in, out []float64) { accumulate(in, out, true) })
+}
+
+func accumulate(in, out []float64, mean bool) {
+	total, count := 0.0, 0.0
+	for i, x := range in {
+		if out[i] = x; x != x {
+			continue
+		}
+		total, count = total+x, count+1
+		if out[i] = total; mean {
+			out[i] /= count
+		}
+	}
+}
+
+func (s Series) integerCumSum() Series {
+	v := s.read()
+	sums := vector.New(types.Long, 0)
+	var total int64
+	for i := range v.Len {
+		if v.IsNull(i) {
+			sums.AppendNull()
+			continue
+		}
+		x := v.Integer(i)
+		if (total+x < total) != (x < 0) {
+			return failed(errs.New("ARITHMETIC_OVERFLOW", "Series.CumSum overflows a bigint at row %d", i))
+		}
+		total += x
+		vector.Append(sums, total)
+	}
+	return s.with(sums)
+}
+
+// RollingSum returns, as doubles, the sum of each row and those before it in a window of so many rows. It is null where
+// the window has fewer than minPeriods values, which is the window's size unless given.
+func (s Series) RollingSum(window int, minPeriods ...int) Series {
+	return s.rolling("RollingSum", window, minPeriods, false)
+}
+
+// RollingMean is [Series.RollingSum] for means.
+func (s Series) RollingMean(window int, minPeriods ...int) Series {
+	return s.rolling("RollingMean", window, minPeriods, true)
+}
+
+func (s Series) rolling(operation string, window int, minPeriods []int, mean bool) Series {
+	least := append(slices.Clip(minPeriods), window)[0]
+	if s.Err() == nil && (window < 1 || least < 0 || least > window || len(minPeriods) > 1) {
+		return failed(errs.New("INVALID_PARAMETER_VALUE", "Series.%s needs a window of at least 1, and at most one minPeriods from 0 to that, but got %d and %v",
+			operation, window, minPeriods))
+	}
+	return s.derived(operation, func(in, out []float64) {
+		// A window is the tail of one block of its size and the head of the next. So nothing is ever subtracted, and
+		// a huge or infinite value leaves no trace once it has passed.
+		tails := make([]float64, min(window, len(in))+1)
+		head, count := 0.0, 0
+		for i, x := range in {
+			if i >= window && i%window == 0 {
+				for k := window - 1; k >= 0; k-- {
+					tails[k] = tails[k+1] + orZero(in[i-window+k])
+				}
+				head = 0
+			}
+			if head, count = head+orZero(x), count+vector.Bit(x == x); i >= window {
+				count -= vector.Bit(!math.IsNaN(in[i-window]))
+			}
+			switch out[i] = tails[i%window+1] + head; {
+			case count < least:
+				out[i] = math.NaN()
+			case mean:
+				out[i] /= float64(count)
+			}
+		}
+	})
+}
+
+func orZero(x float64) float64 {
+	if x != x {
+		return 0
+	}
+	return x
+}
+
+// Rank returns each value's place in ascending order, from 1, as doubles. As in pandas, equal values share the average
+// of their places, and a missing value has none.
+func (s Series) Rank() Series {
+	if s = s.need("Rank", ordered).missing(); s.Err() != nil {
+		return s
+	}
+	v := s.read()
+	order := sortedRows([]*vector.Vector{v}, v.Len, false)
+	ranks := vector.New(types.Double, v.Len)
+	for first, end := 0, 0; first < v.Len; first = end {
+		for end < v.Len && vector.Compare(v, int(order[first]), v, int(order[end])) == 0 {
+			end++
+		}
+		for _, row := range order[first:end] {
+			if vector.Values[float64](ranks)[row] = float64(first+end+1) / 2; v.IsNull(int(row)) {
+				ranks.SetNull(int(row))
+			}
+		}
+	}
+	return s.with(ranks)
+}
+
+// sortedRows orders n rows by keys, with nulls last. Ties keep their order.
+func sortedRows(keys []*vector.Vector, n int, descending bool) []int32 {
+	order := (*vector.Arena)(nil).Sequence(n)
+	slices.SortFunc(order, func(a, b int32) int {
+		for _, key := range keys {
+			c := vector.Compare(key, int(a), key, int(b))
+			if descending || key.IsNull(int(a)) || key.IsNull(int(b)) {
+				c = -c
+			}
+			if c != 0 {
+				return c
+			}
+		}
+		return int(a - b)
+	})
+	return order
+}
