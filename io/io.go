@@ -20,8 +20,8 @@ type Dataset format.Dataset
 func Parquet(path string, opts ...Option) Dataset { return describe(format.Parquet, path, opts) }
 
 // CSV describes delimited text. By default the first row is a header, the separator is detected, and types are
-// inferred from all the data. Reading takes Schema, Header and Sep; writing takes Header, Sep, Mode, Compression
-// and SingleFile.
+// inferred from all the data. Reading takes Schema, Header, Sep and Encoding; writing takes Header, Sep, Mode,
+// Compression and SingleFile. Files named .gz or .zst are decompressed.
 func CSV(path string, opts ...Option) Dataset { return describe(format.CSV, path, opts) }
 
 func describe(kind format.Kind, path string, opts []Option) Dataset {
@@ -50,8 +50,8 @@ const (
 	Ignore        SaveMode = files.Ignore        // do nothing
 )
 
-// Schema gives the columns to read, as DDL: "id long, name string". They are found in the files by name, or by
-// position in a CSV file whose header is absent or has none of these names.
+// Schema gives the columns to read, as DDL: "id long, name string". They are found in the files by name. In a CSV
+// file that has no header, or whose columns the schema renames, they are found by position.
 func Schema(ddl string) Option { return func(o *options) { o.Schema = &ddl } }
 
 // Header says whether the first row of a CSV file holds the column names, as it does by default. Without one they
@@ -61,11 +61,15 @@ func Header(present bool) Option { return func(o *options) { o.Header = &present
 // Sep sets the text between CSV fields. By default a read detects comma, semicolon, tab or pipe, and a write uses a comma.
 func Sep(sep string) Option { return func(o *options) { o.Sep = &sep } }
 
+// Encoding names the character set of a CSV file to read, such as "windows-1252". Without it the text is UTF-8, or
+// what its byte order mark says.
+func Encoding(name string) Option { return func(o *options) { o.Encoding = &name } }
+
 // Mode sets what a write does when its path exists.
 func Mode(mode SaveMode) Option { return func(o *options) { o.Mode = new(string(mode)) } }
 
 // Compression sets a write's codec. Parquet has "snappy" (the default), "zstd", "gzip", "lz4_raw", "brotli" and
-// "none". CSV has "none" (the default), "gzip" and "zstd".
+// "none". CSV has "none" (the default), "gzip" and "zstd"; a SingleFile takes its codec from its name.
 func Compression(codec string) Option { return func(o *options) { o.Compression = &codec } }
 
 // SingleFile writes the path as one file, not a folder of parts.

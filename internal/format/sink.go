@@ -3,13 +3,17 @@ package format
 import (
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/format/csv"
 	"github.com/gleed/gleed/internal/format/files"
 	"github.com/gleed/gleed/internal/format/parquet"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/types"
 )
 
-var writers = map[Kind]func(*action.Env, files.Options, []types.Field) (files.Writer, error){Parquet: parquet.NewWriter}
+var writers = map[Kind]func(*action.Env, string, files.Options, []types.Field) (files.Writer, error){
+	Parquet: parquet.NewWriter,
+	CSV:     csv.NewWriter,
+}
 
 // NewSink returns a sink that stages a write and then commits it.
 func NewSink(d Dataset) plan.Sink { return sink{d} }
@@ -27,7 +31,7 @@ func (s sink) Begin(env *action.Env, schema []types.Field) (plan.Write, error) {
 	if err := files.CheckDistinct(schema); err != nil {
 		return nil, err
 	}
-	writer, err := newWriter(env, s.options, schema)
+	writer, err := newWriter(env, s.path, s.options, schema)
 	if err != nil {
 		return nil, err
 	}

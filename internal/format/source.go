@@ -5,12 +5,16 @@ import (
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/format/csv"
 	"github.com/gleed/gleed/internal/format/files"
 	"github.com/gleed/gleed/internal/format/parquet"
 	"github.com/gleed/gleed/internal/plan"
 )
 
-var readers = map[Kind]func(files.Options) (files.Reader, error){Parquet: parquet.NewReader}
+var readers = map[Kind]func(files.Options) (files.Reader, error){
+	Parquet: parquet.NewReader,
+	CSV:     csv.NewReader,
+}
 
 // NewSource returns a source that remembers the first schema it finds, and lists the files again for each action.
 func NewSource(d Dataset) plan.Source { return &source{Dataset: d, turn: semaphore.NewWeighted(1)} }

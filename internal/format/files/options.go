@@ -19,9 +19,9 @@ const (
 
 // Options are a dataset's options, each named after its function in package io. Nil means not given.
 type Options struct {
-	Schema, Sep, Mode, Compression *string
-	Header                         *bool
-	SingleFile                     bool
+	Schema, Sep, Encoding, Mode, Compression *string
+	Header                                   *bool
+	SingleFile                               bool
 }
 
 // Allow fails if an option was given that is not among names. use says what is being done: "reading Parquet".
@@ -30,7 +30,7 @@ func (o Options) Allow(use string, names ...string) error {
 		name  string
 		given bool
 	}{
-		{"Schema", o.Schema != nil}, {"Header", o.Header != nil}, {"Sep", o.Sep != nil},
+		{"Schema", o.Schema != nil}, {"Header", o.Header != nil}, {"Sep", o.Sep != nil}, {"Encoding", o.Encoding != nil},
 		{"Mode", o.Mode != nil}, {"Compression", o.Compression != nil}, {"SingleFile", o.SingleFile},
 	} {
 		if option.given && !slices.Contains(names, option.name) {

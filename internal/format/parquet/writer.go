@@ -34,7 +34,7 @@ var codecNames = map[string]codecName{
 }
 
 // NewWriter returns a writer of Parquet files with the given columns.
-func NewWriter(env *action.Env, options files.Options, fields []types.Field) (files.Writer, error) {
+func NewWriter(env *action.Env, _ string, options files.Options, fields []types.Field) (files.Writer, error) {
 	if err := options.Allow("writing Parquet", "Mode", "Compression", "SingleFile"); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,83 @@
+package csv
+
+import "bytes"
+
+// numeral is what a number's text shows beside its value.
+type numeral uint8
+
+const (
+	hasFraction  numeral = 1 << iota // or an exponent
+	hasMarkGroup                     // thousands, set off by whichever of point and comma is not the decimal mark
+	hasGapGroup                      // thousands, set off by a space or an apostrophe
+	hasLongMinus                     // U+2212
+	hasPadding                       // a zero that only a code would start with
+)
+
+var groupGaps = [][]byte{[]byte(" "), []byte("\u00a0"), []byte("\u202f"), []byte("'"), []byte("’")}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func cutDigits(text []byte) (digits, rest []byte) {
+	n := 0
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return text[:n], text[n:]
+}
+
+func cutSign(text []byte) (sign, rest []byte) {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		return text[:1], text[1:]
+	}
+	return nil, text
+}
+
+// appendPlainNumber rewrites a number that has the given decimal mark, and perhaps groups of thousands, as CAST reads it.
+func appendPlainNumber(out, text []byte, mark byte) (plain []byte, shows numeral, ok bool) {
+	sign, text := cutSign(text)
+	if rest, found := bytes.CutPrefix(text, []byte("−")); found && sign == nil {
+		sign, text, shows = []byte("-"), rest, hasLongMinus
+	}
+	whole, text := cutDigits(text)
+	out = append(append(out, sign...), whole...)
+	if len(whole) > 1 && whole[0] == '0' {
+		shows |= hasPadding
+	}
+	if len(text) > 3 && len(whole) > 0 && len(whole) <= 3 && whole[0] != '0' {
+		for gap, kind := groupGap(text, mark); gap != nil && bytes.HasPrefix(text, gap); shows |= kind {
+			var group []byte
+			if group, text = cutDigits(text[len(gap):]); len(group) != 3 {
+				return out, 0, false
+			}
+			out = append(out, group...)
+		}
+	}
+	var fraction []byte
+	if len(text) > 0 && text[0] == mark {
+		fraction, text = cutDigits(text[1:])
+		out, shows = append(append(out, '.'), fraction...), shows|hasFraction
+	}
+	if len(text) > 1 && text[0]|0x20 == 'e' {
+		_, unsigned := cutSign(text[1:])
+		if exponent, rest := cutDigits(unsigned); len(rest) == 0 && len(exponent) > 0 && len(exponent) <= 3 {
+			out, text, shows = append(out, text...), nil, shows|hasFraction
+		}
+	}
+	return out, shows, len(text) == 0 && len(whole)+len(fraction) > 0
+}
+
+// groupGap returns what text starts with, if that can set off thousands.
+func groupGap(text []byte, mark byte) ([]byte, numeral) {
+	if text[0] == mark {
+		return nil, 0
+	}
+	if text[0] == '.' || text[0] == ',' {
+		return text[:1], hasMarkGroup
+	}
+	for _, gap := range groupGaps {
+		if bytes.HasPrefix(text, gap) {
+			return gap, hasGapGroup
+		}
+	}
+	return nil, 0
+}

@@ -1,0 +1,211 @@
+package csv
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/int128"
+	"github.com/gleed/gleed/internal/textual"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// parser turns cells into values, for one worker.
+type parser struct {
+	timestamps *textual.TimestampParser
+	buffer     []byte
+
+	// These describe the column being filled.
+	spelling
+	target types.Type
+}
+
+func newParser(env *action.Env) *parser {
+	return &parser{timestamps: textual.NewTimestampParser(env.Zone, env.Start)}
+}
+
+// fill sets v to a column of a block.
+func (p *parser) fill(v *vector.Vector, r *rows, column int, s spelling) error {
+	p.spelling, p.target = s, v.Type
+	switch v.Type.Kind {
+	case types.KindVoid:
+		return nil
+	case types.KindString:
+		fillText(v, r, column)
+		return nil
+	case types.KindBoolean:
+		return fillWith(v, r, column, textual.ParseBool)
+	case types.KindByte:
+		return fillIntegers[int8](v, r, column, p)
+	case types.KindShort:
+		return fillIntegers[int16](v, r, column, p)
+	case types.KindInt:
+		return fillIntegers[int32](v, r, column, p)
+	case types.KindLong:
+		return fillIntegers[int64](v, r, column, p)
+	case types.KindFloat:
+		return fillWith(v, r, column, narrowed[float64, float32](p.float))
+	case types.KindDouble:
+		return fillWith(v, r, column, p.float)
+	case types.KindDecimal:
+		if v.Type.Storage() == types.StoreInt64 {
+			return fillWith(v, r, column, p.shortDecimal)
+		}
+		return fillWith(v, r, column, p.decimal)
+	case types.KindDate:
+		return fillWith(v, r, column, p.date)
+	case types.KindYearMonth:
+		return fillWith(v, r, column, narrowed[int64, int32](p.interval))
+	case types.KindDayTime:
+		return fillWith(v, r, column, p.interval)
+	}
+	return fillWith(v, r, column, p.timestamp)
+}
+
+func narrowed[From int64 | float64, To int32 | float32](parse func([]byte) (From, bool)) func([]byte) (To, bool) {
+	return func(text []byte) (To, bool) {
+		value, ok := parse(text)
+		return To(value), ok
+	}
+}
+
+func fillWith[T any](v *vector.Vector, r *rows, column int, parse func([]byte) (T, bool)) error {
+	values := vector.Values[T](v)
+	for row := range values {
+		c := r.cell(row, column)
+		var ok bool
+		if values[row], ok = parse(r.text(c)); !ok {
+			if err := r.nullIfBlank(v, row, column); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// nullIfBlank deals with a cell that is no value of v's type.
+func (r *rows) nullIfBlank(v *vector.Vector, row, column int) error {
+	c := r.cell(row, column)
+	if len(textual.Trim(r.text(c))) > 0 {
+		return r.file.malformed(r.start+int64(c.from), column, fmt.Errorf("%.80q cannot be read as %s", r.text(c), v.Type))
+	}
+	v.SetNull(row)
+	return nil
+}
+
+func fillIntegers[T int8 | int16 | int32 | int64](v *vector.Vector, r *rows, column int, p *parser) error {
+	const alwaysLong = 18 // digits
+	values := vector.Values[T](v)
+	for row := range values {
+		text := r.text(r.cell(row, column))
+		n, ok := int64(0), len(text) > 0 && len(text) <= alwaysLong
+		for _, c := range text {
+			n, ok = n*10+int64(c-'0'), ok && isDigit(c)
+		}
+		if !ok {
+			n, ok = textual.ParseInt(p.plainNumber(text))
+		}
+		if values[row] = T(n); !ok || int64(T(n)) != n {
+			if err := r.nullIfBlank(v, row, column); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fillText reads an empty cell as null, and a pair of quotes as the empty string.
+func fillText(v *vector.Vector, r *rows, column int) {
+	const shortMove = 16 // A fixed move is faster than a call to copy.
+	size := shortMove
+	for row := range v.Len {
+		c := r.cell(row, column)
+		size += int(c.to - c.from)
+	}
+	v.Reserve(size)
+	out, padded := v.Data, r.file.padded
+	for row := range v.Len {
+		c, start := r.cell(row, column), len(out)
+		switch length := int(c.to - c.from); {
+		case r.isQuoted(c):
+			out = r.appendText(out, c)
+			v.Offsets[row+1] = int32(len(out))
+			continue
+		case padded:
+			out = append(out, bytes.Trim(r.text(c), " ")...)
+		case length <= shortMove && int(c.from)+shortMove <= len(r.data):
+			*(*[shortMove]byte)(out[start : start+shortMove]) = [shortMove]byte(r.data[c.from:])
+			out = out[:start+length]
+		default:
+			out = append(out, r.text(c)...)
+		}
+		if v.Offsets[row+1] = int32(len(out)); len(out) == start {
+			v.SetNull(row)
+		}
+	}
+	v.Data = out
+}
+
+// plainNumber returns a number as CAST reads it, or nil if it is not spelled as the column is.
+func (p *parser) plainNumber(text []byte) []byte {
+	if p.mark == 0 || isSpecialFloat(textual.Trim(text)) {
+		return text
+	}
+	var ok bool
+	if p.buffer, _, ok = appendPlainNumber(p.buffer[:0], textual.Trim(text), p.mark); !ok {
+		return nil
+	}
+	return p.buffer
+}
+
+func (p *parser) float(text []byte) (float64, bool) {
+	if p.target.Kind == types.KindFloat {
+		return textual.ParseFloat(p.plainNumber(text), 32)
+	}
+	return textual.ParseFloat(p.plainNumber(text), 64)
+}
+
+func (p *parser) decimal(text []byte) (int128.Int, bool) {
+	x, outcome := textual.ParseDecimal(p.plainNumber(text), p.target.Precision, p.target.Scale)
+	return x, outcome == textual.Parsed
+}
+
+func (p *parser) shortDecimal(text []byte) (int64, bool) {
+	x, ok := p.decimal(text)
+	return int64(x.Lo), ok
+}
+
+func (p *parser) interval(text []byte) (int64, bool) { return textual.ParseInterval(text, p.target) }
+
+func (p *parser) date(text []byte) (int32, bool) {
+	if days, ok := textual.ParseDate(text); ok {
+		return days, true
+	}
+	if m, ok := parseMoment(textual.Trim(text)); ok {
+		return m.days(p.order)
+	}
+	return 0, false
+}
+
+func (p *parser) timestamp(text []byte) (int64, bool) {
+	if micros, ok := p.plainTimestamp(text); ok {
+		return micros, true
+	}
+	m, spelled := parseMoment(textual.Trim(text))
+	days, ok := m.days(p.order)
+	if ok = ok && spelled; ok {
+		p.buffer, ok = appendPlainTimestamp(p.buffer[:0], days, m.clock)
+	}
+	if !ok {
+		return 0, false
+	}
+	return p.plainTimestamp(p.buffer)
+}
+
+func (p *parser) plainTimestamp(text []byte) (int64, bool) {
+	if p.target.Kind == types.KindTimestampNTZ {
+		return p.timestamps.ParseWall(text)
+	}
+	return p.timestamps.Parse(text)
+}

@@ -1,0 +1,189 @@
+package csv
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+)
+
+const (
+	quote          = '"'
+	maxColumns     = 1 << 16
+	maxRecordBytes = 64 << 20
+)
+
+var (
+	// errMore says that a record goes on beyond the bytes at hand.
+	errMore       = errors.New("the row is longer than the limit of 64 MiB: is a closing quote missing?")
+	errOpenQuote  = errors.New("a quote is never closed")
+	errAfterQuote = errors.New(`text follows a closing quote: a quote within quotes must be doubled, as ""`)
+	errColumns    = fmt.Errorf("the row has more than the limit of %d fields", maxColumns)
+)
+
+// cell is where a field's text lies, inside its quotes if it has them.
+type cell struct{ from, to int32 }
+
+// tokenizer splits bytes into records, which end at LF, CRLF or CR. A quote is special only at the start of a field.
+type tokenizer struct {
+	data  []byte
+	sep   string // empty if the whole line is one field
+	atEnd bool   // of the file, after data
+}
+
+func (t *tokenizer) text(c cell) []byte { return t.data[c.from:c.to] }
+
+func (t *tokenizer) isQuoted(c cell) bool { return c.from > 0 && t.data[c.from-1] == quote }
+
+// appendText adds a cell's text to out, with its doubled quotes undone.
+func (t *tokenizer) appendText(out []byte, c cell) []byte {
+	text := t.text(c)
+	for t.isQuoted(c) {
+		i := bytes.IndexByte(text, quote)
+		if i < 0 {
+			break
+		}
+		out, text = append(out, text[:i+1]...), text[i+2:]
+	}
+	return append(out, text...)
+}
+
+// isEmpty reports whether cells hold nothing but white space, not even quotes.
+func (t *tokenizer) isEmpty(cells []cell) bool {
+	for _, c := range cells {
+		if c.to > c.from && t.data[c.from] > ' ' || t.isQuoted(c) || len(bytes.TrimSpace(t.text(c))) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// record appends the cells of the record that starts at a position, and returns where the next one starts.
+// With an error, it returns the cells before the bad one, and where that starts.
+func (t *tokenizer) record(cells []cell, at int) ([]cell, int, error) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	data, limit := t.data, len(cells)+maxColumns
+	sep, lastWord := byte('\n'), -1 // no fast path
+	if len(t.sep) == 1 {
+		sep, lastWord = t.sep[0], len(data)-8
+	}
+	seps := ones * uint64(sep)
+fields:
+	for len(cells) < limit {
+		// The fast path finds the first separator or control character of a bare field, eight bytes at a time.
+		for end := at; end <= lastWord && data[at] != quote && data[at] != ' '; end += 8 {
+			word := binary.LittleEndian.Uint64(data[end:])
+			other := word ^ seps
+			found := ((other-ones)&^other | (word-('\r'+1)*ones)&^word) & highs
+			if found == 0 {
+				continue
+			}
+			switch end += bits.TrailingZeros64(found) >> 3; data[end] {
+			case sep:
+				cells, at = append(cells, cell{int32(at), int32(end)}), end+1
+				continue fields
+			case '\n':
+				return append(cells, cell{int32(at), int32(end)}), end + 1, nil
+			case '\r':
+				next, err := t.afterLineEnd(end)
+				return append(cells, cell{int32(at), int32(end)}), next, err
+			}
+			break
+		}
+		c, end, err := t.field(at)
+		if err != nil {
+			return cells, at, err
+		}
+		if cells = append(cells, c); !t.isSep(end) {
+			next, err := t.afterLineEnd(end)
+			return cells, next, err
+		}
+		at = end + len(t.sep)
+	}
+	return cells, at, errColumns
+}
+
+func (t *tokenizer) isSep(at int) bool {
+	return t.sep != "" && len(t.data)-at >= len(t.sep) && t.data[at] == t.sep[0] && string(t.data[at:at+len(t.sep)]) == t.sep
+}
+
+func (t *tokenizer) endsField(at int) bool {
+	return at == len(t.data) || t.data[at] == '\n' || t.data[at] == '\r' || t.isSep(at)
+}
+
+// afterLineEnd passes over the line ending at a position, which may be the end of the data.
+func (t *tokenizer) afterLineEnd(at int) (int, error) {
+	switch rest := t.data[at:]; {
+	case !t.atEnd && (len(rest) == 0 || string(rest) == "\r"):
+		return at, errMore
+	case bytes.HasPrefix(rest, []byte("\r\n")):
+		return at + 2, nil
+	}
+	return min(at+1, len(t.data)), nil
+}
+
+func (t *tokenizer) skipSpaces(at int) int {
+	for at < len(t.data) && t.data[at] == ' ' && !t.isSep(at) {
+		at++
+	}
+	return at
+}
+
+// field reads a field of any form, and returns where its separator or line ending is.
+func (t *tokenizer) field(at int) (c cell, end int, err error) {
+	end = t.skipSpaces(at)
+	if end == len(t.data) || t.data[end] != quote {
+		for !t.endsField(end) {
+			end++
+		}
+		return cell{int32(at), int32(end)}, end, nil
+	}
+	c.from = int32(end + 1)
+	for end < len(t.data) && t.data[end] == quote {
+		length := bytes.IndexByte(t.data[end+1:], quote)
+		if length < 0 {
+			return c, at, t.unlessCut(errOpenQuote, len(t.data))
+		}
+		end += length + 2
+	}
+	c.to, end = int32(end-1), t.skipSpaces(end)
+	if !t.endsField(end) {
+		return c, at, t.unlessCut(errAfterQuote, end+len(t.sep))
+	}
+	return c, end, nil
+}
+
+// unlessCut returns err if the bytes up to a position suffice to be sure of it.
+func (t *tokenizer) unlessCut(err error, at int) error {
+	if at >= len(t.data) && !t.atEnd {
+		return errMore
+	}
+	return err
+}
+
+// nextLine returns the start of the first line after the byte at a position, whatever the quotes.
+func (t *tokenizer) nextLine(at int) (int, error) {
+	if length := bytes.IndexAny(t.data[at:], "\r\n"); length >= 0 {
+		return t.afterLineEnd(at + length)
+	}
+	return t.afterLineEnd(len(t.data))
+}
+
+// skipTo goes from the start of a record to the first such start that is not before goal. Only records with a quote
+// are tokenized. With an error, it returns what record does.
+func (t *tokenizer) skipTo(at, goal int) (cells []cell, next int, err error) {
+	for at < goal && err == nil {
+		length := bytes.IndexByte(t.data[at:goal], quote)
+		if length < 0 {
+			length = goal - 1 - at
+		}
+		at += bytes.LastIndexAny(t.data[at:at+length], "\r\n") + 1
+		if t.data[at] == '\n' && at > 0 && t.data[at-1] == '\r' {
+			at++
+			continue
+		}
+		cells, at, err = t.record(cells[:0], at)
+	}
+	return cells, at, err
+}
