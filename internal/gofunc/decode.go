@@ -9,6 +9,7 @@ import (
 	"github.com/golang-sql/civil"
 	"github.com/shopspring/decimal"
 
+	unscaled "github.com/gleed/gleed/internal/decimal"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/int128"
 	"github.com/gleed/gleed/internal/types"
@@ -115,7 +116,7 @@ func scalarDecoder(from types.Type, to reflect.Type, own types.Type, zone *time.
 
 func doubleDecoder(from types.Type) Decoder {
 	if from.Kind == types.KindDecimal {
-		return decodeDecimals(from, func(x int128.Int) (float64, error) { return floatOf(x, from.Scale), nil })
+		return decodeDecimals(from, func(x int128.Int) (float64, error) { return unscaled.Float(x, from.Scale, 64), nil })
 	}
 	return doubleDecoders[from.Kind]
 }

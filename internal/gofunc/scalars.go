@@ -42,15 +42,6 @@ func decimalOf(unscaled int128.Int, scale int) decimal.Decimal {
 	return decimal.NewFromBigInt(bigOf(unscaled), int32(-scale))
 }
 
-// floatOf returns the float that is nearest to a decimal.
-func floatOf(unscaled int128.Int, scale int) float64 {
-	const exactInteger, exactPower = 1 << 53, 22
-	if x := int64(unscaled.Lo); unscaled.IsInt64() && -exactInteger <= x && x <= exactInteger && scale <= exactPower {
-		return float64(x) / math.Pow10(scale)
-	}
-	return decimalOf(unscaled, scale).InexactFloat64()
-}
-
 // unscaledOf rounds d half up to t's scale.
 func unscaledOf(d decimal.Decimal, t types.Type) (int128.Int, error) {
 	// The digits are counted first, as rounding a value with a huge exponent would take very long.
