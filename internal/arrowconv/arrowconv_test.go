@@ -170,7 +170,9 @@ func TestNoCopyWhereLayoutsAgree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	first := func(table arrow.Table) *int32 { return &table.Column(0).Data().Chunk(1).(*array.Int32).Int32Values()[0] }
+	first := func(table arrow.Table) *int32 {
+		return &table.Column(0).Data().Chunk(1).(*array.Int32).Int32Values()[0]
+	}
 	if first(table) != first(must(arrowconv.ToTable(env, fields, batches))) {
 		t.Fatal("the values were copied")
 	}
