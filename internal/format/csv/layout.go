@@ -43,10 +43,11 @@ type layout struct {
 // sample is the head of a file under one separator.
 type sample struct {
 	tokenizer
-	records []record // without the empty ones
-	header  int      // position in records
-	err     error    // what ended the sample early
-	failed  record   // where
+	withEmpty bool // whether records without values are kept
+	records   []record
+	header    int    // position in records
+	err       error  // what ended the sample early
+	failed    record // where
 }
 
 type record struct {
@@ -58,6 +59,8 @@ type record struct {
 // readLayout reads ever more of the head, until that holds a header.
 func (f *file) readLayout(sep string, hasHeader bool) error {
 	var w window
+	// Part files are written by programs, whose every row counts.
+	isPart := strings.HasPrefix(filepath.Base(f.listed.Path), "part-")
 	for size := int64(headBytes); ; size *= 4 {
 		t, err := w.load(f, 0, size)
 		if err != nil {
@@ -71,7 +74,7 @@ func (f *file) readLayout(sep string, hasHeader bool) error {
 		if sep != "" {
 			candidates = []string{sep}
 		}
-		s := bestSample(t, at, candidates, hasHeader)
+		s := bestSample(sample{tokenizer: t, withEmpty: isPart && !hasHeader}, at, candidates, hasHeader)
 		switch {
 		case len(s.records) < 2 && errors.Is(s.err, errMore) && size < maxRecordBytes:
 			continue
@@ -82,8 +85,7 @@ func (f *file) readLayout(sep string, hasHeader bool) error {
 			return nil
 		}
 		f.layout = s.layout(at, hasHeader)
-		// Part files are written by programs, whose every row counts.
-		f.keepsEmptyRows = len(f.names) == 1 || strings.HasPrefix(filepath.Base(f.listed.Path), "part-")
+		f.keepsEmptyRows = len(f.names) == 1 || isPart
 		if zero := bytes.IndexByte(t.data[:f.start], 0); zero >= 0 {
 			return f.malformed(int64(zero), -1, errEncoding)
 		}
@@ -92,11 +94,11 @@ func (f *file) readLayout(sep string, hasHeader bool) error {
 }
 
 // bestSample picks the separator under which rows are as wide as the header.
-func bestSample(t tokenizer, at int, candidates []string, hasHeader bool) sample {
+func bestSample(head sample, at int, candidates []string, hasHeader bool) sample {
 	var best sample
 	var bestRank []int
-	for _, t.sep = range candidates {
-		s := takeSample(t, at)
+	for _, head.sep = range candidates {
+		s := head.take(at)
 		if hasHeader {
 			s.header = s.findHeader()
 		}
@@ -108,21 +110,22 @@ func bestSample(t tokenizer, at int, candidates []string, hasHeader bool) sample
 		}
 	}
 	if bestRank == nil {
-		t.sep = ""
-		return takeSample(t, at)
+		head.sep = ""
+		return head.take(at)
 	}
 	return best
 }
 
-func takeSample(t tokenizer, at int) sample {
-	s := sample{tokenizer: t}
+// take returns a copy of s with the records from a position on.
+func (s sample) take(at int) sample {
+	t := &s.tokenizer
 	for gap := false; len(s.records) < sampleRecords && (at < len(t.data) || !t.atEnd); {
 		r := record{from: at, afterGap: gap}
 		if r.cells, r.to, s.err = t.record(nil, at); s.err != nil {
 			s.failed = r
 			break
 		}
-		if gap, at = t.isEmpty(r.cells), r.to; !gap {
+		if gap, at = !s.withEmpty && t.isEmpty(r.cells), r.to; !gap {
 			s.records = append(s.records, r)
 		}
 	}
@@ -142,7 +145,7 @@ func (s *sample) filled(r record) int {
 func (s *sample) findHeader() int {
 	widest := 0
 	for i, r := range s.records[:min(len(s.records), maxTitleRows)] {
-		if s.text(cell{int32(r.from), int32(r.to)})[0] == '#' && s.isComment(i) {
+		if s.data[r.from] == '#' && s.isComment(i) {
 			continue
 		}
 		width := s.filled(r)

@@ -181,13 +181,15 @@ func (e *encoder) appendValue(out []byte, v *vector.Vector, row int) []byte {
 
 // appendISO writes milliseconds, as Spark does, or microseconds where there are any.
 func appendISO(out []byte, wall int64) []byte {
-	fraction := calendar.FloorMod(wall, calendar.MicrosPerSecond)
-	out = append(textual.AppendTimestamp(out, wall-fraction), '.')
-	out[len(out)-len(" hh:mm:ss.")] = 'T'
+	out = textual.AppendTimestamp(out, wall)
+	space := bytes.LastIndexByte(out, ' ')
+	out[space] = 'T'
+	out = append(out[:space+len(" hh:mm:ss")], '.')
+	fraction := uint64(calendar.FloorMod(wall, calendar.MicrosPerSecond))
 	if fraction%1000 == 0 {
-		return textual.AppendPadded(out, uint64(fraction/1000), 3)
+		return textual.AppendPadded(out, fraction/1000, 3)
 	}
-	return textual.AppendPadded(out, uint64(fraction), 6)
+	return textual.AppendPadded(out, fraction, 6)
 }
 
 func appendOffset(out []byte, seconds int64) []byte {

@@ -152,7 +152,8 @@ func fromBigEndian(width int, long bool) converter {
 
 func longsFromBigEndian(values []int128.Int, in []byte, width int) error {
 	for i := range values {
-		value, fits := in[i*width:(i+1)*width], true
+		var fits bool
+		value := in[i*width : (i+1)*width]
 		if width > 8 && width <= 16 {
 			values[i] = int128.Int{Hi: int64(binary.BigEndian.Uint64(value)) >> (128 - 8*width), Lo: binary.BigEndian.Uint64(value[width-8:])}
 		} else if values[i], fits = bigEndian(value); !fits {

@@ -194,7 +194,7 @@ func (r *leafReader) readEntries(defs []uint8) (int, error) {
 const (
 	levelBlock = 4096
 	// maxBatchEntries stops a run of levels, which takes a few bytes in a file, from filling the memory.
-	maxBatchEntries = 1 << 28
+	maxBatchEntries = 1 << 26
 )
 
 // readNested reads the entries of some rows, keeps their levels, and returns the leaf's values as a flat vector.

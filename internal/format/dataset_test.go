@@ -1,0 +1,170 @@
+package format_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+	dfio "github.com/gleed/gleed/io"
+)
+
+func TestFoldersAndGlobs(t *testing.T) {
+	folder := t.TempDir()
+	put(t, folder, "a.csv", "x,y\n1,a\n")
+	put(t, folder, "b.csv", "Y;x;z\nb;2.5;true\n")
+	put(t, folder, "empty.csv", "")
+	put(t, folder, "_log.csv", "junk\n1\n")
+	put(t, folder, ".hidden/c.csv", "junk\n1\n")
+	for _, path := range []string{folder, filepath.Join(folder, "*.csv")} {
+		read(t, dfio.CSV(path)).want(t, "x:double,y:string,z:boolean", "1.0|a|NULL", "2.5|b|true")
+	}
+	err := tryRead(dfio.CSV(filepath.Join(folder, "*", "c.csv")))
+	if wantError(t, err, "PATH_NOT_FOUND"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("%v is not fs.ErrNotExist", err)
+	}
+	put(t, folder, "year=2024/c.csv", "x\n1\n")
+	wantError(t, tryRead(dfio.CSV(folder)), "UNSUPPORTED_FEATURE", "year=2024")
+	wantError(t, tryRead(dfio.CSV(t.TempDir())), "UNABLE_TO_INFER_SCHEMA")
+	read(t, dfio.Parquet(t.TempDir(), dfio.Schema("a int"))).want(t, "a:int")
+}
+
+func TestParquetFilesAreMatchedByName(t *testing.T) {
+	folder := t.TempDir()
+	add := func(name string, d data) {
+		must(t, d.write(dfio.Parquet(filepath.Join(folder, name), dfio.SingleFile())))
+	}
+	add("1", column("n", vector.Of[int16](types.Short, -1)))
+	add("2", column("N", vector.Of[int64](types.Decimal(4, 2), 250)))
+	add("3", mixed(t, 2))
+	read(t, dfio.Parquet(folder)).want(t, "n:decimal(21,2),s:string,x:double,b:boolean,l:array<struct<i:int,t:string>>",
+		"-1.00|NULL|NULL|NULL|NULL", "2.50|NULL|NULL|NULL|NULL", "0.00|0|0.0|true|[]", "0.00|x0|0.125|true|[{0, 1}]")
+	third := filepath.Join(folder, "3")
+	read(t, dfio.Parquet(third, dfio.Schema("l array<struct<u:date,I:double>>"))).want(t, "l:array<struct<u:date,I:double>>", "[]", "[{NULL, 0.0}]")
+	wantError(t, tryRead(dfio.Parquet(third, dfio.Schema("n int"))), "PARQUET_COLUMN_DATA_TYPE_MISMATCH", third, "bigint")
+	add("4", column("n", vector.OfStrings("x")))
+	wantError(t, tryRead(dfio.Parquet(folder)), "CANNOT_MERGE_SCHEMAS", filepath.Join(folder, "4"), `"n"`, "string")
+}
+
+func TestSourceKeepsSchemaAndListsAgain(t *testing.T) {
+	for _, describe := range []func(string, ...dfio.Option) dfio.Dataset{dfio.Parquet, dfio.CSV} {
+		folder := t.TempDir()
+		s := source(describe(folder))
+		for _, step := range []struct {
+			written data
+			want    string
+		}{{longs(1 << 40), "1099511627776"}, {column("n", vector.Of[int8](types.Byte, 2)), "2"}} {
+			must(t, step.written.write(describe(folder, dfio.Mode(dfio.Overwrite))))
+			got, err := readSource(s, 0)
+			must(t, err)
+			got.want(t, "n:bigint", step.want)
+		}
+	}
+}
+
+func TestFileThatChangesDuringAnAction(t *testing.T) {
+	path, env := filepath.Join(t.TempDir(), "a"), action.Default()
+	must(t, longs(1).write(dfio.Parquet(path, dfio.SingleFile())))
+	table, err := source(dfio.Parquet(path)).Open(env)
+	must(t, err)
+	must(t, longs(1, 2, 3).write(dfio.Parquet(path, dfio.SingleFile(), dfio.Mode(dfio.Overwrite))))
+	_, err = scanAll(env, table, []int{0})
+	wantError(t, err, "FAILED_READ_FILE", path, "changed")
+}
+
+func TestBadOptions(t *testing.T) {
+	path, d := filepath.Join(t.TempDir(), "a"), longs(1)
+	wantError(t, tryRead(dfio.Parquet(path, dfio.Header(true))), "INVALID_OPTIONS", "Header", "reading Parquet")
+	wantError(t, tryRead(dfio.CSV(path, dfio.Mode(dfio.Append))), "INVALID_OPTIONS", "Mode", "reading CSV")
+	wantError(t, tryRead(dfio.CSV(path, dfio.Sep(""))), "INVALID_DELIMITER_VALUE")
+	wantError(t, tryRead(dfio.Dataset{}), "DATA_SOURCE_NOT_FOUND")
+	wantError(t, d.write(dfio.CSV(path, dfio.Schema("n int"))), "INVALID_OPTIONS", "Schema", "writing CSV")
+	wantError(t, d.write(dfio.CSV(path, dfio.SingleFile(), dfio.Compression("gzip"))), "INVALID_OPTIONS", ".gz")
+	wantError(t, d.write(dfio.Parquet(path, dfio.Compression("rar"))), "CODEC_NOT_AVAILABLE", "rar")
+	wantError(t, d.write(dfio.Parquet(path, dfio.Mode("replace"))), "UNKNOWN_SAVE_MODE", "replace")
+	wantError(t, mixed(t, 1).write(dfio.CSV(path)), "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", `"l"`)
+	d.fields = append(d.fields, types.Field{Name: "N", Type: types.Long})
+	wantError(t, d.write(dfio.Parquet(path)), "COLUMN_ALREADY_EXISTS")
+	if left := glob(t, filepath.Dir(path), "*"); left != nil {
+		t.Errorf("refused writes left %v", left)
+	}
+}
+
+func TestSaveModes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "out")
+	to := func(mode dfio.SaveMode) dfio.Dataset { return dfio.Parquet(path, dfio.Mode(mode)) }
+	must(t, longs(1).write(to(dfio.Append)))
+	wantError(t, longs(2).write(dfio.Parquet(path)), "PATH_ALREADY_EXISTS", path)
+	must(t, longs(3).write(to(dfio.Ignore)))
+	must(t, longs(1).write(to(dfio.Append)))
+	read(t, dfio.Parquet(path)).want(t, "n:bigint", "1", "1")
+	must(t, longs().write(to(dfio.Overwrite)))
+	read(t, dfio.Parquet(path)).want(t, "n:bigint")
+	if all := glob(t, path, "*"); len(all) != 2 || filepath.Base(all[0]) != "_SUCCESS" || len(glob(t, path, "..", "*")) != 1 {
+		t.Errorf("the folder holds %v, or something is beside it", all)
+	}
+}
+
+func TestUnitsAreStoredInOrder(t *testing.T) {
+	d, path := longs(), filepath.Join(t.TempDir(), "a.csv")
+	for i := range 12 {
+		d.batches = append(d.batches, &vector.Batch{Columns: []*vector.Vector{vector.Of(types.Long, int64(i)<<40).Repeat(0, 20000)}, Rows: 20000})
+	}
+	must(t, d.write(dfio.CSV(path, dfio.SingleFile())))
+	read(t, dfio.CSV(path)).want(t, d.lines()...)
+}
+
+func TestOldDataStaysUntilCommit(t *testing.T) {
+	for _, mode := range []dfio.SaveMode{dfio.Overwrite, dfio.Append} {
+		parent := t.TempDir()
+		path := filepath.Join(parent, "out")
+		must(t, longs(1).write(dfio.Parquet(path)))
+		before := slices.Concat(glob(t, parent, "*"), glob(t, path, "*"))
+		ctx, cancel := context.WithCancel(t.Context())
+		w, err := longs(make([]int64, 600_000)...).begin(newEnv(ctx, new(bytes.Buffer)), dfio.Parquet(path, dfio.Mode(mode)))
+		must(t, err)
+		read(t, dfio.Parquet(path)).want(t, "n:bigint", "1")
+		cancel()
+		if err := w.Commit(); !errors.Is(err, context.Canceled) {
+			t.Errorf("a cancelled commit gave %v", err)
+		}
+		w.Abort()
+		if after := slices.Concat(glob(t, parent, "*"), glob(t, path, "*")); !slices.Equal(before, after) {
+			t.Errorf("%s: %v became %v", mode, before, after)
+		}
+		read(t, dfio.Parquet(path)).want(t, "n:bigint", "1")
+	}
+}
+
+func TestOverwriteSparesOtherFolders(t *testing.T) {
+	for _, name := range []string{"main.go", "photos/a.csv", ".git/HEAD", "k=1/notes.txt"} {
+		folder := t.TempDir()
+		kept := put(t, folder, name, "precious")
+		wantError(t, longs(1).write(dfio.Parquet(folder, dfio.Mode(dfio.Overwrite))), "TASK_WRITE_FAILED", "no part of a dataset")
+		_, err := os.Stat(kept)
+		must(t, err)
+	}
+}
+
+func TestOverwriteKeepsLinkAndPermissions(t *testing.T) {
+	folder := t.TempDir()
+	path, link := put(t, folder, "a.csv", "n\n1\n"), filepath.Join(folder, "link.csv")
+	must(t, os.Chmod(path, 0o600))
+	if err := os.Symlink(path, link); err != nil {
+		t.Skip(err)
+	}
+	must(t, longs(2).write(dfio.CSV(link, dfio.SingleFile(), dfio.Mode(dfio.Overwrite))))
+	read(t, dfio.CSV(path)).want(t, "n:int", "2")
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("got %v and error %v", info, err)
+	}
+	must(t, longs(3).write(dfio.CSV(path, dfio.Mode(dfio.Overwrite))))
+	read(t, dfio.CSV(link)).want(t, "n:int", "3")
+}
