@@ -1,7 +1,6 @@
 package userfunc
 
 import (
-	"fmt"
 	"reflect"
 	"sync"
 
@@ -127,7 +126,7 @@ func (k *batchKernel) call(columns []*vector.Vector, from, to int) (*vector.Vect
 	}
 	v, err := k.write(result)
 	if err == nil && v.Len != to-from {
-		return nil, mismatch{errs.New("SCHEMA_MISMATCH_FOR_PANDAS_UDF", "it was given %d rows, but returned %d: the length must not change", to-from, v.Len)}
+		return nil, fatal{errs.New("SCHEMA_MISMATCH_FOR_PANDAS_UDF", "it was given %d rows, but returned %d: the length must not change", to-from, v.Len)}
 	}
 	return v, err
 }
@@ -171,21 +170,26 @@ func (p *pool) open(c *caller, open reflect.Value) (fn reflect.Value, err error)
 			p.unopened <- struct{}{}
 		}
 	}()
-	results := open.Call([]reflect.Value{reflect.ValueOf(c.env.Ctx)})
-	if err, _ := reflect.TypeAssert[error](results[2]); err != nil {
+	var results []reflect.Value
+	err = protect(func() error {
+		results = open.Call([]reflect.Value{reflect.ValueOf(c.env.Ctx)})
+		err, _ := reflect.TypeAssert[error](results[2])
+		return err
+	})
+	if err != nil {
 		// A function that cannot be set up must not become a column of nulls.
-		return reflect.Value{}, mismatch{errs.New("FAILED_EXECUTE_UDF", "its set-up failed: %w", err)}
+		return reflect.Value{}, fatal{failure("its set-up failed", err)}
 	}
 	if !results[1].IsNil() {
 		c.env.OnClose(func() error {
 			if err := protect(reinterpret[func() error](results[1])); err != nil {
-				return failure(c.name, fmt.Errorf("close: %w", err))
+				return c.named(failure("its close failed", err))
 			}
 			return nil
 		})
 	}
 	if results[0].IsNil() {
-		return reflect.Value{}, mismatch{errs.New("NOT_CALLABLE", "its set-up returned a nil function")}
+		return reflect.Value{}, fatal{errs.New("NOT_CALLABLE", "its set-up returned a nil function")}
 	}
 	return results[0], nil
 }

@@ -3,6 +3,7 @@ package userfunc
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -115,40 +116,53 @@ func each(call func(i int) error) func(*cursor) error {
 	}
 }
 
-// mismatch marks an error in converting to or from the function, which no option turns into a retry or a null.
-type mismatch struct{ error }
+// fatal marks an error that no option turns into a retry or a null, such as a result of the wrong type.
+type fatal struct{ error }
 
-// aborted is a panic of the function.
-type aborted struct {
-	error
-	// located is the failure as users get it, with the stack of the panic.
-	located *errs.Error
+// aborted is a panic of users' code, with its stack.
+type aborted struct{ cause *errs.Error }
+
+func (a aborted) Error() string { return a.cause.Error() }
+
+func (a aborted) Unwrap() error { return a.cause }
+
+// own returns err if it is this package's mark M. A mark that users' code wrapped does not count.
+func own[M fatal | aborted](err any) (M, bool) {
+	mark, ok := err.(M)
+	return mark, ok
 }
 
-func (a aborted) Unwrap() error { return a.error }
+func engineError(err error) *errs.Error {
+	e, _ := errors.AsType[*errs.Error](errs.Wrap(err))
+	return e
+}
 
 // protect calls users' code, and returns its panic as an aborted.
-func protect(call func() error) error { return protectAs("", call) }
-
-func protectAs(name string, call func() error) (err error) {
+func protect(call func() error) (err error) {
 	defer func() {
 		switch value := recover().(type) {
 		case nil:
-			return
 		case series.Abort:
-			err = value.Err
+			err = aborted{errs.WithStack(errs.New("", "%w", value.Err))}
 		case error:
-			err = fmt.Errorf("panic: %w", value)
+			err = aborted{errs.WithStack(errs.New("", "panic: %w", value))}
 		default:
-			err = fmt.Errorf("panic: %v", value)
+			err = aborted{errs.WithStack(errs.New("", "panic: %v", value))}
 		}
-		err = aborted{err, failure(name, err)}
 	}()
 	return call()
 }
 
-func failure(name string, cause error) *errs.Error {
-	return errs.WithStack(errs.New("FAILED_EXECUTE_UDF", "function `%s` failed: %w", name, cause))
+// failure returns what protect returned as an engine error, after a phrase that says what failed.
+func failure(what string, err error) *errs.Error {
+	var failed *errs.Error
+	if _, isPanic := own[aborted](err); isPanic {
+		failed = engineError(fmt.Errorf("%s: %w", what, err)) // It keeps the stack of the panic.
+	} else {
+		failed = errs.WithStack(errs.New("", "%s: %w", what, err))
+	}
+	failed.Class = "FAILED_EXECUTE_UDF"
+	return failed
 }
 
 // attempt makes the cursor's calls until one fails, and returns how long they took.
@@ -158,7 +172,7 @@ func (c *caller) attempt(j *job, at *cursor) (took time.Duration, err error) {
 	}
 	defer c.leave()
 	first, start := at.at+1, time.Now()
-	err = protectAs(c.name, func() error { return j.loop(at) })
+	err = protect(func() error { return j.loop(at) })
 	took = time.Since(start)
 	calls := at.at - first
 	if err != nil {
@@ -186,13 +200,13 @@ func (c *caller) complete(j *job, from, to int, giveNull func(call int)) (failed
 		if at.at != lastFailed {
 			lastFailed, failures = at.at, 0
 		}
-		_, isMismatch := err.(mismatch) //nolint:errorlint // Only this package's own marks count, not what users wrap.
-		_, isPanic := err.(aborted)     //nolint:errorlint // Likewise.
+		_, isFatal := own[fatal](err)
+		_, isPanic := own[aborted](err)
 		switch failures++; {
-		case !isMismatch && !isPanic && failures <= c.retries:
+		case !isFatal && !isPanic && failures <= c.retries:
 			busy += c.backOff(failures)
 			at.at--
-		case !isMismatch && c.nullOnError:
+		case !isFatal && c.nullOnError:
 			c.stats.ErrorsToNull.Add(1)
 			c.logged.Do(func() {
 				c.env.Logger.WarnContext(c.env.Ctx, "a function failed and gave null; further failures are only counted", "function", c.name, "error", err)
@@ -218,22 +232,13 @@ func (c *caller) backOff(failures int) time.Duration {
 // describe returns the failure of a call as users get it.
 func (c *caller) describe(err error, j *job, call int) error {
 	var described *errs.Error
-	switch err := err.(type) { //nolint:errorlint // Only this package's own marks count, not what users wrap.
-	case mismatch:
-		described = c.named(err.error).(*errs.Error) //nolint:errorlint // That is what named makes.
-	case aborted:
-		described = err.located
-	default:
-		described = failure(c.name, err)
+	if marked, ok := own[fatal](err); ok {
+		described = engineError(c.named(marked.error))
+	} else {
+		described = failure("function `"+c.name+"` failed", err)
 	}
 	if j.input != nil {
 		described.Input = j.input(call)
 	}
 	return described
-}
-
-// once makes a single call.
-func (c *caller) once(call func() error) error {
-	_, err := c.run(&job{calls: 1, loop: each(func(int) error { return call() })})
-	return err
 }

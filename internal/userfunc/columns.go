@@ -129,7 +129,7 @@ func (a *columnArguments) read(ctx context.Context, columns []*vector.Vector, fr
 	for i, column := range columns {
 		arg, err := a.readers[i](column.Slice(from, to))
 		if err != nil {
-			return nil, mismatch{inArgument(i, err)}
+			return nil, fatal{inArgument(i, err)}
 		}
 		args = append(args, arg)
 	}
@@ -146,7 +146,7 @@ func newWriter(result reflect.Type, declared types.Type, zone *time.Location) (w
 		}
 		v, err := gofunc.Conform(s.Vector(), declared, zone)
 		if err != nil {
-			return nil, mismatch{wrongResult(declared, s.Vector().Type, err)}
+			return nil, fatal{wrongResult(declared, s.Vector().Type, err)}
 		}
 		return v, nil
 	}
@@ -177,7 +177,7 @@ func newWriter(result reflect.Type, declared types.Type, zone *time.Location) (w
 			}
 			s := series.New(v.Interface())
 			if s.Err() != nil {
-				return nil, mismatch{wrongResult(declared, v.Interface().(arrow.Array).DataType(), s.Err())}
+				return nil, fatal{wrongResult(declared, v.Interface().(arrow.Array).DataType(), s.Err())}
 			}
 			return conform(s)
 		}, nil
@@ -189,7 +189,7 @@ func newWriter(result reflect.Type, declared types.Type, zone *time.Location) (w
 	return func(v reflect.Value) (*vector.Vector, error) {
 		column, err := encode(nil, gofunc.SliceCells(v))
 		if err != nil {
-			return nil, mismatch{wrongResult(declared, result, err)}
+			return nil, fatal{wrongResult(declared, result, err)}
 		}
 		return column.Freeze(), nil
 	}, nil

@@ -61,8 +61,8 @@ func (t *team) lead() {
 			}
 		}()
 	}
-	for t.step() {
-		if t.slow.Load() && t.unclaimed() > 2*int(t.stretch.Load()) {
+	for more := true; more; more = t.step() {
+		if t.slow.Load() && t.unclaimed() > int(t.stretch.Load()) {
 			t.recruit.Do(t.startHelpers)
 		}
 	}

@@ -250,7 +250,7 @@ func (f *Function) Bind(param any) *Function {
 			built, _ = asFunction(factory.build.Call([]reflect.Value{arg})[0])
 			return built.err
 		}); err != nil {
-			return fmt.Errorf("its factory failed: %w", err)
+			return failure("its factory failed", err)
 		}
 		if !f.pure && !f.nondeterministic {
 			f.pure, f.nondeterministic = built.pure, built.nondeterministic

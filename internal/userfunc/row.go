@@ -174,7 +174,7 @@ func (k *rowKernel) compute(c *expr.Context, args []*vector.Vector) (*vector.Vec
 func (k *rowKernel) locate(calls *job, convert func(row int) error) error {
 	for row := range calls.calls {
 		if err := convert(row); err != nil {
-			return k.caller.describe(mismatch{err}, calls, row)
+			return k.caller.describe(fatal{err}, calls, row)
 		}
 	}
 	return k.caller.named(errChangedResult)

@@ -78,7 +78,7 @@ func (x *exchange) call(args []reflect.Value) error {
 	if x.resume(); x.refused != nil {
 		return x.refused
 	}
-	return protectAs(x.caller.name, func() error {
+	return protect(func() error {
 		_, err := x.signature.call(x.fn, args)
 		return err
 	})
@@ -112,7 +112,7 @@ func (x *exchange) frames(yield func(series.Frame) bool) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	if x.ranged || x.ended {
-		x.wrong = mismatch{errs.New("", "its input can be ranged over only once, and only during the call")}
+		x.wrong = fatal{errs.New("", "its input can be ranged over only once, and only during the call")}
 		return
 	}
 	x.ranged = true

@@ -206,7 +206,7 @@ func (t *table) frameOf(result reflect.Value) (series.Frame, error) {
 	case t.encode != nil:
 		b, err := t.encode(nil, gofunc.SliceCells(result))
 		if err != nil {
-			return series.Frame{}, mismatch{wrongResult(types.Struct(t.schema...), t.result, err)}
+			return series.Frame{}, fatal{wrongResult(types.Struct(t.schema...), t.result, err)}
 		}
 		return series.FrameOf(t.names, b.Columns, 0, b.Rows, nil), nil
 	case result.Kind() == reflect.Struct:
@@ -216,7 +216,7 @@ func (t *table) frameOf(result reflect.Value) (series.Frame, error) {
 	}
 	frame := series.FromRecord(result.Interface().(arrow.RecordBatch))
 	if frame.Err() != nil {
-		return frame, mismatch{frame.Err()}
+		return frame, fatal{frame.Err()}
 	}
 	return t.conform(frame)
 }
@@ -240,7 +240,7 @@ func (t *table) conform(frame series.Frame) (series.Frame, error) {
 		err = gofunc.InColumn(t.names[c], err)
 	}
 	if err != nil {
-		return frame, mismatch{wrongResult(types.Struct(t.schema...), frame.Struct().Vector().Type, err)}
+		return frame, fatal{wrongResult(types.Struct(t.schema...), frame.Struct().Vector().Type, err)}
 	}
 	return series.FrameOf(t.names, columns, 0, frame.Len(), nil), nil
 }
