@@ -41,7 +41,7 @@ func (s scribbler) Free(b []byte) {
 // tableOf returns the JSON values without the first, in two sliced chunks.
 func tableOf(t *testing.T, mem memory.Allocator, dt arrow.DataType, values string) arrow.Table {
 	t.Helper()
-	arr, _, err := array.FromJSON(mem, dt, strings.NewReader(values), array.WithUseNumber())
+	arr, _, err := array.FromJSON(mem, dt, strings.NewReader(values))
 	if err != nil {
 		t.Fatal(err)
 	}
