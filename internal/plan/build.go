@@ -3,6 +3,8 @@ package plan
 import (
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/errs"
 )
 
@@ -20,6 +22,11 @@ func Ordered(e Expr) *SortOrder {
 		return order
 	}
 	return &SortOrder{Input: e, NullsFirst: true}
+}
+
+// Direction returns what follows a sort key in a plan or a column name: " ASC NULLS FIRST".
+func Direction(descending, nullsFirst bool) string {
+	return lo.Ternary(descending, " DESC", " ASC") + lo.Ternary(nullsFirst, " NULLS FIRST", " NULLS LAST")
 }
 
 // ParseName reads a column name as the DataFrame API takes it: "a", "t.a", "`a.b`", "*", "t.*".

@@ -40,7 +40,7 @@ type Star struct {
 	Qualifier []string
 	Except    []*Name
 	Frame     Node
-	// Numeric stands for the numeric columns that are not grouping keys. The call around it is repeated for each.
+	// Numeric stands for the numeric columns, grouping keys included. The call around it is repeated for each.
 	Numeric bool
 }
 
@@ -132,6 +132,10 @@ const (
 	Following
 	UnboundedFollowing
 )
+
+func (k BoundKind) String() string {
+	return [...]string{"UNBOUNDED PRECEDING", "PRECEDING", "CURRENT ROW", "FOLLOWING", "UNBOUNDED FOLLOWING"}[k]
+}
 
 // Subquery is a query within an expression. It may refer to the columns around it.
 type Subquery struct {

@@ -83,7 +83,7 @@ type WithColumns struct {
 	Exprs []Expr
 }
 
-// Rename renames the columns called Old[i] to New[i], one pair after another, and ignores names that are not there.
+// Rename renames the columns called Old[i] to New[i], all at once, and ignores names that are not there.
 type Rename struct {
 	Unary
 	Old, New []string

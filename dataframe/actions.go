@@ -1,0 +1,169 @@
+package dataframe
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/arrowconv"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/format"
+	"github.com/gleed/gleed/internal/gofunc"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/row"
+	"github.com/gleed/gleed/internal/session"
+	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/io"
+)
+
+// Row is one row of a result. Values returns its values, with nil for null, and Get the one of a named column.
+type Row = row.Row
+
+// boxedSize is about what a value in a Row takes beside its own bytes.
+const boxedSize = 24
+
+// runHolding runs a query whose whole result the caller keeps, within the memory limit. Each value costs extra bytes more.
+func runHolding(env *action.Env, q session.Query, extra int, keep expr.Emit) error {
+	memory := env.Reserve("the result")
+	return q.Run(func(b *vector.Batch) error {
+		if err := memory.Grow(b.Size() + int64(extra*b.Rows*len(b.Columns))); err != nil {
+			return errs.New(errs.ClassOf(err), "%w. Stream it with Rows or Batches, or Write it", err)
+		}
+		return keep(b)
+	})
+}
+
+func gather(env *action.Env, q session.Query) ([]*vector.Batch, error) {
+	var batches []*vector.Batch
+	err := runHolding(env, q, 0, func(b *vector.Batch) error {
+		batches = append(batches, b)
+		return nil
+	})
+	return batches, err
+}
+
+// Count returns the number of rows.
+func (df *DataFrame) Count(ctx context.Context) (count int64, err error) {
+	counted := df.derive(&plan.Aggregate{Unary: df.input(), Exprs: []plan.Expr{plan.NewCall("count", &plan.Star{})}})
+	err = counted.run(ctx, func(_ *action.Env, q session.Query) error {
+		return q.Run(func(b *vector.Batch) error {
+			count = b.Columns[0].Integer(0)
+			return nil
+		})
+	})
+	return count, err
+}
+
+// IsEmpty reports whether there are no rows.
+func (df *DataFrame) IsEmpty(ctx context.Context) (bool, error) {
+	count, err := df.Limit(1).Count(ctx)
+	return err == nil && count == 0, err
+}
+
+// Collect returns all the rows. A result over conf.MemoryLimit is an error.
+func (df *DataFrame) Collect(ctx context.Context) ([]Row, error) {
+	all := []Row{}
+	err := df.run(ctx, func(env *action.Env, q session.Query) error {
+		return runHolding(env, q, boxedSize, func(b *vector.Batch) error {
+			rows, err := gofunc.Rows(q.Schema(), b, env.Zone)
+			all = append(all, rows...)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// CollectInto replaces the slice that slicePtr points to by the rows. Its elements are structs, whose fields match
+// columns by tag or by name, or plain values if there is one column. After an error the slice is as it was.
+func (df *DataFrame) CollectInto(ctx context.Context, slicePtr any) error {
+	return df.run(ctx, func(env *action.Env, q session.Query) error {
+		collector, err := gofunc.NewCollector(slicePtr, q.Schema(), env.Zone)
+		if err == nil {
+			err = runHolding(env, q, 0, collector.Add)
+		}
+		if err == nil {
+			collector.Finish()
+		}
+		return err
+	})
+}
+
+// Take returns the first n rows.
+func (df *DataFrame) Take(ctx context.Context, n int) ([]Row, error) { return df.Limit(n).Collect(ctx) }
+
+// Head is Take, of one row unless n is given.
+func (df *DataFrame) Head(ctx context.Context, n ...int) ([]Row, error) {
+	return df.Take(ctx, append(slices.Clip(n), 1)[0])
+}
+
+// First returns the first row. If there is none, the error wraps database/sql's ErrNoRows.
+func (df *DataFrame) First(ctx context.Context) (Row, error) {
+	rows, err := df.Take(ctx, 1)
+	if err != nil {
+		return Row{}, err
+	}
+	if len(rows) == 0 {
+		return Row{}, errs.New("", "First of an empty frame: %w", sql.ErrNoRows)
+	}
+	return rows[0], nil
+}
+
+// Tail returns the last n rows. It runs the whole plan, but holds only those.
+func (df *DataFrame) Tail(ctx context.Context, n int) ([]Row, error) {
+	if n < 0 {
+		return nil, errs.New("INVALID_LIMIT_LIKE_EXPRESSION", "Tail cannot return %d rows", n)
+	}
+	last := []Row{}
+	err := df.run(ctx, func(env *action.Env, q session.Query) error {
+		var batches []*vector.Batch
+		held := 0
+		err := q.Run(func(b *vector.Batch) error {
+			batches, held = append(batches, b), held+b.Rows
+			for len(batches) > 0 && held-batches[0].Rows >= n {
+				batches, held = batches[1:], held-batches[0].Rows
+			}
+			return nil
+		})
+		for i := 0; err == nil && i < len(batches); i++ {
+			var rows []Row
+			rows, err = gofunc.Rows(q.Schema(), batches[i], env.Zone)
+			last = append(last, rows...)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return last[max(0, len(last)-n):], nil
+}
+
+// ToTable returns all the rows as an Arrow table. Releasing it is optional. A result over conf.MemoryLimit is an error.
+func (df *DataFrame) ToTable(ctx context.Context) (table arrow.Table, err error) {
+	err = df.run(ctx, func(env *action.Env, q session.Query) error {
+		batches, err := gather(env, q)
+		if err == nil {
+			table, err = arrowconv.ToTable(env, q.Schema(), batches)
+		}
+		return err
+	})
+	return table, err
+}
+
+// Write writes the rows to files. A write that fails changes nothing.
+func (df *DataFrame) Write(ctx context.Context, dst io.Dataset) error {
+	return df.run(ctx, func(_ *action.Env, q session.Query) error { return q.Write(format.NewSink(format.Dataset(dst))) })
+}
+
+// Profile runs the plan, discards its rows, and returns what was measured.
+func (df *DataFrame) Profile(ctx context.Context) (*Profile, error) {
+	return df.measure(ctx, true, func(_ *action.Env, q session.Query) error {
+		return q.Run(func(*vector.Batch) error { return nil })
+	})
+}

@@ -1,0 +1,130 @@
+package dataframe
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gleed/gleed/functions"
+	"github.com/gleed/gleed/internal/argument"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/plan"
+)
+
+// DataFrame is a plan for computing a table. It is immutable, and safe for concurrent use.
+type DataFrame struct {
+	session *Session
+	node    plan.Node
+}
+
+// plan returns df's plan. A nil or zero DataFrame has one that fails.
+func (df *DataFrame) plan() plan.Node {
+	if df == nil || df.node == nil {
+		return &plan.Failed{Leaf: leaf(), Err: errs.New("", "the DataFrame is nil: frames come from a Session")}
+	}
+	return df.node
+}
+
+func (df *DataFrame) input() plan.Unary { return plan.Unary{Site: plan.Caller(), Input: df.plan()} }
+
+func (df *DataFrame) derive(n plan.Node) *DataFrame {
+	if df == nil {
+		return &DataFrame{node: n}
+	}
+	return &DataFrame{df.session, n}
+}
+
+func (df *DataFrame) fail(class, format string, args ...any) *DataFrame {
+	return df.derive(&plan.Failed{Leaf: leaf(), Err: errs.New(class, format, args...)})
+}
+
+func exprOf(col functions.Column) plan.Expr { return plan.Unwrap(plan.Handle(col)) }
+
+func columnOf(e plan.Expr) functions.Column { return functions.Column(plan.Wrap(e)) }
+
+// Col returns a column that is bound to this frame, which tells it apart from one of the same name in a join.
+func (df *DataFrame) Col(name string) functions.Column {
+	return columnOf(plan.ParseName(name, df.plan()))
+}
+
+// Alias names the frame, so that functions.Col("name.column") refers to its columns.
+func (df *DataFrame) Alias(name string) *DataFrame {
+	return df.derive(&plan.As{Unary: df.input(), Name: name})
+}
+
+// Select returns a frame of the given columns. "*" stands for all of them.
+func (df *DataFrame) Select(cols ...any) *DataFrame {
+	return df.derive(&plan.Project{Unary: df.input(), Exprs: argument.Columns(cols...)})
+}
+
+// ToDF renames all the columns.
+func (df *DataFrame) ToDF(names ...string) *DataFrame {
+	return df.derive(&plan.ToDF{Unary: df.input(), Names: slices.Clone(names)})
+}
+
+// WithColumn adds a column, or replaces the one of that name.
+func (df *DataFrame) WithColumn(name string, col functions.Column) *DataFrame {
+	return df.derive(&plan.WithColumns{Unary: df.input(), Names: []string{name}, Exprs: []plan.Expr{exprOf(col)}})
+}
+
+// WithColumns is WithColumn for several columns, which all see the frame as it is now. As a Go map has no order,
+// new ones are added in the order of their names.
+func (df *DataFrame) WithColumns(cols map[string]functions.Column) *DataFrame {
+	n := &plan.WithColumns{Unary: df.input(), Names: slices.Sorted(maps.Keys(cols))}
+	for _, name := range n.Names {
+		n.Exprs = append(n.Exprs, exprOf(cols[name]))
+	}
+	return df.derive(n)
+}
+
+// WithColumnRenamed renames a column. It does nothing if there is none of that name.
+func (df *DataFrame) WithColumnRenamed(existing, name string) *DataFrame {
+	return df.WithColumnsRenamed(map[string]string{existing: name})
+}
+
+// WithColumnsRenamed renames the columns that are keys of the map, all at once.
+func (df *DataFrame) WithColumnsRenamed(names map[string]string) *DataFrame {
+	n := &plan.Rename{Unary: df.input(), Old: slices.Sorted(maps.Keys(names))}
+	for _, old := range n.Old {
+		n.New = append(n.New, names[old])
+	}
+	return df.derive(n)
+}
+
+// Drop removes columns, and ignores those that are not there. A string is a whole name, dots included, and removes
+// every column that has it.
+func (df *DataFrame) Drop(cols ...any) *DataFrame {
+	n := &plan.Drop{Unary: df.input()}
+	for _, e := range argument.Values(cols...) {
+		if name, ok := stringOf(e); ok {
+			n.Names = append(n.Names, name)
+		} else {
+			n.Columns = append(n.Columns, e)
+		}
+	}
+	return df.derive(n)
+}
+
+// Transform returns fn(df), so that a function of frames fits in a chain of calls.
+func (df *DataFrame) Transform(fn func(*DataFrame) *DataFrame) *DataFrame {
+	if fn == nil {
+		return df.fail("", "Transform got a nil function")
+	}
+	return df.derive(fn(df).plan())
+}
+
+// Cache marks the frame, so that the next action that needs its rows keeps them in memory for later ones, on it or
+// on frames built from it. It returns df.
+func (df *DataFrame) Cache() *DataFrame {
+	if df != nil && df.session != nil {
+		df.session.backend.Cache(df.node)
+	}
+	return df
+}
+
+// Unpersist undoes Cache, and frees the rows. It returns df.
+func (df *DataFrame) Unpersist() *DataFrame {
+	if df != nil && df.session != nil {
+		df.session.backend.Uncache(df.node)
+	}
+	return df
+}

@@ -1,0 +1,142 @@
+package dataframe
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"strings"
+	"sync"
+
+	"github.com/gleed/gleed/conf"
+	"github.com/gleed/gleed/internal/engine"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/memory"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/session"
+	"github.com/gleed/gleed/internal/settings"
+	"github.com/gleed/gleed/internal/userfunc"
+	"github.com/gleed/gleed/udf"
+)
+
+// Error is what errors.As finds in every engine error. It unwraps to its cause.
+//
+// Its field Class is Spark's error class where Spark has one: "DIVIDE_BY_ZERO", "UNRESOLVED_COLUMN". Its field Input
+// is the row or group key on which a user function failed; only %+v prints that, as it may be private.
+type Error = errs.Error
+
+var errClosed = errs.New("", "the session is closed")
+
+// Session holds settings, views, registered functions and the cache. It is safe for concurrent use.
+type Session struct {
+	options  options
+	settings *settings.Store
+	backend  session.Backend
+	budget   *memory.Budget
+	isRoot   bool
+	// lifetime ends when the session, or the one that it came from, is closed.
+	lifetime context.Context
+	end      context.CancelFunc
+
+	mutex sync.Mutex
+	// views and functions are replaced, never changed, so that a plan can keep them. Their keys are in lower case.
+	views     map[string]plan.Node
+	functions map[string]*expr.Function
+}
+
+// Option configures a session.
+type Option func(*options)
+
+type options struct {
+	conf       []func(*conf.Conf) error
+	logger     *slog.Logger
+	onProgress func(context.Context, Progress)
+	onProfile  func(context.Context, *Profile)
+}
+
+// WithConf sets a key of package conf.
+func WithConf(key string, value any) Option {
+	return func(o *options) { o.conf = append(o.conf, func(c *conf.Conf) error { return c.Set(key, value) }) }
+}
+
+// WithLogger sends warnings to l instead of slog.Default().
+func WithLogger(l *slog.Logger) Option { return func(o *options) { o.logger = l } }
+
+// WithProgress calls fn a few times a second during an action, and once more at its end, with the action's context.
+// The calls for one action come one at a time.
+func WithProgress(fn func(context.Context, Progress)) Option {
+	return func(o *options) { o.onProgress = fn }
+}
+
+// WithProfiles calls fn after every action that runs a plan, writes and failed runs included.
+func WithProfiles(fn func(context.Context, *Profile)) Option {
+	return func(o *options) { o.onProfile = fn }
+}
+
+// NewSession returns a session on the embedded engine.
+func NewSession(opts ...Option) (*Session, error) {
+	s := &Session{budget: new(memory.Budget), isRoot: true}
+	for _, option := range opts {
+		if option != nil {
+			option(&s.options)
+		}
+	}
+	if s.options.logger == nil {
+		s.options.logger = slog.Default()
+	}
+	s.settings = settings.NewStore(s.options.logger)
+	for _, set := range s.options.conf {
+		if err := set(s.Conf()); err != nil {
+			return nil, err
+		}
+	}
+	s.backend = engine.New(s.budget)
+	s.lifetime, s.end = context.WithCancel(context.Background())
+	return s, nil
+}
+
+// NewSession returns a session with its own settings, which start as those of s, and its own views and functions.
+// The two share the cache and the memory budget. Closing s closes it too.
+func (s *Session) NewSession() *Session {
+	child := &Session{options: s.options, settings: s.settings.Clone(), backend: s.backend, budget: s.budget}
+	child.lifetime, child.end = context.WithCancel(s.lifetime)
+	return child
+}
+
+// Close cancels the session's running actions and frees its cache. Results that were returned stay valid.
+// It may be called again.
+func (s *Session) Close() error {
+	if s.end(); !s.isRoot {
+		return nil
+	}
+	return s.backend.Close()
+}
+
+// Conf returns the session's settings.
+func (s *Session) Conf() *conf.Conf { return (*conf.Conf)(s.settings) }
+
+// Register makes user functions callable by name in SQL and functions.Expr. One replaces any of the same name.
+func (s *Session) Register(fns ...*udf.Function) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	functions := map[string]*expr.Function{}
+	maps.Copy(functions, s.functions)
+	for _, fn := range fns {
+		if fn == nil {
+			return errs.New("", "cannot register a nil function")
+		}
+		entry := (*userfunc.Function)(fn).Entry()
+		if entry.Name == "" {
+			return errs.New("", "cannot register a function without a name")
+		}
+		functions[strings.ToLower(entry.Name)] = entry
+	}
+	s.functions = functions
+	return nil
+}
+
+func (s *Session) catalog() (views map[string]plan.Node, functions map[string]*expr.Function) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.views, s.functions
+}

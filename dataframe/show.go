@@ -1,0 +1,55 @@
+package dataframe
+
+import (
+	"context"
+	"io"
+	"math"
+	"os"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/render"
+	"github.com/gleed/gleed/internal/session"
+)
+
+// ShowOption changes what Show prints.
+type ShowOption func(*showOptions)
+
+type showOptions struct {
+	render.Table
+	out io.Writer
+}
+
+// NumRows shows n rows instead of 20.
+func NumRows(n int) ShowOption {
+	return func(o *showOptions) { o.Rows = min(max(n, 0), math.MaxInt32-1) }
+}
+
+// Truncate cuts cells at width characters instead of 20. With 0 they are whole, and aligned left.
+func Truncate(width int) ShowOption { return func(o *showOptions) { o.Truncate = width } }
+
+// Vertical shows each value on a line of its own.
+func Vertical() ShowOption { return func(o *showOptions) { o.Vertical = true } }
+
+// Output prints to w instead of os.Stdout.
+func Output(w io.Writer) ShowOption { return func(o *showOptions) { o.out = w } }
+
+// Show prints the first rows as Spark does. It computes no more of the plan than those need.
+func (df *DataFrame) Show(ctx context.Context, opts ...ShowOption) error {
+	o := showOptions{render.Table{Rows: 20, Truncate: 20}, os.Stdout}
+	for _, option := range opts {
+		if option != nil {
+			option(&o)
+		}
+	}
+	var text string
+	err := df.Limit(o.Rows+1).run(ctx, func(env *action.Env, q session.Query) error {
+		batches, err := gather(env, q)
+		o.Zone = env.Zone
+		text = o.Text(q.Schema(), batches)
+		return err
+	})
+	if err == nil {
+		_, err = io.WriteString(o.out, text)
+	}
+	return err
+}

@@ -1,0 +1,212 @@
+// Package analyze resolves names to column identities, binds functions and coerces types.
+//
+// Each visit of a plan node makes new columns, so the two sides of a self-join never share one.
+package analyze
+
+import (
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/builtin"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/logical"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// Relation is an analyzed plan.
+type Relation struct {
+	Plan   logical.Node
+	Schema []types.Field
+	// Columns holds the values of Schema. One may stand in it twice.
+	Columns []*expr.Column
+
+	scope *scope
+}
+
+// Engine is what analysis needs from the back end.
+type Engine interface {
+	// Cached returns the cache's entry for a node, or nil.
+	Cached(n plan.Node) CacheEntry
+	// Run returns a relation's rows, for a plan whose schema depends on them.
+	Run(r *Relation) ([]*vector.Batch, error)
+}
+
+// CacheEntry is a node that is marked to be cached.
+type CacheEntry interface {
+	// Filled returns the relation that filled the entry, or nil.
+	Filled() *Relation
+	// Table returns the entry's rows. If they are not there yet, the first scan computes them from r.
+	Table(r *Relation) plan.Table
+}
+
+type analyzer struct {
+	env       *action.Env
+	engine    Engine
+	functions map[string]*expr.Function
+	// outer has the scopes around the subquery being analyzed, innermost last.
+	outer []*scope
+	hints map[string]logical.Strategy
+}
+
+// Plan analyzes a plan. functions are the registered ones, by name in lower case.
+func Plan(env *action.Env, engine Engine, functions map[string]*expr.Function, n plan.Node) (*Relation, error) {
+	s, err := (&analyzer{env: env, engine: engine, functions: functions}).relation(n)
+	if err != nil {
+		return nil, err
+	}
+	return s.relation(), nil
+}
+
+func (s *scope) relation() *Relation {
+	columns := s.columns()
+	return &Relation{&logical.Project{Input: s.node, Only: lo.Uniq(columns)}, s.schema(), columns, s}
+}
+
+// analyzed is a plan node that has been resolved already.
+type analyzed struct {
+	plan.Leaf
+	scope *scope
+}
+
+func (a *analyzer) relation(n plan.Node) (*scope, error) {
+	if done, ok := n.(*analyzed); ok {
+		return done.scope, nil
+	}
+	entry := a.engine.Cached(n)
+	if entry != nil {
+		if filled := entry.Filled(); filled != nil {
+			return a.cached(n, entry, filled), nil
+		}
+	}
+	s, err := a.resolve(n)
+	if err != nil {
+		return nil, errs.At(err, n.Origin())
+	}
+	if s.source != nil {
+		s = s.derive(s.node)
+	}
+	if s.source = n; entry != nil {
+		return a.cached(n, entry, s.relation()), nil
+	}
+	return s, nil
+}
+
+// cached reads an entry in place of the relation, with new columns that bound references still reach.
+func (a *analyzer) cached(n plan.Node, entry CacheEntry, r *Relation) *scope {
+	s := scanOf("InMemoryTableScan", entry.Table(r))
+	s.source, s.inputs, s.hint, s.renewed = n, []*scope{r.scope}, r.scope.hint, map[*attribute]*attribute{}
+	for i, old := range r.scope.attributes {
+		s.attributes[i].qualifier = old.qualifier
+		if first := s.renewed[old.origin]; first != nil {
+			s.attributes[i].origin = first
+		}
+		s.renewed[old.origin] = s.attributes[i].origin
+	}
+	return s
+}
+
+func (a *analyzer) resolve(n plan.Node) (*scope, error) {
+	switch n := n.(type) {
+	case *plan.Failed:
+		return nil, n.Err
+	case *plan.Read:
+		table, err := n.Source.Open(a.env)
+		if err != nil {
+			return nil, err
+		}
+		return scanOf(n.Source.String(), table), nil
+	case *plan.Range:
+		return a.numbers(n)
+	case *plan.Values:
+		return a.values(n)
+	case *plan.Hint:
+		return a.hint(n)
+	case *plan.Join:
+		return a.join(n)
+	}
+	var inputs []*scope
+	for _, input := range n.Inputs() {
+		s, err := a.relation(input)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, s)
+	}
+	switch n := n.(type) {
+	case *plan.SetOperation:
+		return a.setOperation(n, inputs[0], inputs[1])
+	case *plan.Apply:
+		return a.apply(n, inputs)
+	}
+	return a.unary(n, inputs[0])
+}
+
+func (a *analyzer) unary(n plan.Node, in *scope) (*scope, error) {
+	switch n := n.(type) {
+	case *plan.Project:
+		return a.selection(&plan.Aggregate{Exprs: n.Exprs}, false, in)
+	case *plan.Aggregate:
+		return a.selection(n, true, in)
+	case *plan.WithColumns:
+		return a.withColumns(n, in)
+	case *plan.Rename:
+		return rename(n, in), nil
+	case *plan.ToDF:
+		return toDF(n, in)
+	case *plan.Drop:
+		return drop(n, in)
+	case *plan.As:
+		return a.as(n, in), nil
+	case *plan.Where:
+		return a.where(n.Condition, in)
+	case *plan.Pivot:
+		return a.pivot(n, in)
+	case *plan.Unpivot:
+		return a.unpivot(n, in)
+	case *plan.LateralView:
+		return a.lateralView(n, in)
+	case *plan.Distinct:
+		return a.distinct(n.Subset, in)
+	case *plan.Sort:
+		return a.sort(n, in)
+	case *plan.Limit:
+		return a.limit(n, in)
+	case *plan.Sample:
+		return a.sample(n, in)
+	case *plan.Deferred:
+		built, err := n.Build(&analyzed{scope: in}, in.schema(), resolvedAll(in.attributes))
+		if err != nil {
+			return nil, err
+		}
+		return a.relation(built)
+	}
+	return nil, errs.New("INTERNAL_ERROR", "cannot analyze a %T", n)
+}
+
+// call binds a built-in.
+func (a *analyzer) call(name string, args ...expr.Expr) (expr.Expr, error) {
+	return a.binder().Call(name, args...)
+}
+
+func (a *analyzer) binder() *builtin.Binder { return builtin.NewBinder(a.env, "") }
+
+// mustCall is call for the analyzer's own expressions, whose types it has checked. The action recovers a panic.
+func (a *analyzer) mustCall(name string, args ...expr.Expr) expr.Expr {
+	e, err := a.call(name, args...)
+	if err != nil {
+		panic(errs.Wrap(err))
+	}
+	return e
+}
+
+func (a *analyzer) aggregation(name string, args ...expr.Expr) logical.Aggregation {
+	call := a.mustCall(name, args...).(*expr.Call)
+	return logical.Aggregation{Column: expr.NewColumn(name, call.Result), Call: call}
+}
+
+func define(name string, e expr.Expr) logical.Definition {
+	return logical.Definition{Column: expr.NewColumn(name, e.Type()), Expr: e}
+}

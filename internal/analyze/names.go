@@ -1,0 +1,182 @@
+package analyze
+
+import (
+	"encoding/hex"
+	"strings"
+
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/textual"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// givenName returns the name that e has of itself, as a column, a field or an alias, or else "".
+func givenName(e plan.Expr) string {
+	switch e := e.(type) {
+	case *resolved:
+		return e.attribute.name
+	case *plan.Name:
+		return e.Parts[len(e.Parts)-1]
+	case *plan.Alias:
+		return e.Names[0]
+	}
+	return ""
+}
+
+// columnName returns the name of the column that e makes in a select list.
+func (b *block) columnName(e plan.Expr) string {
+	switch e := e.(type) {
+	case *resolved, *plan.Name, *plan.Alias:
+		return givenName(e)
+	case *plan.Cast:
+		if name := givenName(e.Input); name != "" {
+			return name
+		}
+	}
+	return (&namer{analyzer: b.analyzer, block: b}).text(e)
+}
+
+// display returns e as Spark writes it in a message.
+func (a *analyzer) display(e plan.Expr) string { return (&namer{analyzer: a}).text(e) }
+
+// namer writes expressions. With a block, it spreads stars and leaves out qualifiers, as default names do.
+type namer struct {
+	*analyzer
+	block *block
+	depth int
+}
+
+func (n *namer) texts(list []plan.Expr) []string {
+	if n.block != nil {
+		if spread, err := n.block.spread(list); err == nil {
+			list = spread
+		}
+	}
+	texts := make([]string, len(list))
+	for i, e := range list {
+		texts[i] = n.text(e)
+	}
+	return texts
+}
+
+func (n *namer) text(e plan.Expr) string {
+	if n.depth++; n.depth > plan.MaxDepth {
+		return "..."
+	}
+	defer func() { n.depth-- }()
+	switch e := e.(type) {
+	case *resolved:
+		return e.attribute.name
+	case *plan.Name:
+		parts := e.Parts
+		if n.block != nil {
+			if found, rest, _ := n.block.in.find(e); found != nil {
+				parts = parts[len(parts)-len(rest)-1:]
+			}
+		}
+		return strings.Join(parts, ".")
+	case *plan.Star:
+		return strings.Join(append(e.Qualifier[:len(e.Qualifier):len(e.Qualifier)], "*"), ".")
+	case *plan.Literal:
+		return n.literal(e.Value)
+	case *plan.Call:
+		return n.call(e)
+	case *plan.Cast:
+		text := "CAST(" + n.text(e.Input) + " AS " + e.To.SQL() + ")"
+		if e.Try {
+			return "TRY_" + text
+		}
+		return text
+	case *plan.Alias:
+		return n.text(e.Input) + " AS " + strings.Join(e.Names, ", ")
+	case *plan.SortOrder:
+		return n.text(e.Input) + plan.Direction(e.Descending, e.NullsFirst)
+	case *plan.Lambda:
+		return "lambdafunction(" + n.text(e.Body) + ", " + strings.Join(e.Params, ", ") + ")"
+	case *plan.Over:
+		return n.over(e)
+	case *plan.Subquery:
+		switch {
+		case e.Exists:
+			return "exists()"
+		case e.In != nil:
+			return "(" + strings.Join(n.texts(e.In), ", ") + " IN (listquery()))"
+		}
+		return "scalarsubquery()"
+	}
+	return "?"
+}
+
+func (n *namer) literal(value *vector.Vector) string {
+	if value.IsNull(0) {
+		return "NULL"
+	}
+	text := string(textual.AppendValue(nil, value, 0, textual.Style{Zone: n.env.Zone}))
+	if value.Type.IsDatetime() {
+		return value.Type.SQL() + " '" + text + "'"
+	}
+	if value.Type.Kind == types.KindBinary {
+		return "X'" + strings.ToUpper(hex.EncodeToString(value.Bytes(0))) + "'"
+	}
+	return text
+}
+
+func (n *namer) call(call *plan.Call) string {
+	if isCountOfRows(call) {
+		return "count(1)" + n.filter(call)
+	}
+	name, args := call.Name, n.texts(call.Args)
+	f, err := n.function(call)
+	if err == nil && call.User == nil {
+		name = strings.ToLower(name)
+	}
+	if call.Distinct && len(args) > 0 {
+		args[0] = "DISTINCT " + args[0]
+	}
+	text := name + "(" + strings.Join(args, ", ") + ")"
+	if err == nil && f.Display != nil && len(args) >= f.MinArgs && len(args) <= f.MaxArgs {
+		text = f.Display(name, args)
+	}
+	if len(call.WithinGroup) > 0 {
+		text += " WITHIN GROUP (ORDER BY " + n.order(call.WithinGroup) + ")"
+	}
+	return text + n.filter(call)
+}
+
+func (n *namer) filter(call *plan.Call) string {
+	if call.Filter == nil {
+		return ""
+	}
+	return " FILTER (WHERE " + n.text(call.Filter) + ")"
+}
+
+func (n *namer) order(order []*plan.SortOrder) string {
+	texts := make([]string, len(order))
+	for i, o := range order {
+		texts[i] = n.text(o)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func (n *namer) over(over *plan.Over) string {
+	var parts []string
+	if len(over.Window.PartitionBy) > 0 {
+		parts = append(parts, "PARTITION BY "+strings.Join(n.texts(over.Window.PartitionBy), ", "))
+	}
+	if len(over.Window.OrderBy) > 0 {
+		parts = append(parts, "ORDER BY "+n.order(over.Window.OrderBy))
+	}
+	frame, unit := frameOf(over.Window), "ROWS"
+	if frame.Range {
+		unit = "RANGE"
+	}
+	parts = append(parts, unit+" BETWEEN "+n.bound(frame.Start)+" AND "+n.bound(frame.End))
+	return n.text(over.Input) + " OVER (" + strings.Join(parts, " ") + ")"
+}
+
+func (n *namer) bound(bound plan.Bound) string {
+	if bound.Offset == nil {
+		return bound.Kind.String()
+	}
+	return n.text(bound.Offset) + " " + bound.Kind.String()
+}

@@ -1,0 +1,205 @@
+package analyze
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/builtin/cast"
+	"github.com/gleed/gleed/internal/coerce"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/logical"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/textual"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// maxPivotValues is Spark's default for spark.sql.pivotMaxValues.
+const maxPivotValues = 10000
+
+// pivot aggregates by the keys and the pivot column, and then picks each value's row into columns of its own.
+func (a *analyzer) pivot(n *plan.Pivot, in *scope) (*scope, error) {
+	b := a.newBlock(in, "a pivot", aggregates)
+	keys, err := b.spread(n.Keys)
+	if err != nil {
+		return nil, err
+	}
+	aggregates := b.repeatForNumeric(n.Aggregates)
+	if n.Implicit {
+		if keys, err = a.unusedBy(append([]plan.Expr{n.Column}, aggregates...), in); err != nil {
+			return nil, err
+		}
+	}
+	long, err := a.selection(&plan.Aggregate{Keys: append(slices.Clip(keys), n.Column), Exprs: aggregates}, true, in)
+	if err != nil {
+		return nil, err
+	}
+	by, results := long.attributes[len(keys)].column, long.attributes[len(keys)+1:]
+	values, err := a.pivotValues(n, in, by.Of)
+	if err != nil {
+		return nil, err
+	}
+	b = a.newBlock(long, "", 0)
+	attributes := slices.Clone(long.attributes[:len(keys)])
+	wide := &logical.Aggregate{Keys: lo.Uniq(columnsOf(attributes)), Global: len(keys) == 0}
+	for _, value := range values {
+		isValue := b.column("_pivot", a.mustCall("<=>", by, value.Expr))
+		for _, result := range results {
+			first := a.aggregation("first", result.column)
+			if first.Filter, first.Column.Name = isValue, value.Column.Name; len(results) > 1 {
+				first.Column.Name += "_" + result.name
+			}
+			wide.Aggregations, attributes = append(wide.Aggregations, first), append(attributes, newAttribute(first.Column.Name, first.Column))
+		}
+	}
+	wide.Input = b.flush()
+	b = a.newBlock(&scope{node: wide}, "", 0)
+	for i, pivoted := range attributes[len(keys):] {
+		if t := pivoted.column.Of; t.Kind == types.KindArray { // Collecting no rows gives an empty array.
+			empty := &expr.Literal{Value: vector.New(t, 1).Freeze()}
+			attributes[len(keys)+i] = pivoted.holding(b.column(pivoted.name, a.mustCall("coalesce", pivoted.column, empty)))
+		}
+	}
+	return in.replacing(b.flush(), attributes), nil
+}
+
+// unusedBy returns the columns of in that none of the expressions reads.
+func (a *analyzer) unusedBy(list []plan.Expr, in *scope) ([]plan.Expr, error) {
+	b := a.newBlock(in, "a pivot", aggregates)
+	values, err := b.exprs(list)
+	used := usesOf(values...)
+	for _, d := range b.definitions {
+		used.AddUses(d.Expr)
+	}
+	for _, aggregation := range b.aggregations {
+		used.AddUses(aggregation.Call)
+	}
+	return resolvedAll(lo.Reject(in.attributes, func(a *attribute, _ int) bool { return used[a.column] })), err
+}
+
+// pivotValues returns each value as a literal, under a column that has its name.
+func (a *analyzer) pivotValues(n *plan.Pivot, in *scope, t types.Type) ([]logical.Definition, error) {
+	written := n.Values
+	if len(written) == 0 {
+		var err error
+		if written, err = a.distinctValues(n.Column, in); err != nil {
+			return nil, err
+		}
+	}
+	var values []logical.Definition
+	for _, e := range written {
+		value, err := a.constant(e, "NON_LITERAL_PIVOT_VALUES", "a pivot value")
+		if err != nil {
+			return nil, err
+		}
+		name := string(textual.AppendValue(nil, value, 0, textual.Style{Zone: a.env.Zone}))
+		if alias, ok := e.(*plan.Alias); ok {
+			name = alias.Names[0]
+		} else if value.IsNull(0) {
+			name = "null"
+		}
+		if value, err = a.convert(value, t); err != nil {
+			return nil, errs.New("PIVOT_VALUE_DATA_TYPE_MISMATCH", "the pivot value `%s` is not a %s: %w", name, t.SQL(), err)
+		}
+		values = append(values, define(name, &expr.Literal{Value: value}))
+	}
+	return values, nil
+}
+
+func (a *analyzer) distinctValues(column plan.Expr, in *scope) ([]plan.Expr, error) {
+	s, err := a.selection(&plan.Aggregate{Keys: []plan.Expr{column}}, true, in)
+	if err != nil {
+		return nil, err
+	}
+	sorted := &logical.Sort{Input: s.node, Keys: []logical.SortKey{{Column: s.attributes[0].column, NullsFirst: true}}}
+	batches, err := a.engine.Run(s.derive(&logical.Limit{Input: sorted, Count: maxPivotValues + 1}).relation())
+	var values []plan.Expr
+	for _, b := range batches {
+		for row := range b.Rows {
+			values = append(values, &plan.Literal{Value: expr.NewLiteral(b.Columns[0].Repeat(row, 1)).Value})
+		}
+	}
+	if len(values) > maxPivotValues {
+		return nil, errs.New("PIVOT_MAX_VALUES_EXCEEDED", "`%s` has more than %d distinct values: list the ones to pivot on", a.display(column), maxPivotValues)
+	}
+	return values, err
+}
+
+func (a *analyzer) unpivot(n *plan.Unpivot, in *scope) (*scope, error) {
+	b := a.newBlock(in, "an unpivot", 0)
+	ids, rows, err := b.unpivotColumns(n)
+	if err != nil {
+		return nil, err
+	}
+	expand := &logical.Expand{Input: b.flush(), Columns: []*expr.Column{expr.NewColumn(n.VariableName, types.String)}}
+	for r, row := range rows {
+		label := strings.Join(lo.Map(row, func(a *attribute, _ int) string { return a.name }), "_")
+		if r < len(n.Labels) && n.Labels[r] != "" {
+			label = n.Labels[r]
+		}
+		expand.Rows = append(expand.Rows, []expr.Expr{expr.String(label)})
+	}
+	var notNull []expr.Expr
+	for v, name := range n.ValueNames {
+		common := types.Void
+		for _, row := range rows {
+			t := row[v].column.Of
+			wider, ok := coerce.Common(common, t, a.env.ANSI)
+			if !ok || common.Kind != types.KindVoid && t.Kind != types.KindVoid && (t.Kind == types.KindString) != (common.Kind == types.KindString) {
+				return nil, errs.New("UNPIVOT_VALUE_DATA_TYPE_MISMATCH", "`%s` is %s, and an earlier value column is %s", row[v].name, t.SQL(), common.SQL())
+			}
+			common = wider
+		}
+		for r, row := range rows {
+			value, err := cast.To(a.env, row[v].column, common)
+			if err != nil {
+				return nil, err
+			}
+			expand.Rows[r] = append(expand.Rows[r], value)
+		}
+		expand.Columns = append(expand.Columns, expr.NewColumn(name, common))
+		notNull = append(notNull, a.mustCall("isnotnull", expand.Columns[v+1]))
+	}
+	s := in.replacing(expand, ids)
+	for _, column := range expand.Columns {
+		s.attributes = append(s.attributes, newAttribute(column.Name, column))
+	}
+	if n.DropNulls {
+		s.node = logical.Filtered(expand, expr.NewOr(notNull...))
+	}
+	return s, nil
+}
+
+// unpivotColumns returns the columns that stay, and those of each row to make.
+func (b *block) unpivotColumns(n *plan.Unpivot) (ids []*attribute, rows [][]*attribute, err error) {
+	if ids, err = b.columns(n.IDs); err != nil {
+		return nil, nil, err
+	}
+	for _, written := range n.Values {
+		row, err := b.columns(written)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case len(n.ValueNames) == 1:
+			rows = append(rows, lo.Chunk(row, 1)...)
+		case len(row) != len(n.ValueNames):
+			return nil, nil, errs.New("UNPIVOT_VALUE_SIZE_MISMATCH", "each set of columns to unpivot must have %d of them", len(n.ValueNames))
+		default:
+			rows = append(rows, row)
+		}
+	}
+	used := logical.SetOf(columnsOf(slices.Concat(ids, slices.Concat(rows...))))
+	others := lo.Reject(b.in.attributes, func(a *attribute, _ int) bool { return used[a.column] })
+	if n.Implicit {
+		ids = others
+	} else if len(n.Values) == 0 {
+		rows = lo.Chunk(others, 1)
+	}
+	if len(rows) == 0 {
+		return nil, nil, errs.New("UNPIVOT_REQUIRES_VALUE_COLUMNS", "there is no column to unpivot")
+	}
+	return ids, rows, nil
+}

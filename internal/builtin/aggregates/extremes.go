@@ -1,0 +1,121 @@
+package aggregates
+
+import (
+	"github.com/gleed/gleed/internal/builtin/kit"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+var extremes = []kit.Entry{
+	{Usage: "min(expr)", Doc: "Returns the smallest value.", Params: kit.Params{kit.Orderable}, Bind: bindExtreme("min", false)},
+	{Usage: "max(expr)", Doc: "Returns the largest value. NaN is larger than any number.", Params: kit.Params{kit.Orderable}, Bind: bindExtreme("max", true)},
+}
+
+func bindExtreme(name string, largest bool) kit.Bind {
+	return func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) {
+		t := args[0].Type()
+		return newCall(name, t, func() expr.Accumulator { return newExtreme(t, largest) }, args...), nil
+	}
+}
+
+func newExtreme(t types.Type, largest bool) expr.Accumulator {
+	switch t.Storage() {
+	case types.StoreBool, types.StoreInt8:
+		return &numberExtreme[int8]{result: t, largest: largest}
+	case types.StoreInt16:
+		return &numberExtreme[int16]{result: t, largest: largest}
+	case types.StoreInt32:
+		return &numberExtreme[int32]{result: t, largest: largest}
+	case types.StoreInt64:
+		return &numberExtreme[int64]{result: t, largest: largest}
+	case types.StoreFloat32:
+		return &numberExtreme[float32]{result: t, largest: largest}
+	case types.StoreFloat64:
+		return &numberExtreme[float64]{result: t, largest: largest}
+	}
+	return &valueExtreme{choices: newChoices(t), sign: 1 - 2*vector.Bit(!largest)}
+}
+
+type best[T any] struct {
+	value T
+	seen  bool
+}
+
+type numberExtreme[T int8 | int16 | int32 | int64 | float32 | float64] struct {
+	states[best[T]]
+	result  types.Type
+	largest bool
+}
+
+func above[T int8 | int16 | int32 | int64 | float32 | float64](a, b T) bool {
+	return a > b || a != a && b == b //nolint:staticcheck // NaN is above every number.
+}
+
+func (e *numberExtreme[T]) Update(groups []int32, args []*vector.Vector) error {
+	values, nulls, bests := vector.Values[T](args[0])[:len(groups)], args[0].Nulls, e.of
+	if e.largest {
+		for i, group := range groups {
+			if s := &bests[group]; (above(values[i], s.value) || !s.seen) && (nulls == nil || !nulls[i]) {
+				*s = best[T]{values[i], true}
+			}
+		}
+		return nil
+	}
+	for i, group := range groups {
+		if s := &bests[group]; (above(s.value, values[i]) || !s.seen) && (nulls == nil || !nulls[i]) {
+			*s = best[T]{values[i], true}
+		}
+	}
+	return nil
+}
+
+func (e *numberExtreme[T]) Merge(groups []int32, from expr.Accumulator, sources []int32) error {
+	other := from.(*numberExtreme[T]).of
+	for i, group := range groups {
+		s, source := &e.of[group], other[sources[i]]
+		if source.seen && (!s.seen || e.largest && above(source.value, s.value) || !e.largest && above(s.value, source.value)) {
+			*s = source
+		}
+	}
+	return nil
+}
+
+func (e *numberExtreme[T]) Result(from, to int) (*vector.Vector, error) {
+	out := vector.New(e.result, to-from)
+	values := vector.Values[T](out)
+	for i, s := range e.of[from:to] {
+		if values[i] = s.value; !s.seen {
+			out.SetNull(i)
+		}
+	}
+	return out, nil
+}
+
+// valueExtreme is min or max of any other type.
+type valueExtreme struct {
+	choices
+	sign int
+}
+
+func (e *valueExtreme) offer(group int32, v *vector.Vector, row int) {
+	if !v.IsNull(row) && (!e.has(group) || e.compare(v, row, group)*e.sign > 0) {
+		e.set(group, v, row)
+	}
+}
+
+func (e *valueExtreme) Update(groups []int32, args []*vector.Vector) error {
+	e.tidy()
+	for row, group := range groups {
+		e.offer(group, args[0], row)
+	}
+	return nil
+}
+
+func (e *valueExtreme) Merge(groups []int32, from expr.Accumulator, sources []int32) error {
+	other := from.(*valueExtreme)
+	for i, group := range groups {
+		e.offer(group, other.values, int(other.of[sources[i]]))
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/eval"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/logical"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// foldConstants computes calls whose arguments are all literals. One that fails stays, as no row may reach it.
+func foldConstants(env *action.Env, n logical.Node) logical.Node {
+	var fold func(e expr.Expr) expr.Expr
+	fold = func(e expr.Expr) expr.Expr {
+		e = expr.MapChildren(e, fold)
+		if call, ok := e.(*expr.Call); ok && !slices.ContainsFunc(call.Args, isVariable) && eval.IsConstant(call) {
+			if literal, err := eval.Constant(env, call); err == nil {
+				return literal
+			}
+		}
+		return e
+	}
+	return logical.Rewrite(n, func(n logical.Node) logical.Node {
+		n = logical.MapExprs(n, fold)
+		if filter, ok := n.(*logical.Filter); ok {
+			return logical.Filtered(filter.Input, slices.DeleteFunc(filter.Terms, isTrue)...)
+		}
+		return n
+	})
+}
+
+func isVariable(e expr.Expr) bool {
+	_, isLiteral := e.(*expr.Literal)
+	return !isLiteral
+}
+
+func isTrue(e expr.Expr) bool {
+	literal, ok := e.(*expr.Literal)
+	return ok && !literal.Value.IsNull(0) && vector.Values[bool](literal.Value)[0]
+}

@@ -1,0 +1,183 @@
+// Package physical chooses the operators for a logical plan, and lays its columns out by position.
+package physical
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/exec/sorting"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/logical"
+	"github.com/gleed/gleed/internal/profile"
+)
+
+// maxTopRows is the largest limit for which keeping the leaders beats sorting everything.
+const maxTopRows = 1 << 16
+
+type planner struct {
+	env   *action.Env
+	sizes logical.Estimator
+}
+
+// Plan returns operators that give the columns of n, in the given order.
+func Plan(env *action.Env, n logical.Node, columns []*expr.Column) *exec.Node {
+	return (&planner{env, logical.Estimator{}}).exactly(n, columns)
+}
+
+// layout gives the position of each column.
+type layout map[*expr.Column]int
+
+func layoutOf(columns ...[]*expr.Column) layout {
+	positions := layout{}
+	for i, column := range slices.Concat(columns...) {
+		positions[column] = i
+	}
+	return positions
+}
+
+func (l layout) of(columns []*expr.Column) []int {
+	return lo.Map(columns, func(column *expr.Column, _ int) int {
+		position, ok := l[column]
+		if !ok {
+			panic(fmt.Sprintf("column %s is not in its operator's input", logical.Text(column)))
+		}
+		return position
+	})
+}
+
+func (l layout) sortKeys(keys []logical.SortKey) []sorting.Key {
+	return lo.Map(l.of(logical.SortColumns(keys)), func(position, k int) sorting.Key {
+		return sorting.Key{Column: position, Descending: keys[k].Descending, NullsFirst: keys[k].NullsFirst}
+	})
+}
+
+func (l layout) arguments(call *expr.Call) exec.Arguments {
+	return lo.Map(call.Args, func(arg expr.Expr, _ int) exec.Argument {
+		if literal, ok := arg.(*expr.Literal); ok {
+			return exec.Argument{Constant: literal.Value}
+		}
+		return exec.Argument{Column: l.of([]*expr.Column{arg.(*expr.Column)})[0]}
+	})
+}
+
+// line returns the name of an operator and the rest of its line in Explain.
+type line func() (name, arguments string)
+
+func lineOf(n logical.Node) line { return func() (string, string) { return logical.Line(n) } }
+
+func newNode(operator exec.Operator, columns []*expr.Column, text line, inputs ...*exec.Node) *exec.Node {
+	return &exec.Node{Operator: operator, Inputs: inputs, Columns: columns, Describe: func() profile.Operator {
+		name, arguments := text()
+		described := profile.Operator{Name: name, Arguments: arguments, Details: []string{counted("Output", columns)}}
+		for _, input := range inputs {
+			described.Details = append(described.Details, counted("Input", input.Columns))
+		}
+		if arguments != "" {
+			described.Details = append(described.Details, "Arguments: "+arguments)
+		}
+		return described
+	}}
+}
+
+func counted(label string, columns []*expr.Column) string {
+	return fmt.Sprintf("%s [%d]: %s", label, len(columns), logical.List(columns))
+}
+
+// exactly plans n to give just the columns, in order.
+func (p *planner) exactly(n logical.Node, columns []*expr.Column) *exec.Node {
+	node := p.plan(n, columns)
+	if slices.Equal(node.Columns, columns) {
+		return node
+	}
+	return project(node, nil, columns)
+}
+
+func (p *planner) whole(n logical.Node) *exec.Node { return p.plan(n, n.Output()) }
+
+// plan returns a node with at least the wanted columns. Operators that copy rows give no others.
+func (p *planner) plan(n logical.Node, wanted []*expr.Column) *exec.Node {
+	switch n := n.(type) {
+	case *logical.Scan:
+		return scan(n)
+	case *logical.Project:
+		if len(n.Definitions) == 0 {
+			return p.exactly(n.Input, wanted)
+		}
+		return project(p.whole(n.Input), n.Definitions, wanted)
+	case *logical.Filter:
+		input := p.whole(n.Input)
+		p.adviseOnFilter(n)
+		return newNode(&exec.Filter{Terms: n.Terms, Output: layoutOf(input.Columns).of(wanted)}, wanted, lineOf(n), input)
+	case *logical.Expand:
+		input := p.whole(n.Input)
+		return newNode(&exec.Expand{Rows: n.Rows, Output: layoutOf(input.Columns, n.Columns).of(wanted)}, wanted, lineOf(n), input)
+	case *logical.Generate:
+		input := p.whole(n.Input)
+		kept := logical.SetOf(wanted).Among(input.Columns)
+		return newNode(&exec.Generate{Call: n.Call, Outer: n.Outer, Keep: layoutOf(input.Columns).of(kept)}, slices.Concat(kept, n.Columns), lineOf(n), input)
+	case *logical.Union:
+		inputs := lo.Map(n.Inputs, func(input logical.Node, i int) *exec.Node { return p.exactly(input, n.Sources[i]) })
+		return newNode(exec.Union{}, n.Columns, lineOf(n), inputs...)
+	case *logical.Sort:
+		input := exchange(p.whole(n.Input), func() string { return "rangepartitioning(" + unbracketed(logical.SortList(n.Keys)) + ")" })
+		positions := layoutOf(input.Columns)
+		return newNode(&sorting.Sort{Keys: positions.sortKeys(n.Keys), Output: positions.of(wanted)}, wanted, lineOf(n), input)
+	case *logical.Limit:
+		return p.limit(n, wanted)
+	case *logical.Join:
+		return p.join(n, wanted)
+	case *logical.Aggregate:
+		return p.aggregate(n)
+	case *logical.Window:
+		return p.window(n, wanted)
+	case *logical.Apply:
+		return p.apply(n)
+	}
+	panic(fmt.Sprintf("no operator for a %T", n))
+}
+
+func project(input *exec.Node, definitions []logical.Definition, wanted []*expr.Column) *exec.Node {
+	operator := &exec.Project{Defines: []*expr.Column{}}
+	for _, d := range definitions {
+		operator.Exprs, operator.Defines = append(operator.Exprs, d.Expr), append(operator.Defines, d.Column)
+	}
+	operator.Output = layoutOf(input.Columns, operator.Defines).of(wanted)
+	return newNode(operator, wanted, lineOf(&logical.Project{Definitions: definitions, Only: append([]*expr.Column{}, wanted...)}), input)
+}
+
+func (p *planner) limit(n *logical.Limit, wanted []*expr.Column) *exec.Node {
+	below := n.Input
+	if project, ok := below.(*logical.Project); ok && len(project.Definitions) == 0 {
+		below = project.Input
+	}
+	sort, ok := below.(*logical.Sort)
+	if !ok || n.Count == 0 || n.Count+n.Offset > maxTopRows {
+		input := p.plan(n.Input, wanted)
+		return newNode(&exec.Limit{Count: n.Count, Offset: n.Offset}, input.Columns, lineOf(n), input)
+	}
+	input := p.whole(sort.Input)
+	top := &sorting.Top{Keys: layoutOf(input.Columns).sortKeys(sort.Keys), Count: int(n.Count), Offset: int(n.Offset)}
+	return newNode(top, input.Columns, func() (string, string) {
+		return "TakeOrderedAndProject", fmt.Sprintf("(limit=%d, offset=%d, orderBy=%s)", n.Count, n.Offset, logical.SortList(sort.Keys))
+	}, input)
+}
+
+func unbracketed(list string) string { return list[1 : len(list)-1] }
+
+func exchange(input *exec.Node, how func() string) *exec.Node {
+	return newNode(exec.Exchange{}, input.Columns, func() (string, string) { return "Exchange", how() }, input)
+}
+
+// hashExchange marks where rows are partitioned by the keys.
+func hashExchange(input *exec.Node, keys []*expr.Column) *exec.Node {
+	return exchange(input, func() string {
+		if len(keys) == 0 {
+			return "SinglePartition"
+		}
+		return "hashpartitioning(" + unbracketed(logical.List(keys)) + ")"
+	})
+}

@@ -1,0 +1,86 @@
+package physical
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/logical"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/profile"
+	"github.com/gleed/gleed/internal/types"
+)
+
+var filterNames = map[expr.Relation]string{
+	expr.Equal: "EqualTo(%s,%s)", expr.NullSafeEqual: "EqualNullSafe(%s,%s)", expr.NotEqual: "Not(EqualTo(%s,%s))",
+	expr.Less: "LessThan(%s,%s)", expr.LessOrEqual: "LessThanOrEqual(%s,%s)", expr.Greater: "GreaterThan(%s,%s)",
+	expr.GreaterOrEqual: "GreaterThanOrEqual(%s,%s)", expr.In: "In(%s, [%s])", expr.IsNull: "IsNull(%s%s)", expr.IsNotNull: "IsNotNull(%s%s)",
+}
+
+func scan(n *logical.Scan) *exec.Node {
+	return &exec.Node{Operator: &exec.Scan{Table: n.Table, Columns: n.Indices, Filters: n.Filters}, Columns: n.Columns, Describe: func() profile.Operator {
+		// A source of files describes itself as "format [path]".
+		format, location, isFile := strings.Cut(n.Source, " [")
+		described := profile.Operator{Name: n.Source, Arguments: logical.List(n.Columns), Details: []string{counted("Output", n.Columns)}}
+		if isFile {
+			schema := n.Table.Schema()
+			details := []string{
+				"Location: [" + location,
+				"PushedFilters: [" + strings.Join(lo.Map(n.Filters, func(f plan.Filter, _ int) string { return filterText(f, schema) }), ", ") + "]",
+				"ReadSchema: " + types.Struct(lo.Map(n.Indices, func(i, _ int) types.Field { return schema[i] })...).String(),
+			}
+			described.Name, described.Details = "FileScan "+format, append(described.Details, details...)
+			described.Arguments += " " + strings.Join(details, ", ")
+		}
+		return described
+	}}
+}
+
+func filterText(f plan.Filter, schema []types.Field) string {
+	var values []string
+	if f.Values != nil {
+		values = lo.Times(f.Values.Len, func(row int) string { return logical.ValueText(f.Values, row) })
+	}
+	return fmt.Sprintf(filterNames[f.Relation], schema[f.Column].Name, strings.Join(values, ","))
+}
+
+// adviseOnFilter says so if a filter cannot reach a scan that could use it, because it needs a user function's result.
+func (p *planner) adviseOnFilter(n *logical.Filter) {
+	needed, exprs, below := logical.Uses(n), n.Terms, n.Input
+	for {
+		switch node := below.(type) {
+		case *logical.Project:
+			for i := len(node.Definitions) - 1; i >= 0; i-- {
+				if d := node.Definitions[i]; needed[d.Column] {
+					needed.AddUses(d.Expr)
+					exprs = append(exprs[:len(exprs):len(exprs)], d.Expr)
+				}
+			}
+			below = node.Input
+		case *logical.Filter:
+			below = node.Input
+		case *logical.Scan:
+			if _, prunes := node.Table.(plan.Pruner); prunes {
+				p.adviseOnUserFilters(exprs)
+			}
+			return
+		default:
+			return
+		}
+	}
+}
+
+func (p *planner) adviseOnUserFilters(exprs []expr.Expr) {
+	for _, e := range exprs {
+		expr.Walk(e, func(e expr.Expr) bool {
+			if call, ok := e.(*expr.Call); ok && call.Traits&expr.User != 0 {
+				p.env.Advise("A filter depends on the result of " + call.Name + ", so it was not pushed to the scan. " +
+					"A filter on the source's own columns can skip row groups.")
+			}
+			return expr.Has(e, expr.User)
+		})
+	}
+}

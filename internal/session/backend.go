@@ -1,0 +1,34 @@
+// Package session is the seam between the DataFrame API and whatever runs its plans.
+package session
+
+import (
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/profile"
+	"github.com/gleed/gleed/internal/types"
+)
+
+// Backend runs unresolved plans. It is safe for concurrent use.
+type Backend interface {
+	// Prepare analyzes a plan. functions are the registered ones, by name in lower case.
+	Prepare(env *action.Env, n plan.Node, functions map[string]*expr.Function) (Query, error)
+	// Cache marks a node, so that the next action that needs it keeps its rows. Uncache drops mark and rows.
+	Cache(n plan.Node)
+	Uncache(n plan.Node)
+	Close() error
+}
+
+// Query is an analyzed plan within one action. At most one of Run and Write is called, once.
+type Query interface {
+	Schema() []types.Field
+	// Explain takes "simple", "extended" or "formatted".
+	Explain(mode string) (string, error)
+	// Run gives deliver the rows in order, in frozen batches, one call at a time.
+	Run(deliver expr.Emit) error
+	Write(sink plan.Sink) error
+	// Progress may be called while the query runs.
+	Progress() profile.Progress
+	// Profile returns the operators that ran, or nil.
+	Profile() *profile.Operator
+}
