@@ -19,7 +19,7 @@ type DataFrame struct {
 // plan returns df's plan. A nil or zero DataFrame has one that fails.
 func (df *DataFrame) plan() plan.Node {
 	if df == nil || df.node == nil {
-		return &plan.Failed{Leaf: leaf(), Err: errs.New("", "the DataFrame is nil: frames come from a Session")}
+		return &plan.Failed{Leaf: leaf(), Err: errNilFrame}
 	}
 	return df.node
 }

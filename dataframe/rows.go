@@ -24,6 +24,9 @@ func stringOf(e plan.Expr) (string, bool) {
 // Filter keeps the rows for which cond is true. It is a Column or SQL text.
 func (df *DataFrame) Filter(cond any) *DataFrame {
 	condition := argument.Value(cond)
+	if text, ok := cond.(string); ok {
+		condition = df.parse(text)
+	}
 	return df.derive(&plan.Where{Unary: df.input(), Condition: condition})
 }
 

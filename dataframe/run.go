@@ -68,11 +68,10 @@ func (s *Session) within(ctx context.Context, work func(env *action.Env) error) 
 // prepared runs work on df's analyzed plan.
 func (df *DataFrame) prepared(ctx context.Context, work func(env *action.Env, q session.Query) error) error {
 	if df == nil || df.session == nil {
-		return errs.New("", "the DataFrame is nil: frames come from a Session")
+		return errNilFrame
 	}
 	return df.session.within(ctx, func(env *action.Env) error {
-		_, functions := df.session.catalog()
-		q, err := df.session.backend.Prepare(env, df.node, functions)
+		q, err := df.session.backend.Prepare(env, df.node, df.session.catalog().Functions)
 		if err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/session"
 	"github.com/gleed/gleed/internal/settings"
+	"github.com/gleed/gleed/internal/sql"
 	"github.com/gleed/gleed/internal/userfunc"
 	"github.com/gleed/gleed/udf"
 )
@@ -25,7 +26,10 @@ import (
 // is the row or group key on which a user function failed; only %+v prints that, as it may be private.
 type Error = errs.Error
 
-var errClosed = errs.New("", "the session is closed")
+var (
+	errClosed   = errs.New("", "the session is closed")
+	errNilFrame = errs.New("", "the DataFrame is nil: frames come from a Session")
+)
 
 // Session holds settings, views, registered functions and the cache. It is safe for concurrent use.
 type Session struct {
@@ -135,8 +139,8 @@ func (s *Session) Register(fns ...*udf.Function) error {
 	return nil
 }
 
-func (s *Session) catalog() (views map[string]plan.Node, functions map[string]*expr.Function) {
+func (s *Session) catalog() sql.Catalog {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.views, s.functions
+	return sql.Catalog{Views: s.views, Functions: s.functions}
 }

@@ -32,6 +32,10 @@ func (b *block) expr(e plan.Expr) (expr.Expr, error) {
 		return value, err
 	case *plan.Literal:
 		return &expr.Literal{Value: e.Value}, nil
+	case *plan.TypedLiteral:
+		return b.typedLiteral(e)
+	case *plan.Field:
+		return b.call(plan.NewCall("getitem", e.Input, &plan.Literal{Value: expr.String(e.Name).Value}))
 	case *plan.Call:
 		return b.call(e)
 	case *plan.Cast:
@@ -70,6 +74,18 @@ func (b *block) exprs(list []plan.Expr) ([]expr.Expr, error) {
 		}
 	}
 	return values, nil
+}
+
+func (a *analyzer) typedLiteral(e *plan.TypedLiteral) (expr.Expr, error) {
+	converted, err := cast.Try(a.env, expr.String(e.Text), e.Type)
+	if err != nil {
+		return nil, err
+	}
+	value := a.binder().Constant(converted)
+	if value == nil || value.IsNull(0) {
+		return nil, errs.New("INVALID_TYPED_LITERAL", "'%.60s' is not a %s", e.Text, e.Type.SQL())
+	}
+	return &expr.Literal{Value: value}, nil
 }
 
 // bareNames are functions that SQL may call without parentheses.

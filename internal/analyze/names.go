@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/textual"
 	"github.com/gleed/gleed/internal/types"
@@ -79,6 +80,12 @@ func (n *namer) text(e plan.Expr) string {
 		return strings.Join(append(e.Qualifier[:len(e.Qualifier):len(e.Qualifier)], "*"), ".")
 	case *plan.Literal:
 		return n.literal(e.Value)
+	case *plan.TypedLiteral:
+		if value, err := n.typedLiteral(e); err == nil {
+			return n.literal(value.(*expr.Literal).Value)
+		}
+	case *plan.Field:
+		return n.text(e.Input) + "." + e.Name
 	case *plan.Call:
 		return n.call(e)
 	case *plan.Cast:

@@ -49,6 +49,18 @@ type Literal struct {
 	Value *vector.Vector // flat, frozen, one row
 }
 
+// TypedLiteral is a date or timestamp written as text, which is read in the session's time zone.
+type TypedLiteral struct {
+	Type types.Type
+	Text string
+}
+
+// Field is Input.Name, where Input is not itself a name.
+type Field struct {
+	Input Expr
+	Name  string
+}
+
 // Call calls a built-in by its registry name, or a user function. Operators are calls too: docs/architecture.md
 // lists the entries that serve syntax.
 type Call struct {
@@ -147,14 +159,16 @@ type Subquery struct {
 // Invalid stands where an expression could not be built. Its error surfaces in the action.
 type Invalid struct{ Err error }
 
-func (*Name) isExpr()      {}
-func (*Star) isExpr()      {}
-func (*Literal) isExpr()   {}
-func (*Call) isExpr()      {}
-func (*Cast) isExpr()      {}
-func (*Alias) isExpr()     {}
-func (*SortOrder) isExpr() {}
-func (*Lambda) isExpr()    {}
-func (*Over) isExpr()      {}
-func (*Subquery) isExpr()  {}
-func (*Invalid) isExpr()   {}
+func (*Name) isExpr()         {}
+func (*Star) isExpr()         {}
+func (*Literal) isExpr()      {}
+func (*TypedLiteral) isExpr() {}
+func (*Field) isExpr()        {}
+func (*Call) isExpr()         {}
+func (*Cast) isExpr()         {}
+func (*Alias) isExpr()        {}
+func (*SortOrder) isExpr()    {}
+func (*Lambda) isExpr()       {}
+func (*Over) isExpr()         {}
+func (*Subquery) isExpr()     {}
+func (*Invalid) isExpr()      {}

@@ -1,0 +1,196 @@
+package sql
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gleed/gleed/internal/plan"
+)
+
+// unitFunctions maps the functions that may take a bare unit and two more arguments to what they then are.
+var unitFunctions = map[string]string{
+	"TIMESTAMPADD": "timestampadd", "DATEADD": "timestampadd", "DATE_ADD": "timestampadd",
+	"TIMESTAMPDIFF": "timestampdiff", "DATEDIFF": "timestampdiff", "DATE_DIFF": "timestampdiff", "TIMEDIFF": "timestampdiff",
+}
+
+var trimFunctions = map[string]string{"": "trim", "BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
+
+func (p *parser) call() plan.Expr {
+	name := p.next()
+	if name.key == "CAST" || name.key == "TRY_CAST" {
+		p.expect("(")
+		cast := &plan.Cast{Input: p.expr(), Try: name.key == "TRY_CAST"}
+		p.expect("AS")
+		cast.To = p.dataType()
+		p.expect(")")
+		return cast
+	}
+	c := &plan.Call{Name: name.text, User: p.Functions[strings.ToLower(name.text)]}
+	p.expect("(")
+	p.arguments(c, name.key)
+	p.nullTreatment(c)
+	p.expect(")")
+	if p.accept("WITHIN", "GROUP", "(", "ORDER", "BY") {
+		c.WithinGroup = list(p, p.sortOrder)
+		p.expect(")")
+	}
+	if p.accept("FILTER", "(", "WHERE") {
+		c.Filter = p.expr()
+		p.expect(")")
+	}
+	if p.nullTreatment(c); p.sees("OVER") && (p.ahead(1).key == "(" || p.startsOperand(1)) {
+		p.next()
+		return p.over(c)
+	}
+	return c
+}
+
+func (p *parser) nullTreatment(c *plan.Call) {
+	if !p.accept("RESPECT", "NULLS") && p.accept("IGNORE", "NULLS") {
+		c.IgnoreNulls = true
+	}
+}
+
+// arguments parses a call's arguments, in the keyword forms of a few functions too.
+func (p *parser) arguments(c *plan.Call, key string) {
+	switch {
+	case p.sees(")"):
+		return
+	case key == "EXTRACT" && p.ahead(1).key == "FROM":
+		field := p.next().text
+		p.next()
+		c.Args = []plan.Expr{text(field), p.expr()}
+		return
+	case key == "TRIM" && (p.sees("FROM") || p.sees("BOTH", "LEADING", "TRAILING") && !slices.Contains([]string{")", ","}, p.ahead(1).key)):
+		if c.Name = trimFunctions[p.acceptAny("BOTH", "LEADING", "TRAILING")]; !p.sees("FROM") {
+			c.Args = append(c.Args, p.expr())
+		}
+		p.expect("FROM")
+		c.Args = append(c.Args, p.expr())
+		return
+	case p.sees("DISTINCT", "ALL") && !slices.Contains([]string{")", ",", "."}, p.ahead(1).key):
+		c.Distinct = p.next().key == "DISTINCT"
+	}
+	if key == "POSITION" {
+		c.Args = append(c.Args, p.binary(0))
+	} else {
+		c.Args = append(c.Args, p.argument())
+	}
+	separators := map[string][]string{
+		"POSITION": {"IN"}, "TRIM": {"FROM"}, "SUBSTRING": {"FROM", "FOR"}, "SUBSTR": {"FROM", "FOR"}, "OVERLAY": {"PLACING", "FROM", "FOR"},
+	}[key]
+	for p.accept(",") || len(c.Args) <= len(separators) && p.accept(separators[len(c.Args)-1]) {
+		c.Args = append(c.Args, p.argument())
+	}
+	if unit, isName := c.Args[0].(*plan.Name); isName && len(c.Args) == 3 && unitFunctions[key] != "" {
+		c.Name, c.Args[0] = unitFunctions[key], text(strings.ToUpper(unit.Parts[0]))
+	}
+}
+
+func (p *parser) sortOrder() *plan.SortOrder {
+	order := &plan.SortOrder{Input: p.key(), Descending: p.acceptAny("ASC", "DESC") == "DESC"}
+	order.NullsFirst = !p.accept("NULLS", "LAST") && (p.accept("NULLS", "FIRST") || !order.Descending)
+	return order
+}
+
+// key parses a sort or grouping key. A parameter there is a value, never a position in the select list.
+func (p *parser) key() plan.Expr {
+	isParameter := p.sees("?", ":")
+	e := p.expr()
+	if value, ok := e.(*plan.Literal); ok && isParameter {
+		return &plan.Cast{Input: e, To: value.Value.Type}
+	}
+	return e
+}
+
+// windowNames joins the uses of named windows to their definitions, which come later in the text.
+type windowNames struct {
+	defined map[string]*plan.WindowSpec
+	uses    []windowUse
+}
+
+type windowUse struct {
+	name token
+	spec *plan.WindowSpec
+}
+
+func (p *parser) over(input plan.Expr) plan.Expr {
+	over := &plan.Over{Input: input}
+	p.window(&over.Window)
+	return over
+}
+
+// window parses a specification, or the name of one, into spec.
+func (p *parser) window(spec *plan.WindowSpec) {
+	inParentheses := p.accept("(")
+	if !inParentheses || p.seesName() && p.ahead(1).key == ")" {
+		p.windows.uses = append(p.windows.uses, windowUse{p.peek(), spec})
+		p.name()
+	} else {
+		if p.accept("PARTITION", "BY") || p.accept("DISTRIBUTE", "BY") || p.accept("CLUSTER", "BY") {
+			spec.PartitionBy = list(p, p.expr)
+		}
+		if p.accept("ORDER", "BY") || p.accept("SORT", "BY") {
+			spec.OrderBy = list(p, p.sortOrder)
+		}
+		if p.sees("ROWS", "RANGE") {
+			spec.Frame = p.frame()
+		}
+	}
+	if inParentheses {
+		p.expect(")")
+	}
+}
+
+func (p *parser) frame() *plan.Frame {
+	frame := &plan.Frame{Range: p.next().key == "RANGE", End: plan.Bound{Kind: plan.CurrentRow}}
+	between := p.accept("BETWEEN")
+	if frame.Start = p.bound(); between {
+		p.expect("AND")
+		frame.End = p.bound()
+	}
+	return frame
+}
+
+func (p *parser) bound() plan.Bound {
+	switch {
+	case p.accept("UNBOUNDED", "PRECEDING"):
+		return plan.Bound{Kind: plan.UnboundedPreceding}
+	case p.accept("UNBOUNDED", "FOLLOWING"):
+		return plan.Bound{Kind: plan.UnboundedFollowing}
+	case p.accept("CURRENT", "ROW"):
+		return plan.Bound{Kind: plan.CurrentRow}
+	}
+	offset := p.binary(0)
+	if p.accept("PRECEDING") {
+		return plan.Bound{Kind: plan.Preceding, Offset: offset}
+	}
+	p.expect("FOLLOWING")
+	return plan.Bound{Kind: plan.Following, Offset: offset}
+}
+
+func (p *parser) windowClause() {
+	if !p.accept("WINDOW") {
+		return
+	}
+	if p.windows.defined == nil {
+		p.windows.defined = map[string]*plan.WindowSpec{}
+	}
+	for more := true; more; more = p.accept(",") {
+		spec := &plan.WindowSpec{}
+		p.windows.defined[strings.ToLower(p.name())] = spec
+		p.expect("AS")
+		p.window(spec)
+	}
+}
+
+// resolveWindows fills in the uses, last first, as a definition may be the name of another.
+func (p *parser) resolveWindows() {
+	for _, use := range slices.Backward(p.windows.uses) {
+		spec := p.windows.defined[strings.ToLower(use.name.text)]
+		if spec == nil {
+			p.failAt(use.name.start, "MISSING_WINDOW_SPECIFICATION", "there is no window `%s`", use.name.text)
+		}
+		*use.spec = *spec
+	}
+}

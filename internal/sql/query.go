@@ -1,0 +1,273 @@
+package sql
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/gleed/gleed/internal/plan"
+)
+
+var setKinds = map[string]plan.SetKind{"UNION": plan.Union, "EXCEPT": plan.Except, "MINUS": plan.Except, "INTERSECT": plan.Intersect}
+
+func (p *parser) leaf() plan.Leaf { return plan.Leaf{Site: p.site} }
+
+func (p *parser) unaryOf(input plan.Node) plan.Unary { return plan.Unary{Site: p.site, Input: input} }
+
+func (p *parser) both(left, right plan.Node) plan.Binary {
+	return plan.Binary{Site: p.site, Left: left, Right: right}
+}
+
+func (p *parser) oneRow() plan.Node { return &plan.Values{Leaf: p.leaf(), Rows: [][]plan.Expr{{}}} }
+
+// seesQuery reports whether the token at a position opens parentheses that hold a query and nothing more.
+func (p *parser) seesQuery(at int) bool {
+	for ; at < len(p.tokens)-1 && p.tokens[at].key == "("; at++ {
+		first := p.tokens[at+1]
+		if first.key != "(" {
+			return first.key == "SELECT" || slices.Contains([]string{"WITH", "VALUES", "TABLE"}, first.key) &&
+				(p.tokens[at+2].kind != symbolToken || p.tokens[at+2].key == "(")
+		}
+		after := p.tokens[min(first.partner+1, len(p.tokens)-1)].key
+		if _, isSet := setKinds[after]; !isSet && !slices.Contains([]string{")", "ORDER", "LIMIT", "OFFSET"}, after) {
+			return false
+		}
+	}
+	return false
+}
+
+func (p *parser) subquery() plan.Node {
+	p.expect("(")
+	query := p.query()
+	p.expect(")")
+	return query
+}
+
+func (p *parser) query() plan.Node {
+	defer p.nest()()
+	tables, windows := p.tables, p.windows
+	p.windows = &windowNames{}
+	if p.accept("WITH") {
+		p.commonTables()
+	}
+	node := p.organization(p.setOperations(p.intersections, "UNION", "EXCEPT", "MINUS"))
+	p.resolveWindows()
+	p.tables, p.windows = tables, windows
+	return node
+}
+
+func (p *parser) commonTables() {
+	if p.sees("RECURSIVE") && p.ahead(1).key != "AS" {
+		p.fail("UNSUPPORTED_FEATURE", "recursive common table expressions are not supported")
+	}
+	for more := true; more; more = p.accept(",") {
+		name := p.name()
+		var columns []string
+		if p.sees("(") && !p.seesQuery(p.at) {
+			columns = parenthesized(p, p.name)
+		}
+		p.accept("AS")
+		p.tables = append(slices.Clip(p.tables), namedTable{name, p.renamed(p.subquery(), columns)})
+	}
+}
+
+func (p *parser) renamed(node plan.Node, columns []string) plan.Node {
+	if columns == nil {
+		return node
+	}
+	return &plan.ToDF{Unary: p.unaryOf(node), Names: columns}
+}
+
+func (p *parser) intersections() plan.Node { return p.setOperations(p.queryPrimary, "INTERSECT") }
+
+func (p *parser) setOperations(operand func() plan.Node, keys ...string) plan.Node {
+	node := operand()
+	for p.sees(keys...) {
+		kind, all := setKinds[p.next().key], p.acceptAny("ALL", "DISTINCT") == "ALL"
+		node = &plan.SetOperation{Binary: p.both(node, operand()), Kind: kind, All: all}
+	}
+	return node
+}
+
+func (p *parser) queryPrimary() plan.Node {
+	switch {
+	case p.sees("("):
+		return p.subquery()
+	case p.accept("TABLE"):
+		return p.table()
+	case p.sees("VALUES"):
+		return p.aliased(p.values())
+	case !p.accept("SELECT"):
+		p.unexpected("SELECT")
+	}
+	return p.selection()
+}
+
+func (p *parser) organization(node plan.Node) plan.Node {
+	if p.sees("DISTRIBUTE", "CLUSTER") {
+		p.fail("UNSUPPORTED_FEATURE", "%s BY is not supported", p.peek().key)
+	}
+	if key := p.acceptAny("ORDER", "SORT"); key != "" {
+		p.expect("BY")
+		node = &plan.Sort{Unary: p.unaryOf(node), Order: list(p, p.sortOrder), SQL: true, WithinPartitions: key == "SORT"}
+	}
+	p.windowClause()
+	limit := &plan.Limit{Unary: p.unaryOf(node)}
+	if p.accept("LIMIT") && !p.accept("ALL") {
+		limit.Count = p.expr()
+	}
+	if p.accept("OFFSET") {
+		limit.Offset = p.expr()
+	}
+	if limit.Count == nil && limit.Offset == nil {
+		return node
+	}
+	return limit
+}
+
+func (p *parser) selection() plan.Node {
+	hints := p.hints()
+	distinct := p.sees("DISTINCT", "ALL") && p.ahead(1).key != "," && p.ahead(1).key != "FROM" && p.next().key == "DISTINCT"
+	items := list(p, p.namedExpr)
+	node := p.oneRow()
+	if p.accept("FROM") {
+		node = p.from()
+	}
+	if p.accept("WHERE") {
+		node = &plan.Where{Unary: p.unaryOf(node), Condition: p.expr()}
+	}
+	if p.sees("GROUP", "HAVING") {
+		node = p.aggregate(node, items)
+	} else {
+		node = &plan.Project{Unary: p.unaryOf(node), Exprs: items}
+	}
+	if p.windowClause(); distinct {
+		node = &plan.Distinct{Unary: p.unaryOf(node)}
+	}
+	for _, hint := range hints {
+		hint.Unary = p.unaryOf(node)
+		node = hint
+	}
+	return node
+}
+
+func (p *parser) hints() []*plan.Hint {
+	var hints []*plan.Hint
+	for p.accept("/*+") {
+		for !p.accept("*/") {
+			hint := &plan.Hint{Name: p.name()}
+			if p.sees("(") {
+				hint.Params = parenthesized(p, p.expr)
+			}
+			hints = append(hints, hint)
+			p.accept(",")
+		}
+	}
+	return hints
+}
+
+func (p *parser) aggregate(input plan.Node, items []plan.Expr) plan.Node {
+	n := &plan.Aggregate{Unary: p.unaryOf(input), Exprs: items, SQL: true}
+	if p.accept("GROUP") {
+		p.expect("BY")
+		if n.All = p.accept("ALL"); !n.All {
+			p.groupingKeys(n)
+		}
+	}
+	if p.accept("HAVING") {
+		n.Having = p.expr()
+	}
+	return n
+}
+
+const maxGroupingSets = 1 << plan.MaxCubeKeys
+
+// keySets are grouping sets, as positions among an aggregate's keys.
+type keySets = [][]int
+
+func (p *parser) groupingKeys(n *plan.Aggregate) {
+	sets, hasSets := keySets{nil}, false
+	for more := true; more; more = p.accept(",") {
+		element := p.groupingSets(n)
+		if hasSets = hasSets || element != nil; element == nil {
+			element = keySets{{keyPosition(n, p.key())}}
+		}
+		p.checkSetCount(len(sets) * len(element))
+		var product keySets
+		for _, set := range sets {
+			for _, added := range element {
+				product = append(product, slices.Concat(set, added))
+			}
+		}
+		sets = product
+	}
+	switch {
+	case hasSets:
+		n.Sets = sets
+	case p.accept("WITH", "ROLLUP"):
+		n.Sets = plan.Rollup(len(n.Keys))
+	case p.accept("WITH", "CUBE"):
+		n.Sets = p.cube(len(n.Keys))
+	default:
+		n.Sets = p.groupingSets(n)
+	}
+}
+
+func (p *parser) checkSetCount(sets int) {
+	if sets > maxGroupingSets {
+		p.fail("GROUPING_SIZE_LIMIT_EXCEEDED", "a query has at most %d grouping sets", maxGroupingSets)
+	}
+}
+
+func (p *parser) cube(keys int) keySets {
+	p.checkSetCount(1 << min(keys, plan.MaxCubeKeys+1))
+	return plan.Cube(keys)
+}
+
+func keyPosition(n *plan.Aggregate, key plan.Expr) int {
+	position := slices.IndexFunc(n.Keys, func(known plan.Expr) bool { return reflect.DeepEqual(known, key) })
+	if position < 0 {
+		position, n.Keys = len(n.Keys), append(n.Keys, key)
+	}
+	return position
+}
+
+// groupingSets parses ROLLUP, CUBE or GROUPING SETS, or returns nil if none comes next.
+func (p *parser) groupingSets(n *plan.Aggregate) keySets {
+	defer p.nest()()
+	oneSet := func() (set []int) {
+		if p.accept("(", ")") {
+			return nil
+		}
+		for _, key := range fieldsOf(p.key()) {
+			set = append(set, keyPosition(n, key))
+		}
+		return set
+	}
+	if p.accept("GROUPING", "SETS") {
+		p.expect("(")
+		defer p.expect(")")
+		return slices.Concat(list(p, func() keySets {
+			if nested := p.groupingSets(n); nested != nil {
+				return nested
+			}
+			return keySets{oneSet()}
+		})...)
+	}
+	if !p.sees("ROLLUP", "CUBE") || p.ahead(1).key != "(" {
+		return nil
+	}
+	subsets := plan.Rollup
+	if p.next().key == "CUBE" {
+		subsets = p.cube
+	}
+	parts := parenthesized(p, oneSet)
+	p.checkSetCount(len(parts))
+	sets := subsets(len(parts))
+	for i, chosen := range sets {
+		sets[i] = nil
+		for _, part := range chosen {
+			sets[i] = append(sets[i], parts[part]...)
+		}
+	}
+	return sets
+}
