@@ -1,7 +1,116 @@
 // Package text holds the string and regular expression functions.
 package text
 
-import "github.com/gleed/gleed/internal/expr"
+import (
+	"encoding/binary"
+	"unicode/utf8"
+
+	"github.com/gleed/gleed/internal/builtin/kit"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
 
 // Functions returns the family's registry entries.
-func Functions() []*expr.Function { return nil }
+func Functions() []*expr.Function {
+	return kit.Functions(caseEntries, sliceEntries, concatEntries, searchEntries, editEntries, likeEntries, regexpEntries)
+}
+
+var (
+	oneString    = kit.Params{kit.String}
+	twoStrings   = kit.Params{kit.String, kit.String}
+	threeStrings = kit.Params{kit.String, kit.String, kit.String}
+	stringArray  = types.Array(types.String)
+)
+
+const (
+	lowBits  = 0x0101010101010101
+	highBits = 0x8080808080808080
+)
+
+// allText returns the bytes of all the rows of a flat vector.
+func allText(v *vector.Vector) []byte { return v.Data[v.Offsets[0]:v.Offsets[v.Len]] }
+
+func isASCII(text []byte) bool {
+	var seen uint64
+	for ; len(text) >= 32; text = text[32:] {
+		word := binary.LittleEndian.Uint64
+		if (word(text)|word(text[8:])|word(text[16:])|word(text[24:]))&highBits != 0 {
+			return false
+		}
+	}
+	for _, c := range text {
+		seen |= uint64(c)
+	}
+	return seen < utf8.RuneSelf
+}
+
+// unit says what positions count: the characters of a string, or bytes.
+type unit bool
+
+const (
+	characters unit = false
+	octets     unit = true
+)
+
+// unitOf returns octets for binary, and for a batch of strings in which that is the same.
+func unitOf(v *vector.Vector) unit {
+	return unit(v.Type.Kind == types.KindBinary || v.IsFlat() && isASCII(allText(v)))
+}
+
+func (u unit) count(s []byte) int {
+	if u == octets {
+		return len(s)
+	}
+	return utf8.RuneCountInString(kit.Str(s))
+}
+
+// offset returns the bytes in the first n units of s, or in all of them if there are fewer.
+func (u unit) offset(s []byte, n int) int {
+	if u == octets {
+		return min(max(n, 0), len(s))
+	}
+	for at := range kit.Str(s) {
+		if n--; n < 0 {
+			return at
+		}
+	}
+	return len(s)
+}
+
+// shortCopy is the size of a fixed move, which is faster than a call to copy for a string that fits in it.
+const shortCopy = 32
+
+// place copies src[start:end] to dst[at:], and returns where it ends. It may overwrite shortCopy bytes beyond.
+func place(dst []byte, at int, src []byte, start, end int) int {
+	if end-start <= shortCopy && start+shortCopy <= len(src) {
+		*(*[shortCopy]byte)(dst[at:]) = [shortCopy]byte(src[start:])
+	} else {
+		copy(dst[at:], src[start:end])
+	}
+	return at + end - start
+}
+
+// textResult returns a vector for the kernel's result, and a buffer for size bytes with the slack that place needs.
+func textResult(c *expr.Context, size int) (*vector.Vector, []byte) {
+	out := c.Result()
+	out.Reserve(size + shortCopy)
+	return out, out.Data[:size+shortCopy]
+}
+
+// sameAsFirst binds a function whose result has its first argument's type.
+func sameAsFirst(name string, impl kit.Impl) kit.Bind {
+	return func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) {
+		return kit.Call(name, args[0].Type(), impl, args...), nil
+	}
+}
+
+// alike casts the arguments to string, unless all are binary.
+func alike(b expr.Binder, args []expr.Expr) ([]expr.Expr, error) {
+	for _, arg := range args {
+		if arg.Type().Kind != types.KindBinary {
+			return kit.Convert(b, args, kit.String)
+		}
+	}
+	return args, nil
+}
