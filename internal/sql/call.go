@@ -1,9 +1,11 @@
 package sql
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 
+	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 )
 
@@ -12,6 +14,9 @@ var unitFunctions = map[string]string{
 	"TIMESTAMPADD": "timestampadd", "DATEADD": "timestampadd", "DATE_ADD": "timestampadd",
 	"TIMESTAMPDIFF": "timestampdiff", "DATEDIFF": "timestampdiff", "DATE_DIFF": "timestampdiff", "TIMEDIFF": "timestampdiff",
 }
+
+// randomFunctions has the number of arguments before each one's seed.
+var randomFunctions = map[string]int{"RAND": 0, "RANDOM": 0, "RANDN": 0, "UUID": 0, "RANDSTR": 1, "UNIFORM": 2}
 
 var trimFunctions = map[string]string{"": "trim", "BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
 
@@ -30,6 +35,10 @@ func (p *parser) call() plan.Expr {
 	p.arguments(c, name.key)
 	p.nullTreatment(c)
 	p.expect(")")
+	// As in Spark, a seed is fixed with the plan, so that every action on it sees the same values.
+	if required, isRandom := randomFunctions[name.key]; isRandom && len(c.Args) == required && c.User == nil {
+		c.Args = append(c.Args, literal(expr.Long(rand.Int64())))
+	}
 	if p.accept("WITHIN", "GROUP", "(", "ORDER", "BY") {
 		c.WithinGroup = list(p, p.sortOrder)
 		p.expect(")")
