@@ -54,6 +54,7 @@ type block struct {
 	subqueries []*subquery
 	windows    []*window
 	generators []*logical.Generate
+	ownFrames  map[*plan.Over]string // for default names
 }
 
 func (a *analyzer) newBlock(in *scope, clause string, allowed allowance) *block {

@@ -66,6 +66,9 @@ func (b *block) item(written plan.Expr) ([]item, error) {
 	if err != nil {
 		return nil, err
 	}
+	if isInSubquery(e) {
+		value = b.mustCall("coalesce", value, expr.Bool(false))
+	}
 	if len(names) > 1 {
 		return nil, errs.New("MULTI_ALIAS_WITHOUT_GENERATOR", "`%s` is one column, but has %d aliases", b.display(e), len(names))
 	}
@@ -78,6 +81,15 @@ func (b *block) item(written plan.Expr) ([]item, error) {
 		column = expr.NewColumn(name, value.Type())
 	}
 	return []item{{newAttribute(name, column), value}}, nil
+}
+
+// isInSubquery reports whether e is [NOT] IN (query). As a column, Spark makes that false where SQL has null.
+func isInSubquery(e plan.Expr) bool {
+	if not, ok := e.(*plan.Call); ok && not.Name == "not" && len(not.Args) == 1 {
+		e = not.Args[0]
+	}
+	subquery, ok := e.(*plan.Subquery)
+	return ok && subquery.In != nil
 }
 
 func (b *block) generatorItems(call *expr.Call, names []string) ([]item, error) {

@@ -177,7 +177,11 @@ func (n *namer) over(over *plan.Over) string {
 	if frame.Range {
 		unit = "RANGE"
 	}
-	parts = append(parts, unit+" BETWEEN "+n.bound(frame.Start)+" AND "+n.bound(frame.End))
+	if n.block != nil && n.block.ownFrames[over] != "" {
+		parts = append(parts, n.block.ownFrames[over])
+	} else {
+		parts = append(parts, unit+" BETWEEN "+n.bound(frame.Start)+" AND "+n.bound(frame.End))
+	}
 	return n.text(over.Input) + " OVER (" + strings.Join(parts, " ") + ")"
 }
 

@@ -49,11 +49,11 @@ func (a *analyzer) selectWith(n *plan.Aggregate, grouped bool, in *scope, more [
 		b.group(n.Sets)
 	}
 	attributes, err := b.finishSelection(items, having)
-	if err == nil {
-		extras, err = b.liftAll(extras)
-	}
 	if err != nil {
 		return nil, nil, err
+	}
+	if extras, err = b.liftAll(extras); err != nil {
+		return nil, nil, outOfReach(err)
 	}
 	if !grouped {
 		return in.selecting(b.flush(), attributes), extras, nil
@@ -108,7 +108,15 @@ func (b *block) filter(condition expr.Expr) error {
 	if err == nil {
 		b.node = logical.Filtered(b.flush(), expr.Terms(condition, expr.And)...)
 	}
-	return err
+	return outOfReach(err)
+}
+
+// outOfReach gives lift's error the class that it has after the select list, where a grouping's input is out of scope.
+func outOfReach(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errs.New("UNRESOLVED_COLUMN", "%s", errs.Message(err))
 }
 
 // groupKeys resolves the grouping keys, and returns an item for each.
@@ -166,6 +174,13 @@ func (b *block) referredItem(key plan.Expr, list []plan.Expr) (plan.Expr, error)
 	}
 	if position < 0 {
 		return key, nil
+	}
+	if _, isOrdinal := key.(*plan.Literal); isOrdinal {
+		trial := b.newBlock(b.in, "a grouping key", generatedKeys|subqueries)
+		trial.misplacedClass = "GROUP_BY_POS_AGGREGATE"
+		if _, err := trial.expr(list[position]); err != nil {
+			return nil, err
+		}
 	}
 	return list[position], nil
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/builtin/cast"
 	"github.com/gleed/gleed/internal/coerce"
 	"github.com/gleed/gleed/internal/errs"
@@ -69,6 +71,9 @@ func (b *block) over(over *plan.Over) (expr.Expr, error) {
 	}
 	if w.order, err = b.sortKeys(over.Window.OrderBy); err != nil {
 		return nil, err
+	}
+	if function := implOf[*expr.WindowFunction](bound); function != nil {
+		b.ownFrames = lo.Assign(b.ownFrames, map[*plan.Over]string{over: function.FrameText})
 	}
 	b.relationalUses++
 	b.windows = append(b.windows, w)

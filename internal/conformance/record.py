@@ -61,7 +61,8 @@ def ask(spark: SparkSession, sql: str) -> Case:
         names = [f"c{i}" for i in range(len(columns))]
         rows = frame.toDF(*names).selectExpr(*(f"CAST({name} AS STRING)" for name in names)).collect()
     except PySparkException as error:
-        return {"sql": sql, "error": (error.getCondition() or "").split(".")[0]}
+        condition = (error.getCondition() or "").split(".")[0]
+        return {"sql": sql, "error": "" if condition.startswith("_LEGACY") else condition}
     except Exception:  # A JVM exception without a class: any error matches it.
         return {"sql": sql, "error": ""}
     ordered = ENDS_IN_ORDER_BY.search(sql) is not None

@@ -104,6 +104,9 @@ func ClassOf(err error) string {
 	return ""
 }
 
+// Message returns the text of err without its class.
+func Message(err error) string { return strings.TrimPrefix(err.Error(), "["+ClassOf(err)+"] ") }
+
 // Recover turns a panic into *err, when deferred. Every goroutine that the library starts defers it.
 // A panic with an *Error is how a size limit is reported from code that returns no error.
 func Recover(err *error) {

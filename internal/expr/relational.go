@@ -77,6 +77,8 @@ type Generate func(c *Context, args []*vector.Vector, emit func(columns []*vecto
 // WindowFunction is a function that only works over a window, and that ignores the window's frame unless Framed.
 type WindowFunction struct {
 	Framed bool
+	// FrameText, unless Framed, is the frame that the default name of the column shows.
+	FrameText string
 	// Compute returns a value for each row of w. args are flat.
 	Compute func(w *Window, args []*vector.Vector) (*vector.Vector, error)
 	// IgnoringNulls, if set, returns the call with IGNORE NULLS.

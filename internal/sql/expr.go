@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/types"
@@ -227,7 +228,7 @@ func (p *parser) dataType() types.Type {
 	start := p.peek().start
 	t, length, err := types.ParsePrefix(p.text[start:])
 	if err != nil {
-		p.failWith(start, err)
+		p.failAt(start, errs.ClassOf(err), "%s", errs.Message(err))
 	}
 	for p.peek().kind != endToken && p.peek().start < start+length {
 		p.next()

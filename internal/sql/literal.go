@@ -8,7 +8,6 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/int128"
 	"github.com/gleed/gleed/internal/plan"
@@ -22,12 +21,6 @@ var typedLiterals = map[string]types.Type{
 }
 
 func of[T any](t types.Type, value T) plan.Expr { return &plan.Literal{Value: vector.Of(t, value)} }
-
-// failWith is failAt for an error that has a class.
-func (p *parser) failWith(offset int, err error) {
-	class := errs.ClassOf(err)
-	p.failAt(offset, class, "%s", strings.TrimPrefix(err.Error(), "["+class+"] "))
-}
 
 // literal parses a constant, or returns nil if none comes next.
 func (p *parser) literal() plan.Expr {

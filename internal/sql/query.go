@@ -127,7 +127,12 @@ func (p *parser) organization(node plan.Node) plan.Node {
 func (p *parser) selection() plan.Node {
 	hints := p.hints()
 	distinct := p.sees("DISTINCT", "ALL") && p.ahead(1).key != "," && p.ahead(1).key != "FROM" && p.next().key == "DISTINCT"
-	items := list(p, p.namedExpr)
+	items := list(p, func() plan.Expr {
+		if p.tokens[p.at-1].key == "," && p.sees("FROM") && p.startsOperand(1) {
+			p.fail("TRAILING_COMMA_IN_SELECT", "there is a comma before FROM")
+		}
+		return p.namedExpr()
+	})
 	node := p.oneRow()
 	if p.accept("FROM") {
 		node = p.from()

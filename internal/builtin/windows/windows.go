@@ -11,6 +11,8 @@ import (
 // Functions returns the family's registry entries.
 func Functions() []*expr.Function { return kit.Functions(rankings, neighbours) }
 
+const runningRows = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+
 // place is where a run of peers stands in its partition.
 type place struct {
 	before, through int32 // the rows before the run, and up to its end
@@ -37,7 +39,7 @@ func newCall(name string, result types.Type, impl *expr.WindowFunction, args ...
 }
 
 func ranking[T int32 | float64](name, doc string, result types.Type, value func(place) T) kit.Entry {
-	impl := &expr.WindowFunction{Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
+	impl := &expr.WindowFunction{FrameText: runningRows, Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
 		out := vector.New(result, w.Rows)
 		values, partitions, run := vector.Values[T](out), w.Partitions, int32(0)
 		for r, start := range w.Peers[:len(w.Peers)-1] {
@@ -52,12 +54,17 @@ func ranking[T int32 | float64](name, doc string, result types.Type, value func(
 		}
 		return out, nil
 	}}
-	return kit.Entry{Usage: name + "()", Doc: doc, Bind: func(expr.Binder, []expr.Expr) (expr.Expr, error) { return newCall(name, result, impl), nil }}
+	entry := kit.Entry{Usage: name + "()", Doc: doc, Display: kit.UpperCase}
+	if name == "cume_dist" {
+		entry.Display, impl.FrameText = nil, ""
+	}
+	entry.Bind = func(expr.Binder, []expr.Expr) (expr.Expr, error) { return newCall(name, result, impl), nil }
+	return entry
 }
 
 // byRow returns a call whose value depends on a row's position, from 0, and on its partition's size.
 func byRow(name string, value func(row, rows int32) int32, args ...expr.Expr) expr.Expr {
-	return newCall(name, types.Int, &expr.WindowFunction{Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
+	return newCall(name, types.Int, &expr.WindowFunction{FrameText: runningRows, Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
 		out := vector.New(types.Int, w.Rows)
 		for p, first := range w.Partitions[:len(w.Partitions)-1] {
 			values := vector.Values[int32](out)[first:w.Partitions[p+1]]
