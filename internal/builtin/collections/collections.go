@@ -1,7 +1,63 @@
 // Package collections holds the array, map and struct functions, and the generators.
+//
+// Most kernels work out which elements each row keeps, as row numbers in a child vector, and then gather them at once.
 package collections
 
-import "github.com/gleed/gleed/internal/expr"
+import (
+	"github.com/gleed/gleed/internal/builtin/kit"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
 
 // Functions returns the family's registry entries.
-func Functions() []*expr.Function { return nil }
+func Functions() []*expr.Function {
+	return kit.Functions(accessEntries, structEntries, buildEntries, orderEntries, mapEntries, generatorEntries)
+}
+
+var (
+	anyValues  = kit.Params{kit.Any}
+	oneArray   = kit.Params{kit.Array}
+	oneMap     = kit.Params{kit.Map}
+	arrayOrMap = kit.OneOf(kit.Array, kit.Map)
+	// orderableArray is an array whose elements can be compared.
+	orderableArray = arrayOf("an array of values that can be ordered", types.Type.Orderable)
+)
+
+// arrayOf takes the arrays whose element type passes the test.
+func arrayOf(wants string, test func(element types.Type) bool) kit.Param {
+	return kit.Where(wants, func(t types.Type) bool { return t.Kind == types.KindArray && test(t.Elem()) }, types.Array(types.Void))
+}
+
+// typed refuses an untyped null where p would take one.
+func typed(p kit.Param) kit.Param {
+	return kit.Param{Wants: p.Wants, Accept: func(t types.Type, ansi bool) (types.Type, bool) {
+		to, ok := p.Accept(t, ansi)
+		return to, ok && t.Kind != types.KindVoid
+	}}
+}
+
+// masked is the Impl of a kernel whose result is null where an argument is.
+func masked(kernel expr.Kernel) kit.Impl { return kit.Kernel(expr.MaskNulls, kernel) }
+
+// lenient is the Impl of a kernel whose result is null where one of its first required arguments is. To the kernel,
+// it looks like masked.
+func lenient(required int, kernel expr.Kernel) kit.Impl {
+	return kit.Kernel(expr.OwnNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
+		c.Nulls = c.Arena.AnyNull(args[:required])
+		out, err := kernel(c, args)
+		if err != nil {
+			return nil, err
+		}
+		return c.Arena.Flatten(out).WithNulls(c.Arena, c.Nulls), nil
+	})
+}
+
+// returning binds a call whose type follows from that of its first argument.
+func returning(result func(first types.Type) types.Type, impl kit.Impl) kit.Bind {
+	return func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
+		return kit.Call(b.Name(), result(args[0].Type()), impl, args...), nil
+	}
+}
+
+func sameType(t types.Type) types.Type { return t }
