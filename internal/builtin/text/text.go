@@ -13,7 +13,8 @@ import (
 
 // Functions returns the family's registry entries.
 func Functions() []*expr.Function {
-	return kit.Functions(caseEntries, sliceEntries, concatEntries, searchEntries, editEntries, likeEntries, regexpEntries)
+	return kit.Functions(caseEntries, sliceEntries, concatEntries, searchEntries, editEntries, likeEntries, regexpEntries,
+		characterEntries, encodingEntries, formatEntries, pictureEntries, urlEntries)
 }
 
 var (
