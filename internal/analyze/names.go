@@ -118,7 +118,7 @@ func (n *namer) literal(value *vector.Vector) string {
 	if value.IsNull(0) {
 		return "NULL"
 	}
-	text := string(textual.AppendValue(nil, value, 0, textual.Style{Zone: n.env.Zone}))
+	text := string(textual.AppendValue(nil, value, 0, textual.Style{Zone: n.env.Zone, Scientific: true}))
 	if value.Type.IsDatetime() {
 		return value.Type.SQL() + " '" + text + "'"
 	}
