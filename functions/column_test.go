@@ -60,7 +60,8 @@ func TestMistakesSurfaceInTheAction(t *testing.T) {
 		"zero Column":                    F.Column{}.Add(1),
 		"WRONG_NUM_ARGS":                 F.Round("n", 1, 2),
 		"nosuchtype":                     n.Cast("nosuchtype"),
-		"2 GiB":                          F.Repeat("s", 1<<30),
+		"cannot divide 7.0 by zero: try_divide gives null instead": n.Div(0),
+		"2 GiB": F.Repeat("s", 1<<30),
 	} {
 		if _, err := df.Select(col).Collect(t.Context()); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)

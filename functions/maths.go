@@ -142,7 +142,9 @@ func Conv(col any, fromBase, toBase int) Column { return callColumns("conv", col
 
 // WidthBucket returns the number of v's bucket among equal ones from low to high: 0 before them, and numBucket + 1
 // after.
-func WidthBucket(v, low, high, numBucket any) Column { return callColumns("width_bucket", v, low, high, numBucket) }
+func WidthBucket(v, low, high, numBucket any) Column {
+	return callColumns("width_bucket", v, low, high, numBucket)
+}
 
 // ShiftLeft shifts an integer's bits left.
 func ShiftLeft(col any, numBits int) Column { return callColumns("shiftleft", col, numBits) }
@@ -151,7 +153,9 @@ func ShiftLeft(col any, numBits int) Column { return callColumns("shiftleft", co
 func ShiftRight(col any, numBits int) Column { return callColumns("shiftright", col, numBits) }
 
 // ShiftRightUnsigned shifts an integer's bits right, filling with zeros.
-func ShiftRightUnsigned(col any, numBits int) Column { return callColumns("shiftrightunsigned", col, numBits) }
+func ShiftRightUnsigned(col any, numBits int) Column {
+	return callColumns("shiftrightunsigned", col, numBits)
+}
 
 // BitCount returns how many bits are set.
 func BitCount(col any) Column { return callColumns("bit_count", col) }

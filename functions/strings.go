@@ -49,7 +49,9 @@ func Btrim(col any, chars ...any) Column { return callOptional("btrim", []any{co
 func Concat(cols ...any) Column { return CallFunction("concat", cols...) }
 
 // ConcatWs joins strings, and the elements of arrays, with sep between them. It passes over nulls.
-func ConcatWs(sep string, cols ...any) Column { return CallFunction("concat_ws", append([]any{Lit(sep)}, cols...)...) }
+func ConcatWs(sep string, cols ...any) Column {
+	return CallFunction("concat_ws", append([]any{Lit(sep)}, cols...)...)
+}
 
 // Elt returns the input after the first whose number, from 1, the first gives.
 func Elt(inputs ...any) Column { return CallFunction("elt", inputs...) }
@@ -58,10 +60,14 @@ func Elt(inputs ...any) Column { return CallFunction("elt", inputs...) }
 func Substring(str, pos, length any) Column { return callColumns("substring", str, pos, length) }
 
 // Substr is Substring, by default to the end.
-func Substr(str, pos any, length ...any) Column { return callOptional("substr", []any{str, pos}, length...) }
+func Substr(str, pos any, length ...any) Column {
+	return callOptional("substr", []any{str, pos}, length...)
+}
 
 // SubstringIndex returns what precedes the count-th delim or, for a negative count, what follows that one from the end.
-func SubstringIndex(str any, delim string, count int) Column { return callColumns("substring_index", str, Lit(delim), count) }
+func SubstringIndex(str any, delim string, count int) Column {
+	return callColumns("substring_index", str, Lit(delim), count)
+}
 
 // Left returns the first characters.
 func Left(str, length any) Column { return callColumns("left", str, length) }
@@ -70,7 +76,9 @@ func Left(str, length any) Column { return callColumns("left", str, length) }
 func Right(str, length any) Column { return callColumns("right", str, length) }
 
 // SplitPart returns a part between delimiters, counting from 1, or from the end if partNum is negative.
-func SplitPart(src, delimiter, partNum any) Column { return callColumns("split_part", src, delimiter, partNum) }
+func SplitPart(src, delimiter, partNum any) Column {
+	return callColumns("split_part", src, delimiter, partNum)
+}
 
 // Contains reports whether right occurs in left.
 func Contains(left, right any) Column { return callColumns("contains", left, right) }
@@ -85,20 +93,28 @@ func EndsWith(str, suffix any) Column { return callColumns("endswith", str, suff
 func Instr(str, substr any) Column { return callColumns("instr", str, Lit(substr)) }
 
 // Locate returns the first position of substr in str from pos on, counting from 1, or 0.
-func Locate(substr string, str any, pos ...int) Column { return callOptional("locate", []any{Lit(substr), str}, lits(pos)...) }
+func Locate(substr string, str any, pos ...int) Column {
+	return callOptional("locate", []any{Lit(substr), str}, lits(pos)...)
+}
 
 // Position is Locate with columns for all its arguments.
-func Position(substr, str any, start ...any) Column { return callOptional("position", []any{substr, str}, start...) }
+func Position(substr, str any, start ...any) Column {
+	return callOptional("position", []any{substr, str}, start...)
+}
 
 // FindInSet returns the position of str in a comma-separated list, from 1, or 0.
 func FindInSet(str, list any) Column { return callColumns("find_in_set", str, list) }
 
 // Like reports whether all of str matches a SQL pattern, in which _ is any character and % any text. A string
 // escapeChar is a literal.
-func Like(str, pattern any, escapeChar ...any) Column { return callOptional("like", []any{str, pattern}, lits(escapeChar)...) }
+func Like(str, pattern any, escapeChar ...any) Column {
+	return callOptional("like", []any{str, pattern}, lits(escapeChar)...)
+}
 
 // ILike is Like that ignores case.
-func ILike(str, pattern any, escapeChar ...any) Column { return callOptional("ilike", []any{str, pattern}, lits(escapeChar)...) }
+func ILike(str, pattern any, escapeChar ...any) Column {
+	return callOptional("ilike", []any{str, pattern}, lits(escapeChar)...)
+}
 
 // Lpad cuts to length characters, or fills the start up to that many. A string pad is a literal.
 func Lpad(col, length, pad any) Column { return callColumns("lpad", col, length, Lit(pad)) }
@@ -113,13 +129,19 @@ func Repeat(col, n any) Column { return callColumns("repeat", col, n) }
 func Reverse(col any) Column { return callColumns("reverse", col) }
 
 // Replace replaces each occurrence of search, or removes it.
-func Replace(src, search any, replacement ...any) Column { return callOptional("replace", []any{src, search}, replacement...) }
+func Replace(src, search any, replacement ...any) Column {
+	return callOptional("replace", []any{src, search}, replacement...)
+}
 
 // Translate replaces each character of matching by the one at its place in replacement, or removes it if there is none.
-func Translate(col any, matching, replacement string) Column { return callColumns("translate", col, Lit(matching), Lit(replacement)) }
+func Translate(col any, matching, replacement string) Column {
+	return callColumns("translate", col, Lit(matching), Lit(replacement))
+}
 
 // Overlay replaces length characters from pos; by default, as many as the replacement has.
-func Overlay(src, replacement, pos any, length ...any) Column { return callOptional("overlay", []any{src, replacement, pos}, length...) }
+func Overlay(src, replacement, pos any, length ...any) Column {
+	return callOptional("overlay", []any{src, replacement, pos}, length...)
+}
 
 // Mask replaces capitals by X, small letters by x and digits by n. The optional constants are the characters for
 // capitals, small letters, digits and all others; nil keeps a class.
@@ -141,13 +163,19 @@ func Chr(col any) Column { return callColumns("chr", col) }
 func Soundex(col any) Column { return callColumns("soundex", col) }
 
 // Levenshtein returns the fewest edits that turn one string into the other, or -1 if that is above the threshold.
-func Levenshtein(left, right any, threshold ...int) Column { return callOptional("levenshtein", []any{left, right}, lits(threshold)...) }
+func Levenshtein(left, right any, threshold ...int) Column {
+	return callOptional("levenshtein", []any{left, right}, lits(threshold)...)
+}
 
 // FormatString fills in a format as Java's String.format does.
-func FormatString(format string, cols ...any) Column { return CallFunction("format_string", append([]any{Lit(format)}, cols...)...) }
+func FormatString(format string, cols ...any) Column {
+	return CallFunction("format_string", append([]any{Lit(format)}, cols...)...)
+}
 
 // Printf is FormatString with a column for the format.
-func Printf(format any, cols ...any) Column { return CallFunction("printf", append([]any{format}, cols...)...) }
+func Printf(format any, cols ...any) Column {
+	return CallFunction("printf", append([]any{format}, cols...)...)
+}
 
 // FormatNumber writes a number with commas between thousands and d decimal places.
 func FormatNumber(col any, d int) Column { return callColumns("format_number", col, d) }
@@ -180,7 +208,9 @@ func Decode(col any, charset string) Column { return callColumns("decode", col, 
 func ToBinary(col any, format ...any) Column { return callOptional("to_binary", []any{col}, format...) }
 
 // TryToBinary is ToBinary that gives null for malformed text.
-func TryToBinary(col any, format ...any) Column { return callOptional("try_to_binary", []any{col}, format...) }
+func TryToBinary(col any, format ...any) Column {
+	return callOptional("try_to_binary", []any{col}, format...)
+}
 
 // IsValidUTF8 reports whether a string is well-formed UTF-8.
 func IsValidUTF8(str any) Column { return callColumns("is_valid_utf8", str) }
@@ -205,7 +235,11 @@ func TryURLDecode(str any) Column { return callColumns("try_url_decode", str) }
 
 // ParseURL returns a part of a URL: PROTOCOL, AUTHORITY, USERINFO, HOST, FILE, PATH, QUERY or REF. With QUERY and a
 // key, it returns that parameter.
-func ParseURL(url, part any, key ...any) Column { return callOptional("parse_url", []any{url, part}, key...) }
+func ParseURL(url, part any, key ...any) Column {
+	return callOptional("parse_url", []any{url, part}, key...)
+}
 
 // TryParseURL is ParseURL that gives null for a malformed URL.
-func TryParseURL(url, part any, key ...any) Column { return callOptional("try_parse_url", []any{url, part}, key...) }
+func TryParseURL(url, part any, key ...any) Column {
+	return callOptional("try_parse_url", []any{url, part}, key...)
+}

@@ -67,7 +67,7 @@ func (t *translator) write(n *node) {
 		if n.group > t.groups {
 			t.writeSet(nil)
 		} else {
-			fmt.Fprintf(t, `(%s\k<%d>)`, n.opening, n.group)
+			fmt.Fprintf(&t.Builder, `(%s\k<%d>)`, n.opening, n.group)
 		}
 	}
 }
@@ -86,8 +86,8 @@ func (t *translator) writeGroup(opening string, children []*node, separator stri
 func (t *translator) writeRepeat(n *node) {
 	t.WriteString([...]string{greedy: "(?:", lazy: "(?:", possessive: "(?>"}[n.greed])
 	t.write(n.children[0])
-	if fmt.Fprintf(t, "{%d,", n.min); n.max != unbounded {
-		fmt.Fprint(t, n.max)
+	if fmt.Fprintf(&t.Builder, "{%d,", n.min); n.max != unbounded {
+		fmt.Fprint(&t.Builder, n.max)
 	}
 	t.WriteString([...]string{greedy: "})", lazy: "}?)", possessive: "})"}[n.greed])
 }
@@ -97,7 +97,7 @@ func (t *translator) writeSet(s set) {
 		t.WriteString(`^\s\S`)
 	}
 	for _, r := range s {
-		fmt.Fprintf(t, `\x{%x}-\x{%x}`, r.lo, r.hi)
+		fmt.Fprintf(&t.Builder, `\x{%x}-\x{%x}`, r.lo, r.hi)
 	}
 	t.WriteByte(']')
 }

@@ -18,7 +18,7 @@ import (
 
 var pictureEntries = []kit.Entry{
 	{
-		Usage: "to_char(x, format)", Aliases: []string{"to_varchar"}, Params: kit.Params{kit.Any, kit.String}, Bind: bindToChar,
+		Usage: "to_char(x, format)", Aliases: []string{"to_varchar"}, Params: kit.Params{kit.Any, kit.String}, Display: kit.Named("to_char"), Bind: bindToChar,
 		Doc: "Writes a number in a format of to_number, a date or timestamp as date_format does, or binary as hex, base64 or utf-8.",
 	},
 	{
@@ -48,13 +48,14 @@ func bindPicture(b expr.Binder, args []expr.Expr) (*picture, error) {
 		return nil, err
 	}
 	symbols := pictureSymbols.Replace(strings.ToUpper(format.Str(0)))
-	count := func(s, of string) int { return strings.Count(s, of[:1]) + strings.Count(s, of[1:]) }
-	digits := count(symbols, "09")
-	if !validPicture.MatchString(symbols) || digits == 0 || digits > types.MaxPrecision || max(count(symbols, "SS"), count(symbols, "MM"), count(symbols, "$$")) > 2 {
+	countDigits := func(s string) int { return strings.Count(s, "0") + strings.Count(s, "9") }
+	digits := countDigits(symbols)
+	repeats := max(strings.Count(symbols, "S"), strings.Count(symbols, "M"), strings.Count(symbols, "$")) > 1
+	if !validPicture.MatchString(symbols) || repeats || digits == 0 || digits > types.MaxPrecision {
 		return nil, errs.New("INVALID_FORMAT", "%q is not a number format, which has the form [S|MI][$]9,990[.99][$][S|MI|PR] and up to 38 digits", format.Str(0))
 	}
 	before, after, _ := strings.Cut(symbols, ".")
-	p := &picture{whole: count(before, "09"), places: count(after, "09")}
+	p := &picture{whole: countDigits(before), places: countDigits(after)}
 	p.symbols = digitRun.ReplaceAllStringFunc(before, func(run string) string { return strings.Repeat(run[:1], len(run)) }) +
 		strings.ReplaceAll(symbols[len(before):], "0", "9")
 	if strings.HasSuffix(symbols, ">") {
@@ -187,8 +188,10 @@ func (p *picture) format(dst []byte, x int128.Int, scale int) []byte {
 		case symbol == '9' && digits[0] == ' ':
 			digits = digits[1:]
 			blank()
+		case symbol == '0' && digits[0] == ' ':
+			out, digits = append(out, '0'), digits[1:]
 		case symbol == '9' || symbol == '0':
-			out, digits = append(out, max(digits[0], '0'*byte(vector.Bit(digits[0] == ' ')))), digits[1:]
+			out, digits = append(out, digits[0]), digits[1:]
 		case symbol == ',' && !endsIn("0123456789"):
 			blank()
 		case symbol == '.' && endsIn(" "):
