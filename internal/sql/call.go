@@ -88,6 +88,9 @@ func (p *parser) arguments(c *plan.Call, key string) {
 	separators := map[string][]string{
 		"POSITION": {"IN"}, "TRIM": {"FROM"}, "SUBSTRING": {"FROM", "FOR"}, "SUBSTR": {"FROM", "FOR"}, "OVERLAY": {"PLACING", "FROM", "FOR"},
 	}[key]
+	if canonical := map[string]string{"POSITION": "locate", "SUBSTR": "substring"}[key]; canonical != "" && p.sees(separators[0]) {
+		c.Name = canonical
+	}
 	for p.accept(",") || len(c.Args) <= len(separators) && p.accept(separators[len(c.Args)-1]) {
 		c.Args = append(c.Args, p.argument())
 	}
