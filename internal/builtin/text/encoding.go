@@ -177,6 +177,8 @@ func (t *transcoder) append(dst, s []byte, name string) ([]byte, bool) {
 	case t.name == "utf-8":
 		return append(dst, s...), !t.decode || utf8.Valid(s)
 	}
-	dst, _, err := transform.Append(t.transform, dst, s)
-	return dst, err == nil
+	out, _, err := transform.Append(t.transform, dst, s)
+	// A decoder writes U+FFFD for what is malformed, so each one must stand in the source, in either byte order.
+	replaced := bytes.Count(out[len(dst):], []byte("\uFFFD"))
+	return out, err == nil && (!t.decode || replaced <= bytes.Count(s, []byte{0xff, 0xfd})+bytes.Count(s, []byte{0xfd, 0xff}))
 }
