@@ -89,6 +89,9 @@ func (n *namer) text(e plan.Expr) string {
 	case *plan.Call:
 		return n.call(e)
 	case *plan.Cast:
+		if e.To.IsNested() {
+			return n.text(e.Input)
+		}
 		text := "CAST(" + n.text(e.Input) + " AS " + e.To.SQL() + ")"
 		if e.Try {
 			return "TRY_" + text
