@@ -112,23 +112,13 @@ func seedOf(seed []int64) int64 {
 // RandomSplit divides the rows among frames in proportion to the weights. Each row is in exactly one of them.
 func (df *DataFrame) RandomSplit(weights []float64, seed ...int64) []*DataFrame {
 	total, chosen := lo.Sum(weights), seedOf(seed)
-	// Each split runs the plan again, and must find the rows in the same order.
-	sorted := df.withSchema("RandomSplit", func(input plan.Node, schema []types.Field, columns []plan.Expr) (plan.Node, error) {
-		sort := &plan.Sort{Unary: plan.Unary{Input: input}}
-		for i, column := range columns {
-			if schema[i].Type.Orderable() {
-				sort.Order = append(sort.Order, plan.Ordered(column))
-			}
-		}
-		return lo.Ternary[plan.Node](len(sort.Order) > 0, sort, input), nil
-	})
 	splits, below := make([]*DataFrame, len(weights)), 0.0
 	for i, weight := range weights {
 		if !(total > 0) || math.IsInf(total, 0) || slices.Min(weights) < 0 {
 			splits[i] = df.fail("INVALID_PARAMETER_VALUE", "the weights of RandomSplit must not be negative or all zero, but are %v", weights)
 			continue
 		}
-		splits[i] = df.derive(&plan.Sample{Unary: sorted.input(), Lower: below / total, Upper: (below + weight) / total, Seed: chosen})
+		splits[i] = df.derive(&plan.Sample{Unary: df.input(), Lower: below / total, Upper: (below + weight) / total, Seed: chosen})
 		below += weight
 	}
 	return splits

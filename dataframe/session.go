@@ -129,6 +129,9 @@ func (s *Session) Register(fns ...*udf.Function) error {
 		if fn == nil {
 			return errs.New("", "cannot register a nil function")
 		}
+		if err := (*userfunc.Function)(fn).Err(); err != nil {
+			return err
+		}
 		entry := (*userfunc.Function)(fn).Entry()
 		if entry.Name == "" {
 			return errs.New("", "cannot register a function without a name")

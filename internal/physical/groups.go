@@ -21,7 +21,7 @@ func (p *planner) reading(n, input logical.Node) *exec.Node {
 func (p *planner) aggregate(n *logical.Aggregate) *exec.Node {
 	input := p.reading(n, n.Input)
 	positions := layoutOf(input.Columns)
-	operator := &aggregate.Operator{Keys: positions.of(n.Keys), Global: n.Global}
+	operator := &aggregate.Operator{Keys: positions.of(n.Keys), Global: n.Global, Repeatable: p.repeatable}
 	for _, a := range n.Aggregations {
 		call := aggregate.Call{Op: a.Call.Op, Args: positions.arguments(a.Call), Distinct: a.Distinct, Filter: -1}
 		if a.Filter != nil {

@@ -21,11 +21,13 @@ const maxTopRows = 1 << 16
 type planner struct {
 	env   *action.Env
 	sizes logical.Estimator
+	// repeatable is set below what depends on the order of rows, such as a seeded rand.
+	repeatable bool
 }
 
 // Plan returns operators that give the columns of n, in the given order.
 func Plan(env *action.Env, n logical.Node, columns []*expr.Column) *exec.Node {
-	return (&planner{env, logical.Estimator{}}).exactly(n, columns)
+	return (&planner{env: env, sizes: logical.Estimator{}}).exactly(n, columns)
 }
 
 // layout gives the position of each column.
@@ -100,6 +102,11 @@ func (p *planner) whole(n logical.Node) *exec.Node { return p.plan(n, n.Output()
 
 // plan returns a node with at least the wanted columns. Operators that copy rows give no others.
 func (p *planner) plan(n logical.Node, wanted []*expr.Column) *exec.Node {
+	defer func(outer bool) { p.repeatable = outer }(p.repeatable)
+	logical.MapExprs(n, func(e expr.Expr) expr.Expr {
+		p.repeatable = p.repeatable || expr.Has(e, expr.Nondeterministic)
+		return e
+	})
 	switch n := n.(type) {
 	case *logical.Scan:
 		return scan(n)

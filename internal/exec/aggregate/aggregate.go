@@ -30,6 +30,8 @@ type Operator struct {
 	Keys   []int
 	Calls  []Call
 	Global bool // one row comes out even if none goes in
+	// Repeatable makes the order of the groups, and their morsels, the same however the workers shared the input.
+	Repeatable bool
 }
 
 // Call is one aggregate.
@@ -71,7 +73,7 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	}
 	r.rows.Seal()
 	r.partials = slices.DeleteFunc(partials, func(p *partial) bool { return p.table.Len() == 0 })
-	if len(r.partials) == 1 && r.rows.Rows() == 0 {
+	if len(r.partials) == 1 && r.rows.Rows() == 0 && !o.Repeatable {
 		return r.streamOf(r.partials[0].states), nil
 	}
 	if err := n.Timed(func() error { return q.Each(len(r.partials), r.publish) }); err != nil {
@@ -96,6 +98,9 @@ func (o *Operator) any(test func(*Call) bool) bool {
 func (r *run) parts() int {
 	if len(r.Keys) == 0 {
 		return 1
+	}
+	if r.Repeatable {
+		return partition.Count
 	}
 	rows := r.rows.Rows()
 	for _, p := range r.partials {

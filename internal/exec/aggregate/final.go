@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"github.com/gleed/gleed/internal/exec/partition"
+	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -59,10 +60,30 @@ func (f *final) emitPart(part int, emit expr.Emit) error {
 	if err != nil {
 		return err
 	}
-	return s.emit(reduced, func(b *vector.Batch) error {
+	inPart := func(b *vector.Batch) error {
 		b.Partition = part
 		return emit(b)
+	}
+	if f.Repeatable {
+		return f.emitSorted(reduced, inPart)
+	}
+	return s.emit(reduced, inPart)
+}
+
+// emitSorted passes on the groups in the order of their keys.
+func (f *final) emitSorted(reduced []*vector.Vector, emit expr.Emit) error {
+	var batches []*vector.Batch
+	err := f.states.emit(reduced, func(b *vector.Batch) error {
+		batches = append(batches, b.Freeze())
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	groups := f.part.ConcatBatches(vector.Types(batches[0].Columns), batches)
+	order := f.part.Sequence(groups.Rows)
+	new(sorting.Sorter).Sort(groups, sorting.Ascending(len(f.Keys)), order)
+	return sorting.EmitRows(f.q, &f.states.arena, groups, order, emit)
 }
 
 // merge adds a worker's groups, which come as their keys and then their numbers.

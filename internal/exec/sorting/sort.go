@@ -3,6 +3,8 @@ package sorting
 import (
 	"math/rand/v2"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
@@ -103,10 +105,12 @@ func (s *Sort) chooseBounds(columnTypes []types.Type, morsels [][]*vector.Batch)
 	random := rand.New(rand.NewPCG(0, 0))
 	for i := range sample.Rows {
 		batches := morsels[i*len(morsels)/sample.Rows]
-		b := batches[random.IntN(len(batches))]
-		row := random.IntN(b.Rows)
+		row := random.IntN(lo.SumBy(batches, func(b *vector.Batch) int { return b.Rows }))
+		for ; row >= batches[0].Rows; batches = batches[1:] {
+			row -= batches[0].Rows
+		}
 		for c, column := range sample.Columns {
-			column.AppendRow(b.Columns[c], row)
+			column.AppendRow(batches[0].Columns[c], row)
 		}
 	}
 	var arena vector.Arena

@@ -20,6 +20,15 @@ type Key struct {
 	Descending, NullsFirst bool
 }
 
+// Ascending returns keys for the first n columns.
+func Ascending(n int) []Key {
+	keys := make([]Key, n)
+	for k := range keys {
+		keys[k] = Key{Column: k, NullsFirst: true}
+	}
+	return keys
+}
+
 // Compare orders row i of a and row j of b by the keys.
 func Compare(keys []Key, a *vector.Batch, i int, b *vector.Batch, j int) int {
 	for _, key := range keys {

@@ -90,12 +90,8 @@ func (w *worker) arrange(b *vector.Batch, sorted bool) {
 
 // ranks returns the place of each of the table's keys in ascending order.
 func (w *worker) ranks(table *hashtable.Table) []int32 {
-	var keys []sorting.Key
-	for k := range w.Partition {
-		keys = append(keys, sorting.Key{Column: k, NullsFirst: true})
-	}
 	order, ranks := w.arena.Sequence(table.Len()), w.arena.Indices(table.Len())
-	w.sorter.Sort(&vector.Batch{Columns: table.Keys(&w.arena, 0, table.Len())}, keys, order)
+	w.sorter.Sort(&vector.Batch{Columns: table.Keys(&w.arena, 0, table.Len())}, sorting.Ascending(len(w.Partition)), order)
 	for rank, id := range order {
 		ranks[id] = int32(rank)
 	}
