@@ -1,7 +1,6 @@
 package dataframe_test
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gleed/gleed/dataframe"
+	"github.com/gleed/gleed/internal/frametest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -24,10 +24,7 @@ func check(t testing.TB, err error) {
 
 func newSession(t testing.TB, opts ...dataframe.Option) *dataframe.Session {
 	t.Helper()
-	s, err := dataframe.NewSession(append([]dataframe.Option{dataframe.WithLogger(slog.New(slog.DiscardHandler))}, opts...)...)
-	check(t, err)
-	t.Cleanup(func() { check(t, s.Close()) })
-	return s
+	return frametest.Session(t, append(opts, dataframe.WithLogger(slog.New(slog.DiscardHandler)))...)
 }
 
 func students(s *dataframe.Session) *dataframe.DataFrame {
@@ -74,11 +71,9 @@ func expectColumns(t *testing.T, df *dataframe.DataFrame, want ...string) {
 
 func expectError(t *testing.T, err error, class string, mentions ...string) {
 	t.Helper()
-	e, ok := errors.AsType[*dataframe.Error](err)
-	if !ok || e.Class != class {
-		t.Fatalf("got %+v, want an error of class %q", err, class)
+	if frametest.Failure(t, err, mentions...).Class != class {
+		t.Errorf("got %+v, want an error of class %q", err, class)
 	}
-	expectMentions(t, e.Error(), mentions...)
 }
 
 func expectMentions(t *testing.T, text string, mentions ...string) {

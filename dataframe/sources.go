@@ -1,7 +1,10 @@
 package dataframe
 
 import (
+	"cmp"
+
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/argument"
@@ -53,6 +56,25 @@ func (s *Session) FromTable(t arrow.Table) *DataFrame {
 		return s.failed(errs.New("", "FromTable got a nil table"))
 	}
 	return s.local(func(env *action.Env) ([]types.Field, []*vector.Batch, error) { return arrowconv.FromTable(env, t) })
+}
+
+// FromRecordReader returns a frame of a stream of Arrow batches, such as one from ADBC or Flight. As a stream can be
+// read only once, it reads all of it now, within conf.MemoryLimit. The caller still releases the reader.
+func (s *Session) FromRecordReader(reader array.RecordReader) *DataFrame {
+	if reader == nil {
+		return s.failed(errs.New("", "FromRecordReader got a nil reader"))
+	}
+	return s.local(func(env *action.Env) ([]types.Field, []*vector.Batch, error) {
+		schema, err := arrowconv.Fields(env, reader.Schema())
+		var batches []*vector.Batch
+		for memory := env.Reserve("FromRecordReader"); err == nil && reader.Next(); {
+			var b *vector.Batch
+			if b, err = arrowconv.FromRecord(env, reader.RecordBatch()); err == nil {
+				batches, err = append(batches, b), cmp.Or(env.Err(), memory.Grow(b.Size()))
+			}
+		}
+		return schema, batches, cmp.Or(err, reader.Err())
+	})
 }
 
 // local converts data now, as the caller may change or free it before any action.

@@ -1,8 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -28,7 +31,7 @@ func Drain[S Consumer](q *Query, n *Node, newSink func() S) ([]S, error) {
 		sink := idle[0]
 		idle = idle[1:]
 		return sink
-	}, func(work Work, morsel, sequence int) error { return work(morsel, sequence) })
+	}, func(work Work, morsel, _ int) error { return work(morsel) })
 	return all, err
 }
 
@@ -76,7 +79,7 @@ func DrainInOrder(q *Query, n *Node, lazyErrors bool, deliver expr.Emit) error {
 		o.changed.Broadcast()
 	})()
 	err := q.drain(n, func() {}, func() Consumer { return o }, func(work Work, morsel, sequence int) error {
-		err := work(morsel, sequence)
+		err := work(morsel)
 		if err == nil || !lazyErrors || errors.Is(err, ErrEnough) {
 			return err
 		}
@@ -85,10 +88,14 @@ func DrainInOrder(q *Query, n *Node, lazyErrors bool, deliver expr.Emit) error {
 		}
 		return ErrEnough
 	})
-	if err == nil && !errors.Is(o.stopped, ErrEnough) {
-		return o.stopped
+	if err != nil || errors.Is(o.stopped, ErrEnough) {
+		return err
 	}
-	return err
+	// An operator may have held back the morsels before one that failed.
+	for _, morsel := range slices.Sorted(maps.Keys(o.waiting)) {
+		o.stopped = cmp.Or(o.stopped, o.waiting[morsel].err)
+	}
+	return o.stopped
 }
 
 // orderer is the sink that all workers share. Whichever of them finds rows due delivers them.

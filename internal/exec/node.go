@@ -59,9 +59,9 @@ func (n *Node) Open(q *Query) (Stream, error) {
 	for i, stage := range stream {
 		measured[i] = Stage{stage.Morsels, func(next Consumer) (Work, error) {
 			work, err := stage.NewWorker(&meter{n, next})
-			return func(morsel, sequence int) error {
+			return func(morsel int) error {
 				defer addSince(&n.running, time.Now())
-				return work(morsel, sequence)
+				return work(morsel)
 			}, err
 		}}
 	}

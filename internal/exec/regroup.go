@@ -1,58 +1,174 @@
 package exec
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
 
-// Regroup joins the small batches of each morsel into ones of at least half the given rows, and at most all.
+// Regroup joins small batches into ones of up to the given rows, and keeps their order. Neighbouring morsels that
+// are small altogether become one, under the number of the first; the others are then empty.
 func Regroup(stream Stream, columnTypes []types.Type, rows int) Stream {
-	return stream.Through(func(next Consumer) (Consumer, error) {
-		return &regrouper{next: next, types: columnTypes, target: rows}, nil
-	})
+	var regrouped Stream
+	first := 0
+	for _, stage := range stream {
+		shared := &smallMorsels{target: rows, next: first, end: first + stage.Morsels, ended: map[int]*run{}}
+		first += stage.Morsels
+		regrouped = append(regrouped, Stream{stage}.Through(func(next Consumer) (Consumer, error) {
+			return &regrouper{next: next, types: columnTypes, shared: shared}, nil
+		})...)
+	}
+	return regrouped
+}
+
+// run is frozen rows that wait to become a batch.
+type run struct {
+	batches []*vector.Batch
+	rows    int
+	size    int64
+	morsels []int // that end once the rows have been pushed
+}
+
+func (r *run) add(b *vector.Batch) {
+	r.batches, r.rows, r.size = append(r.batches, b), r.rows+b.Rows, r.size+b.Size()
+}
+
+func (r *run) isFull(target int) bool { return 2*r.rows >= target || r.size >= vector.MaxBatchBytes }
+
+// smallMorsels joins a stage's small morsels in order, whichever workers they come from.
+type smallMorsels struct {
+	target int
+
+	mutex     sync.Mutex
+	next, end int
+	// ended has the morsels after next that have ended: a small one's rows, or nil for one that was passed on.
+	ended map[int]*run
+	// started has those that are being passed on.
+	started []int
+	open    *run
+}
+
+// update records a change, and returns the runs that are then complete.
+func (s *smallMorsels) update(change func()) (complete []*run) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	change()
+	closeRun := func() {
+		if s.open != nil {
+			complete, s.open = append(complete, s.open), nil
+		}
+	}
+	for small, ok := s.ended[s.next]; ok; small, ok = s.ended[s.next] {
+		delete(s.ended, s.next)
+		if s.next++; small == nil || s.open != nil && small.rows > 0 && small.batches[0].Partition != s.open.batches[0].Partition {
+			closeRun()
+		}
+		if small == nil {
+			continue
+		}
+		if s.open == nil {
+			s.open = &run{}
+		}
+		for _, b := range small.batches {
+			s.open.add(b)
+		}
+		if s.open.morsels = append(s.open.morsels, small.morsels...); s.open.rows == 0 || s.open.isFull(s.target) {
+			closeRun()
+		}
+	}
+	// A morsel that is being passed on may wait for its turn downstream, so the rows before it must not wait for it.
+	if s.next == s.end || slices.Contains(s.started, s.next) {
+		closeRun()
+	}
+	return complete
 }
 
 type regrouper struct {
 	next   Consumer
 	types  []types.Type
-	target int
+	shared *smallMorsels
 
-	held  []*vector.Batch
-	rows  int
-	size  int64
-	arena vector.Arena
+	held    run
+	started bool // rows of the present morsel have been passed on
+	arena   vector.Arena
 }
 
 func (r *regrouper) Push(b *vector.Batch) error {
-	if r.rows+b.Rows > r.target {
+	target := r.shared.target
+	if r.held.rows > 0 && r.held.rows+b.Rows > target {
 		if err := r.flush(); err != nil {
 			return err
 		}
 	}
-	if r.rows == 0 && 2*b.Rows >= r.target {
-		return r.next.Push(b)
+	if r.held.rows == 0 && 2*b.Rows >= target {
+		return r.pass(b)
 	}
-	r.held, r.rows, r.size = append(r.held, b.Freeze()), r.rows+b.Rows, r.size+b.Size()
-	if 2*r.rows < r.target && r.size < vector.MaxBatchBytes {
-		return nil
+	if r.held.add(b.Freeze()); r.held.isFull(target) {
+		return r.flush()
 	}
-	return r.flush()
+	return nil
+}
+
+func (r *regrouper) pass(b *vector.Batch) error {
+	if !r.started {
+		r.started = true
+		if err := r.pushRuns(r.shared.update(func() { r.shared.started = append(r.shared.started, b.Morsel) })); err != nil {
+			return err
+		}
+	}
+	return r.next.Push(b)
+}
+
+func (r *regrouper) join(rows *run, arena *vector.Arena) *vector.Batch {
+	joined := arena.ConcatBatches(r.types, rows.batches)
+	joined.Origin = rows.batches[0].Origin
+	return joined
 }
 
 func (r *regrouper) flush() error {
-	if r.rows == 0 {
-		return nil
-	}
 	r.arena.Reset()
-	joined := r.arena.ConcatBatches(r.types, r.held)
-	joined.Origin = r.held[0].Origin
-	r.held, r.rows, r.size = nil, 0, 0
-	return r.next.Push(joined)
+	joined := r.join(&r.held, &r.arena)
+	r.held = run{}
+	return r.pass(joined)
+}
+
+func (r *regrouper) pushRuns(runs []*run) error {
+	for _, complete := range runs {
+		if complete.rows > 0 {
+			if err := r.next.Push(r.join(complete, nil)); err != nil {
+				return err
+			}
+		}
+		for _, morsel := range complete.morsels {
+			if err := r.next.EndMorsel(morsel); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (r *regrouper) EndMorsel(morsel int) error {
-	if err := r.flush(); err != nil {
+	var small *run
+	if !r.started {
+		small = &run{r.held.batches, r.held.rows, r.held.size, []int{morsel}}
+	} else if err := r.endLarge(morsel); err != nil {
 		return err
+	}
+	r.held, r.started = run{}, false
+	return r.pushRuns(r.shared.update(func() {
+		r.shared.ended[morsel] = small
+		r.shared.started = slices.DeleteFunc(r.shared.started, func(started int) bool { return started == morsel })
+	}))
+}
+
+func (r *regrouper) endLarge(morsel int) error {
+	if r.held.rows > 0 {
+		if err := r.flush(); err != nil {
+			return err
+		}
 	}
 	return r.next.EndMorsel(morsel)
 }

@@ -133,7 +133,7 @@ func (Union) Open(q *Query, n *Node) (Stream, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, stream...)
+		all = all.Then(stream)
 	}
 	return all, nil
 }

@@ -5,6 +5,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/vector"
@@ -24,29 +26,29 @@ type Stage struct {
 	NewWorker func(next Consumer) (Work, error)
 }
 
-// Work pushes a stage's morsel, under its sequence number in the whole stream.
-type Work func(morsel, sequence int) error
+// Work pushes one of a stage's morsels.
+type Work func(morsel int) error
 
-// Stream is rows, in stages that run one after another.
+// Stream is rows, in stages that run one after another. Its batches number the morsels through all the stages.
 type Stream []Stage
 
 // Produce returns a stream that starts a pipeline. newReader is called once for each worker.
 func Produce(env *action.Env, morsels int, newReader func() (func(morsel int, emit expr.Emit) error, error)) Stream {
 	return Stream{{morsels, func(next Consumer) (Work, error) {
 		read, err := newReader()
-		return func(morsel, sequence int) error {
+		return func(morsel int) error {
 			err := read(morsel, func(b *vector.Batch) error {
 				if err := env.Err(); err != nil || b.Rows == 0 {
 					return err
 				}
 				numbered := *b
-				numbered.Morsel = sequence
+				numbered.Morsel = morsel
 				return next.Push(&numbered)
 			})
 			if err != nil {
 				return err
 			}
-			return next.EndMorsel(sequence)
+			return next.EndMorsel(morsel)
 		}, err
 	}}}
 }
@@ -65,6 +67,28 @@ func (s Stream) Through(newStep func(next Consumer) (Consumer, error)) Stream {
 	}
 	return extended
 }
+
+// Then returns s followed by another stream.
+func (s Stream) Then(other Stream) Stream {
+	before := 0
+	for _, stage := range s {
+		before += stage.Morsels
+	}
+	return slices.Concat(s, other.Through(func(next Consumer) (Consumer, error) { return &renumberer{next, before}, nil }))
+}
+
+type renumberer struct {
+	next   Consumer
+	before int
+}
+
+func (r *renumberer) Push(b *vector.Batch) error {
+	numbered := *b
+	numbered.Morsel += r.before
+	return r.next.Push(&numbered)
+}
+
+func (r *renumberer) EndMorsel(morsel int) error { return r.next.EndMorsel(morsel + r.before) }
 
 // Step returns a consumer that holds no rows back. next may be nil at the end of a pipeline.
 func Step(next Consumer, push expr.Emit) Consumer { return &step{next, push} }

@@ -140,6 +140,10 @@ func (p *parser) selection() plan.Node {
 	if p.accept("WHERE") {
 		node = &plan.Where{Unary: p.unaryOf(node), Condition: p.expr()}
 	}
+	for _, hint := range hints {
+		hint.Unary = p.unaryOf(node)
+		node = hint
+	}
 	if p.sees("GROUP", "HAVING") {
 		node = p.aggregate(node, items)
 	} else {
@@ -147,10 +151,6 @@ func (p *parser) selection() plan.Node {
 	}
 	if p.windowClause(); distinct {
 		node = &plan.Distinct{Unary: p.unaryOf(node)}
-	}
-	for _, hint := range hints {
-		hint.Unary = p.unaryOf(node)
-		node = hint
 	}
 	return node
 }

@@ -21,8 +21,6 @@ const (
 	trialGroups = 1 << 18
 	// rowsPerPart keeps a final table within the processor's cache where it can.
 	rowsPerPart = 1 << 14
-	// userRowsPerPart is smaller, as users' code may be slow enough to want every worker for few rows.
-	userRowsPerPart = 1 << 4
 )
 
 // Operator gives the keys and then the results.
@@ -107,7 +105,7 @@ func (r *run) parts() int {
 		rows += p.table.Len()
 	}
 	if r.any(func(c *Call) bool { return c.Traits&expr.User != 0 }) {
-		return partition.Parts(rows, userRowsPerPart)
+		return partition.Parts(rows, partition.UserRows)
 	}
 	return partition.Parts(rows, rowsPerPart)
 }

@@ -116,6 +116,9 @@ func (f *final) reduce(rows *vector.Batch, ids []int32) ([]*vector.Vector, error
 		s.arena.Reset()
 		groups, args := s.rowsFor(i, rows, ids)
 		order, starts := partition.ByGroup(&s.arena, groups, s.table.Len())
+		if c := &f.Calls[i]; c.Traits&expr.User != 0 && len(f.Keys) > 0 {
+			partition.AdviseOnSkew(f.q.Env, c.Name, starts, f.rows.Rows())
+		}
 		grouped := s.arena.TakeBatch(&vector.Batch{Columns: args}, order).Freeze()
 		result, err := reducer(&expr.Groups{Columns: grouped.Columns, Starts: starts[:len(starts)-1], Ends: starts[1:], Keys: keys})
 		if err != nil {

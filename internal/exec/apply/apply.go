@@ -2,21 +2,12 @@
 package apply
 
 import (
-	"fmt"
-
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/hashtable"
 	"github.com/gleed/gleed/internal/vector"
-)
-
-const (
-	// rowsPerPart is small, as users' code may be slow enough to want every worker for few rows.
-	rowsPerPart = 4
-	// A group is reported as skewed if it has most of the rows, and at least this many.
-	skewedRows = 1000
 )
 
 // Side is one input's part.
@@ -45,7 +36,7 @@ func (g *Groups) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	if rows == 0 {
 		return nil, nil
 	}
-	parts := partition.Parts(rows, rowsPerPart)
+	parts := partition.Parts(rows, partition.UserRows)
 	return exec.Produce(q.Env, parts, func() (func(int, expr.Emit) error, error) {
 		w := &groupWorker{Groups: g, q: q, node: n, stores: stores, parts: parts, rows: rows}
 		return w.emitPart, nil
@@ -102,13 +93,9 @@ func (w *groupWorker) arrange(part int) []*expr.Groups {
 	for i, side := range w.Sides {
 		order, starts := partition.ByGroup(&w.arena, ids[i], groups)
 		for g := range groups {
-			rows := order[starts[g]:starts[g+1]]
-			w.sorter.Sort(batches[i], side.Order, rows)
-			if len(rows) >= skewedRows && 2*len(rows) > w.rows {
-				w.q.Advise(fmt.Sprintf("One group of %s holds %d%% of the rows, and one worker gets it all. Split its key, or use groupby.Fold.",
-					w.Name, 100*len(rows)/w.rows))
-			}
+			w.sorter.Sort(batches[i], side.Order, order[starts[g]:starts[g+1]])
 		}
+		partition.AdviseOnSkew(w.q.Env, w.Name, starts, w.rows)
 		columns := w.arena.FlattenAll(w.arena.TakeAll(batches[i].Pick(side.Columns).Columns, order))
 		inputs[i] = &expr.Groups{Columns: (&vector.Batch{Columns: columns}).Freeze().Columns, Starts: starts[:groups], Ends: starts[1:], Keys: keys}
 	}

@@ -6,8 +6,6 @@
 package join
 
 import (
-	"slices"
-
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
@@ -108,7 +106,7 @@ func (r *run) broadcast(buildRows *partition.Store) (exec.Stream, error) {
 		return stream, err
 	}
 	morsels := (t.rows.Rows + exec.MorselRows - 1) / exec.MorselRows
-	return slices.Concat(stream, exec.Produce(r.q.Env, morsels, func() (func(int, expr.Emit) error, error) {
+	return stream.Then(exec.Produce(r.q.Env, morsels, func() (func(int, expr.Emit) error, error) {
 		var arena vector.Arena
 		return func(morsel int, emit expr.Emit) error {
 			return r.emitBuildRows(&arena, t, morsel*exec.MorselRows, min((morsel+1)*exec.MorselRows, t.rows.Rows), emit)

@@ -1,6 +1,9 @@
 package partition
 
 import (
+	"fmt"
+
+	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/vector"
 )
 
@@ -24,4 +27,21 @@ func ByGroup(arena *vector.Arena, ids []int32, groups int) (rows, starts []int32
 		}
 	}
 	return rows, starts[:groups+1]
+}
+
+const (
+	// UserRows is the size of a part for users' code, which may be slow enough to want every worker for few rows.
+	UserRows = 4
+	// skewedRows is the least that a group must hold to be worth advice.
+	skewedRows = 1000
+)
+
+// AdviseOnSkew notes in the profile if one of a user function's groups has most of all its rows.
+func AdviseOnSkew(env *action.Env, function string, starts []int32, allRows int) {
+	for g := range len(starts) - 1 {
+		if rows := int(starts[g+1] - starts[g]); rows >= skewedRows && 2*rows > allRows {
+			env.Advise(fmt.Sprintf("One group of %s holds %d%% of the rows, and one worker gets it all. Split its key, or use groupby.Fold.",
+				function, 100*rows/allRows))
+		}
+	}
 }
