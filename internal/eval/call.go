@@ -122,7 +122,7 @@ func (n *callNode) invoke(f *frame, arena *vector.Arena, args []*vector.Vector, 
 		for i, arg := range n.args {
 			if lambda, ok := arg.(*lambdaNode); ok {
 				c.Lambdas[i] = func(params []*vector.Vector, rows []int32) (*vector.Vector, error) {
-					return lambda.apply(f, params, rows)
+					return lambda.apply(f, c.Arena, params, rows)
 				}
 			}
 		}

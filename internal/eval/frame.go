@@ -73,8 +73,9 @@ type lambdaNode struct {
 
 func (*lambdaNode) eval(*frame) (*vector.Vector, error) { return nil, nil }
 
-func (n *lambdaNode) apply(f *frame, params []*vector.Vector, rows []int32) (*vector.Vector, error) {
+func (n *lambdaNode) apply(f *frame, arena *vector.Arena, params []*vector.Vector, rows []int32) (*vector.Vector, error) {
 	elements := f.child(rows)
+	elements.arena = arena
 	for i, slot := range n.slots {
 		elements.columns[slot] = params[i]
 	}

@@ -51,6 +51,7 @@ type Context struct {
 
 // Callback evaluates a lambda for many elements at once. params has a vector for each of its parameters. rows has,
 // for each element, the row of the kernel's arguments that it belongs to; it is not empty. The result has any encoding.
+// It borrows from Context.Arena, for which a kernel that calls it many times may substitute an arena of its own.
 type Callback func(params []*vector.Vector, rows []int32) (*vector.Vector, error)
 
 // IsNull reports whether the result of row i will be discarded, under MaskNulls.
