@@ -144,7 +144,7 @@ func (c Column) Substr(startPos, length any) Column { return c.apply("substr", s
 func (c Column) GetItem(key any) Column { return c.apply("getitem", key) }
 
 // GetField returns a field of a struct.
-func (c Column) GetField(name string) Column { return c.apply("getitem", name) }
+func (c Column) GetField(name string) Column { return wrap(&plan.Field{Input: c.expr(), Name: name}) }
 
 // WithField adds a field to a struct, or replaces it. A name with dots reaches into nested structs.
 func (c Column) WithField(name string, col Column) Column { return c.apply("withfield", name, col) }

@@ -50,7 +50,7 @@ func (b *block) bind(call *plan.Call) (expr.Expr, error) {
 		} else if args[i], err = b.expr(arg); err != nil {
 			return nil, err
 		}
-		names[i] = givenName(arg)
+		names[i] = argumentName(arg)
 	}
 	binder := builtin.NewBinder(b.env, strings.ToLower(call.Name), names...)
 	bound, err := binder.Bind(f, args)

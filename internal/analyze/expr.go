@@ -230,6 +230,9 @@ func (b *block) lambda(lambda *plan.Lambda) *expr.OpenLambda {
 		outer, closed := b.params, &expr.Lambda{}
 		defer func() { b.params = outer }()
 		for i, name := range lambda.Params {
+			if slices.ContainsFunc(lambda.Params[:i], func(earlier string) bool { return sameName(earlier, name) }) {
+				return nil, errs.New("INVALID_LAMBDA_FUNCTION_CALL", "the lambda has two parameters named `%s`", name)
+			}
 			closed.Params = append(closed.Params, expr.NewColumn(name, paramTypes[i]))
 			b.params = append(slices.Clip(b.params), newAttribute(name, closed.Params[i]))
 		}

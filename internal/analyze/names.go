@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/gleed/gleed/internal/expr"
@@ -24,6 +25,25 @@ func givenName(e plan.Expr) string {
 	return ""
 }
 
+// argumentName is givenName that also knows the field or key that e takes from a value.
+func argumentName(e plan.Expr) string {
+	if field := asField(e); field != nil {
+		return field.Name
+	}
+	return givenName(e)
+}
+
+// asField returns e if it is x.name or x['name'], as the former.
+func asField(e plan.Expr) *plan.Field {
+	if call, ok := e.(*plan.Call); ok && call.Name == "getitem" && len(call.Args) == 2 {
+		if key, ok := call.Args[1].(*plan.Literal); ok && key.Value.Type.Kind == types.KindString && !key.Value.IsNull(0) {
+			return &plan.Field{Input: call.Args[0], Name: key.Value.Str(0)}
+		}
+	}
+	field, _ := e.(*plan.Field)
+	return field
+}
+
 // columnName returns the name of the column that e makes in a select list.
 func (b *block) columnName(e plan.Expr) string {
 	switch e := e.(type) {
@@ -43,9 +63,12 @@ func (a *analyzer) display(e plan.Expr) string { return (&namer{analyzer: a}).te
 // namer writes expressions. With a block, it spreads stars and leaves out qualifiers, as default names do.
 type namer struct {
 	*analyzer
-	block *block
-	depth int
+	block  *block
+	depth  int
+	params []string // of the lambdas around the expression
 }
+
+const lambdaVariable = "namedlambdavariable()"
 
 func (n *namer) texts(list []plan.Expr) []string {
 	if n.block != nil {
@@ -70,7 +93,9 @@ func (n *namer) text(e plan.Expr) string {
 		return e.attribute.name
 	case *plan.Name:
 		parts := e.Parts
-		if n.block != nil {
+		if e.Frame == nil && slices.ContainsFunc(n.params, func(param string) bool { return sameName(param, parts[0]) }) {
+			parts = append([]string{lambdaVariable}, parts[1:]...)
+		} else if n.block != nil {
 			if found, rest, _ := n.block.in.find(e); found != nil {
 				parts = parts[len(parts)-len(rest)-1:]
 			}
@@ -87,6 +112,9 @@ func (n *namer) text(e plan.Expr) string {
 	case *plan.Field:
 		return n.text(e.Input) + "." + e.Name
 	case *plan.Call:
+		if field := asField(e); field != nil && n.hasFields(field.Input) {
+			return n.text(field)
+		}
 		return n.call(e)
 	case *plan.Cast:
 		if e.To.IsNested() {
@@ -102,7 +130,10 @@ func (n *namer) text(e plan.Expr) string {
 	case *plan.SortOrder:
 		return n.text(e.Input) + plan.Direction(e.Descending, e.NullsFirst)
 	case *plan.Lambda:
-		return "lambdafunction(" + n.text(e.Body) + ", " + strings.Join(e.Params, ", ") + ")"
+		outer := n.params
+		defer func() { n.params = outer }()
+		n.params = slices.Concat(outer, e.Params)
+		return "lambdafunction(" + n.text(e.Body) + strings.Repeat(", "+lambdaVariable, len(e.Params)) + ")"
 	case *plan.Over:
 		return n.over(e)
 	case *plan.Subquery:
@@ -115,6 +146,20 @@ func (n *namer) text(e plan.Expr) string {
 		return "scalarsubquery()"
 	}
 	return "?"
+}
+
+// hasFields reports whether e names a column, or a part of one, that is not a map.
+func (n *namer) hasFields(e plan.Expr) bool {
+	var path []string
+	for field := asField(e); field != nil; field = asField(e) {
+		e, path = field.Input, slices.Insert(path, 0, field.Name)
+	}
+	name, ok := e.(*plan.Name)
+	if !ok || n.block == nil {
+		return false
+	}
+	value, _, err := n.block.name(&plan.Name{Parts: slices.Concat(name.Parts, path), Frame: name.Frame})
+	return err == nil && value.Type().Kind != types.KindMap
 }
 
 func (n *namer) literal(value *vector.Vector) string {
