@@ -19,7 +19,7 @@ var accessEntries = []kit.Entry{
 	},
 	{
 		Usage: "get(array, index)", Doc: "The element at an index from 0, or null if there is none.",
-		Params: kit.Params{typed(kit.Array), kit.Integral},
+		Params: kit.Params{typed(kit.Array), kit.Int},
 		Bind:   returning(types.Type.Elem, elementImpl(fromZero, nil)),
 	},
 	{
@@ -131,25 +131,26 @@ func bindMapValue(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 }
 
 func bindElementAt(b expr.Binder, args []expr.Expr, strict bool) (expr.Expr, error) {
-	t, key := args[0].Type(), args[1].Type()
+	t := args[0].Type()
 	if t.Kind == types.KindMap {
-		args, err := unifyKey(b, args)
+		args, err := unifyKey(b, coerce.Tightest, args)
 		if err != nil {
 			return nil, err
 		}
 		return bindMapValue(b, args)
 	}
-	if !key.IsIntegral() || key.Kind == types.KindLong {
-		return nil, kit.Mismatch(b, "the index must be INT, but is %s", key.SQL())
+	args, err := kit.Convert(b, args, kit.Any, index)
+	if err != nil {
+		return nil, err
 	}
 	impl := elementImpl(fromOne, outside("INVALID_ARRAY_INDEX_IN_ELEMENT_AT", "try_element_at").If(strict))
 	return kit.Call(b.Name(), t.Elem(), impl.Failing(true), args...), nil
 }
 
 // unifyKey casts a map and a key to look up in it to one type of key.
-func unifyKey(b expr.Binder, args []expr.Expr) ([]expr.Expr, error) {
+func unifyKey(b expr.Binder, rule coerce.Rule, args []expr.Expr) ([]expr.Expr, error) {
 	t := args[0].Type()
-	key, ok := coerce.CommonWithoutStrings(t.Key(), args[1].Type(), b.Env().ANSI)
+	key, ok := rule(t.Key(), args[1].Type(), b.Env().ANSI)
 	if !ok {
 		return nil, kit.Mismatch(b, "the map's keys are %s, but the key is %s", t.Key().SQL(), args[1].Type().SQL())
 	}

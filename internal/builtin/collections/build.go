@@ -13,16 +13,7 @@ var buildEntries = []kit.Entry{
 		Usage: "array(value, ...)", Doc: "An array of the values, in their common type.",
 		Params: anyValues, Optional: 1, Variadic: true, Bind: bindArray,
 	},
-	{
-		Name: "array_concat", Params: oneArray, Variadic: true,
-		Bind: func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
-			args, err := kit.Unify(b, coerce.Common, args)
-			if err != nil {
-				return nil, err
-			}
-			return kit.Call("concat", args[0].Type(), masked(concatenate), args...), nil
-		},
-	},
+	{Name: "array_concat", Params: kit.Params{typed(kit.Array)}, Variadic: true, Bind: unified(coerce.Common, returning(sameType, masked(concatenate)))},
 }
 
 func bindArray(b expr.Binder, args []expr.Expr) (expr.Expr, error) {

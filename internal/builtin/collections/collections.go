@@ -12,7 +12,12 @@ import (
 
 // Functions returns the family's registry entries.
 func Functions() []*expr.Function {
-	return kit.Functions(accessEntries, structEntries, buildEntries, orderEntries, mapEntries, generatorEntries)
+	higherOrder := kit.Functions(lambdaEntries)
+	for _, f := range higherOrder {
+		f.Lambdas = true
+	}
+	return append(higherOrder, kit.Functions(accessEntries, structEntries, buildEntries, arrayEntries, setEntries, sequenceEntries,
+		orderEntries, mapEntries, splitEntries, generatorEntries)...)
 }
 
 var (
@@ -20,6 +25,7 @@ var (
 	oneArray   = kit.Params{kit.Array}
 	oneMap     = kit.Params{kit.Map}
 	arrayOrMap = kit.OneOf(kit.Array, kit.Map)
+	index      = typed(kit.Where("INT", func(t types.Type) bool { return t.IsIntegral() && t.Kind != types.KindLong }, types.Int))
 	// orderableArray is an array whose elements can be compared.
 	orderableArray = arrayOf("an array of values that can be ordered", types.Type.Orderable)
 )
@@ -58,6 +64,10 @@ func returning(result func(first types.Type) types.Type, impl kit.Impl) kit.Bind
 	return func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		return kit.Call(b.Name(), result(args[0].Type()), impl, args...), nil
 	}
+}
+
+func fixedType(t types.Type) func(types.Type) types.Type {
+	return func(types.Type) types.Type { return t }
 }
 
 func sameType(t types.Type) types.Type { return t }

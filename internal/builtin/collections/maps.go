@@ -55,7 +55,7 @@ var mapEntries = []kit.Entry{
 	{
 		Usage: "map_contains_key(map, key)", Doc: "Whether the map has the key.", Params: kit.Params{typed(kit.Map), typed(kit.Orderable)},
 		Bind: func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
-			args, err := unifyKey(b, args)
+			args, err := unifyKey(b, coerce.CommonWithoutStrings, args)
 			if err != nil {
 				return nil, err
 			}
@@ -128,14 +128,12 @@ func mapFromArrays(c *expr.Context, args []*vector.Vector) (*vector.Vector, erro
 
 // withoutNullElements returns a list that is also null where one of its elements is.
 func withoutNullElements(c *expr.Context, list *vector.Vector) *vector.Vector {
-	nulls := list.Children[0].Nulls
-	if nulls == nil {
+	if list.Children[0].Nulls == nil {
 		return list
 	}
 	marks := c.Arena.Marks(c.Rows)
 	for row := range marks {
-		start, end := span(c, list, row)
-		marks[row] = vector.AnyMark(nulls[start:end])
+		marks[row] = hasNull(c, list, row)
 	}
 	return list.WithNulls(c.Arena, marks)
 }
