@@ -19,18 +19,18 @@ var accessEntries = []kit.Entry{
 	},
 	{
 		Usage: "get(array, index)", Doc: "The element at an index from 0, or null if there is none.",
-		Params: kit.Params{typed(kit.Array), kit.Int},
+		Params: kit.Params{kit.Typed(kit.Array), kit.Int},
 		Bind:   returning(types.Type.Elem, elementImpl(fromZero, nil)),
 	},
 	{
-		Usage: "element_at(collection, key)", Params: kit.Params{typed(arrayOrMap), kit.Any},
+		Usage: "element_at(collection, key)", Params: kit.Params{kit.Typed(arrayOrMap), kit.Any},
 		Doc: "A map's value for a key, or an array's element at an index from 1, or from the end if it is negative. " +
 			"In ANSI mode an index outside the array is an error.",
 		Bind: func(b expr.Binder, args []expr.Expr) (expr.Expr, error) { return bindElementAt(b, args, b.Env().ANSI) },
 	},
 	{
 		Usage: "try_element_at(collection, key)", Doc: "element_at that gives null for an index outside the array.",
-		Params: kit.Params{typed(arrayOrMap), kit.Any},
+		Params: kit.Params{kit.Typed(arrayOrMap), kit.Any},
 		Bind:   func(b expr.Binder, args []expr.Expr) (expr.Expr, error) { return bindElementAt(b, args, false) },
 	},
 	{

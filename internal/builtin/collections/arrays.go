@@ -12,14 +12,14 @@ import (
 )
 
 var (
-	arrayAndElement = kit.Params{typed(kit.Array), kit.Any}
-	arrayAndSought  = kit.Params{typed(orderableArray), kit.Orderable}
+	arrayAndElement = kit.Params{kit.Typed(kit.Array), kit.Any}
+	arrayAndSought  = kit.Params{kit.Typed(orderableArray), kit.Orderable}
 )
 
 var arrayEntries = []kit.Entry{
 	{
 		Usage: "array_contains(array, value)", Doc: "Whether the array has the value. It is null if it does not, but has a null.",
-		Params: kit.Params{typed(orderableArray), typed(kit.Orderable)},
+		Params: kit.Params{kit.Typed(orderableArray), kit.Typed(kit.Orderable)},
 		Bind:   withElement(coerce.CommonWithoutStrings, returning(fixedType(types.Boolean), containsImpl)),
 	},
 	{
@@ -48,7 +48,7 @@ var arrayEntries = []kit.Entry{
 	{
 		Usage:  "array_insert(array, position, value)",
 		Doc:    "The array with the value at a position from 1, or from the end if it is negative. Nulls fill any gap.",
-		Params: kit.Params{typed(kit.Array), index, kit.Any}, Bind: withElement(coerce.Tightest, returning(sameType, insertImpl)),
+		Params: kit.Params{kit.Typed(kit.Array), index, kit.Any}, Bind: withElement(coerce.Tightest, returning(sameType, insertImpl)),
 	},
 	{
 		Usage: "array_repeat(value, count)", Doc: "An array that holds the value count times.",
@@ -60,7 +60,7 @@ var arrayEntries = []kit.Entry{
 	},
 	{
 		Usage: "flatten(arrays)", Doc: "Joins an array of arrays into one. It is null if one of them is.",
-		Params: kit.Params{typed(arrayOf("an array of arrays", func(t types.Type) bool { return t.Kind == types.KindArray }))},
+		Params: kit.Params{kit.Typed(arrayOf("an array of arrays", func(t types.Type) bool { return t.Kind == types.KindArray }))},
 		Bind:   returning(types.Type.Elem, masked(flatten)),
 	},
 	{

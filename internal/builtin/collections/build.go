@@ -13,7 +13,7 @@ var buildEntries = []kit.Entry{
 		Usage: "array(value, ...)", Doc: "An array of the values, in their common type.",
 		Params: anyValues, Optional: 1, Variadic: true, Bind: bindArray,
 	},
-	{Name: "array_concat", Params: kit.Params{typed(kit.Array)}, Variadic: true, Bind: unified(coerce.Common, returning(sameType, masked(concatenate)))},
+	{Name: "array_concat", Params: kit.Params{kit.Typed(kit.Array)}, Variadic: true, Bind: unified(coerce.Common, returning(sameType, masked(concatenate)))},
 }
 
 func bindArray(b expr.Binder, args []expr.Expr) (expr.Expr, error) {

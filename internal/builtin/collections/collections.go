@@ -25,7 +25,7 @@ var (
 	oneArray   = kit.Params{kit.Array}
 	oneMap     = kit.Params{kit.Map}
 	arrayOrMap = kit.OneOf(kit.Array, kit.Map)
-	index      = typed(kit.Where("INT", func(t types.Type) bool { return t.IsIntegral() && t.Kind != types.KindLong }, types.Int))
+	index      = kit.Typed(kit.Where("INT", func(t types.Type) bool { return t.IsIntegral() && t.Kind != types.KindLong }, types.Int))
 	// orderableArray is an array whose elements can be compared.
 	orderableArray = arrayOf("an array of values that can be ordered", types.Type.Orderable)
 )
@@ -33,14 +33,6 @@ var (
 // arrayOf takes the arrays whose element type passes the test.
 func arrayOf(wants string, test func(element types.Type) bool) kit.Param {
 	return kit.Where(wants, func(t types.Type) bool { return t.Kind == types.KindArray && test(t.Elem()) }, types.Array(types.Void))
-}
-
-// typed refuses an untyped null where p would take one.
-func typed(p kit.Param) kit.Param {
-	return kit.Param{Wants: p.Wants, Accept: func(t types.Type, ansi bool) (types.Type, bool) {
-		to, ok := p.Accept(t, ansi)
-		return to, ok && t.Kind != types.KindVoid
-	}}
 }
 
 // masked is the Impl of a kernel whose result is null where an argument is.

@@ -45,7 +45,7 @@ func withOuter(name, argument, doc string, param kit.Param, numbered bool) []kit
 			return generator(b.Name(), columns, outer, explode(spread, numbered), args...), nil
 		}
 	}
-	params := kit.Params{typed(param)}
+	params := kit.Params{kit.Typed(param)}
 	return []kit.Entry{
 		{Usage: name + "(" + argument + ")", Doc: doc, Params: params, Bind: bind(false)},
 		{Usage: name + "_outer(" + argument + ")", Doc: name + " that gives a row of nulls for a null or empty " + argument + ".", Params: params, Bind: bind(true)},

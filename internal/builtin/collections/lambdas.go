@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	arrayAndLambda = kit.Params{typed(kit.Array), kit.Any}
-	mapAndLambda   = kit.Params{typed(kit.Map), kit.Any}
+	arrayAndLambda = kit.Params{kit.Typed(kit.Array), kit.Any}
+	mapAndLambda   = kit.Params{kit.Typed(kit.Map), kit.Any}
 )
 
 var lambdaEntries = []kit.Entry{
@@ -38,7 +38,7 @@ var lambdaEntries = []kit.Entry{
 	{
 		Usage: "aggregate(array, start, (acc, x) -> merged[, acc -> result])", Aliases: []string{"reduce"},
 		Doc:    "Merges the elements in order into a value that begins as start and keeps its type, and then makes the result from that.",
-		Params: kit.Params{typed(kit.Array), kit.Any, kit.Any, kit.Any}, Optional: 1, Bind: bindAggregate,
+		Params: kit.Params{kit.Typed(kit.Array), kit.Any, kit.Any, kit.Any}, Optional: 1, Bind: bindAggregate,
 		Display: withDefaultLambda(4, "namedlambdavariable(), namedlambdavariable()"),
 	},
 	{
@@ -48,14 +48,14 @@ var lambdaEntries = []kit.Entry{
 	},
 	{
 		Usage: "zip_with(a, b, (x, y) -> value)", Doc: "Merges two arrays position by position. Nulls fill out the shorter.",
-		Params: kit.Params{typed(kit.Array), typed(kit.Array), kit.Any}, Bind: bindZipWith,
+		Params: kit.Params{kit.Typed(kit.Array), kit.Typed(kit.Array), kit.Any}, Bind: bindZipWith,
 	},
 	{Usage: "map_filter(map, (k, v) -> condition)", Doc: "Keeps the entries for which the condition is true.", Params: mapAndLambda, Bind: bindFilter},
 	{Usage: "transform_keys(map, (k, v) -> key)", Doc: "Replaces each key. A null or repeated key is an error.", Params: mapAndLambda, Bind: bindTransformKeys},
 	{Usage: "transform_values(map, (k, v) -> value)", Doc: "Replaces each value.", Params: mapAndLambda, Bind: bindTransform},
 	{
 		Usage: "map_zip_with(a, b, (k, x, y) -> value)", Doc: "Merges two maps key by key. The value in a map that lacks the key is null.",
-		Params: kit.Params{typed(kit.Map), typed(kit.Map), kit.Any}, Bind: bindMapZipWith,
+		Params: kit.Params{kit.Typed(kit.Map), kit.Typed(kit.Map), kit.Any}, Bind: bindMapZipWith,
 	},
 }
 

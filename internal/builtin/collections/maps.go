@@ -27,7 +27,7 @@ var mapEntries = []kit.Entry{
 	},
 	{
 		Usage: "map_from_entries(entries)", Doc: "A map from an array of structs of a key and a value. It is null if one of them is.",
-		Params: kit.Params{typed(arrayOf("an array of structs with two fields", func(t types.Type) bool {
+		Params: kit.Params{kit.Typed(arrayOf("an array of structs with two fields", func(t types.Type) bool {
 			return t.Kind == types.KindStruct && len(t.Fields) == 2
 		}))},
 		Bind: func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
@@ -37,7 +37,7 @@ var mapEntries = []kit.Entry{
 	},
 	{
 		Usage: "map_concat(map, ...)", Doc: "The entries of all the maps. A repeated key is an error.",
-		Params: kit.Params{typed(kit.Map)}, Optional: 1, Variadic: true, Bind: bindMapConcat,
+		Params: kit.Params{kit.Typed(kit.Map)}, Optional: 1, Variadic: true, Bind: bindMapConcat,
 	},
 	{
 		Usage: "map_keys(map)", Doc: "The keys, as an array.", Params: oneMap,
@@ -53,7 +53,7 @@ var mapEntries = []kit.Entry{
 			masked(func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) { return args[0].As(c.Type), nil })),
 	},
 	{
-		Usage: "map_contains_key(map, key)", Doc: "Whether the map has the key.", Params: kit.Params{typed(kit.Map), typed(kit.Orderable)},
+		Usage: "map_contains_key(map, key)", Doc: "Whether the map has the key.", Params: kit.Params{kit.Typed(kit.Map), kit.Typed(kit.Orderable)},
 		Bind: func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 			args, err := unifyKey(b, coerce.CommonWithoutStrings, args)
 			if err != nil {

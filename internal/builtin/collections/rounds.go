@@ -144,7 +144,7 @@ func bindArraySort(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		args, err := kit.Convert(b, args, orderableArray)
 		return kit.Call("array_sort", t, sortImpl(true, false), args...), err
 	}
-	comparator, err := closeAs(b, typed(kit.Exactly(types.Int)), args[1], t.Elem(), t.Elem())
+	comparator, err := closeAs(b, kit.Typed(kit.Exactly(types.Int)), args[1], t.Elem(), t.Elem())
 	if err != nil {
 		return nil, err
 	}

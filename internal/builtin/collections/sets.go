@@ -12,7 +12,7 @@ import (
 	"github.com/gleed/gleed/internal/vector"
 )
 
-var twoArrays = kit.Params{typed(orderableArray), typed(orderableArray)}
+var twoArrays = kit.Params{kit.Typed(orderableArray), kit.Typed(orderableArray)}
 
 var setEntries = []kit.Entry{
 	{

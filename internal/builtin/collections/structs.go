@@ -27,13 +27,13 @@ var structEntries = []kit.Entry{
 		Params: anyValues, Optional: 1, Variadic: true, Bind: bindNamedStruct,
 	},
 	{
-		Name: "withfield", Params: kit.Params{typed(kit.Struct), kit.String, kit.Any}, Bind: bindEdit,
+		Name: "withfield", Params: kit.Params{kit.Typed(kit.Struct), kit.String, kit.Any}, Bind: bindEdit,
 		Display: func(_ string, args []string) string {
 			return "update_fields(" + args[0] + ", WithField(" + args[2] + "))"
 		},
 	},
 	{
-		Name: "dropfields", Params: kit.Params{typed(kit.Struct), kit.String}, Optional: 1, Variadic: true, Bind: bindDropFields,
+		Name: "dropfields", Params: kit.Params{kit.Typed(kit.Struct), kit.String}, Optional: 1, Variadic: true, Bind: bindDropFields,
 		Display: func(_ string, args []string) string {
 			return "update_fields(" + args[0] + strings.Repeat(", dropfield()", len(args)-1) + ")"
 		},
