@@ -1,10 +1,13 @@
 package pandasudf
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/exec/sorting"
+	"github.com/gleed/gleed/internal/series"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -90,95 +93,65 @@ func (s Series) Interpolate() Series {
 // missing, and the sum goes on after it.
 func (s Series) CumSum() Series {
 	if t := s.inner().Vector().Type; t.IsIntegral() || t.Kind == types.KindBoolean {
-		return s.integerCumSum()
+		return s.cumulative(longTotal, (*vector.Arena)(nil).Flatten(s.Cast("bigint").read()), nil)
 	}
-	return s.derived("CumSum", func(in, out []float64) { accumulate(in, out, false) })
+	v, err := s.numeric("CumSum")
+	return s.cumulative(total, v, err)
 }
 
 // CumMean returns the running means. A missing value stays missing, and the mean goes on after it.
 func (s Series) CumMean() Series {
-	return s.derived("CumMean", func(in, out []float64) { accumulate(in, out, true) })
+	v, err := s.numeric("CumMean")
+	return s.cumulative(mean, v, err)
 }
 
-func accumulate(in, out []float64, mean bool) {
-	total, count := 0.0, 0.0
-	for i, x := range in {
-		if out[i] = x; x != x {
-			continue
-		}
-		total, count = total+x, count+1
-		if out[i] = total; mean {
-			out[i] /= count
-		}
+func (s Series) cumulative(aggregate *series.Aggregate, v *vector.Vector, err error) Series {
+	if err != nil {
+		return failed(err)
 	}
-}
-
-func (s Series) integerCumSum() Series {
-	v := s.read()
-	sums := vector.New(types.Long, 0)
-	var total int64
-	for i := range v.Len {
-		if v.IsNull(i) {
-			sums.AppendNull()
-			continue
-		}
-		x := v.Integer(i)
-		if (total+x < total) != (x < 0) {
-			return failed(errs.New("ARITHMETIC_OVERFLOW", "Series.CumSum overflows a bigint at row %d", i))
-		}
-		total += x
-		vector.Append(sums, total)
+	results, err := aggregate.OfLatest(v, v.Len)
+	if err != nil {
+		return failed(err)
 	}
-	return s.with(sums)
+	return s.with(results.WithNulls(nil, v.Nulls)).missing()
 }
 
 // RollingSum returns, as doubles, the sum of each row and those before it in a window of so many rows. It is null where
 // the window has fewer than minPeriods values, which is the window's size unless given.
 func (s Series) RollingSum(window int, minPeriods ...int) Series {
-	return s.rolling("RollingSum", window, minPeriods, false)
+	return s.rolling("RollingSum", window, minPeriods, total)
 }
 
 // RollingMean is [Series.RollingSum] for means.
 func (s Series) RollingMean(window int, minPeriods ...int) Series {
-	return s.rolling("RollingMean", window, minPeriods, true)
+	return s.rolling("RollingMean", window, minPeriods, mean)
 }
 
-func (s Series) rolling(operation string, window int, minPeriods []int, mean bool) Series {
-	least := append(slices.Clip(minPeriods), window)[0]
-	if s.Err() == nil && (window < 1 || least < 0 || least > window || len(minPeriods) > 1) {
+func (s Series) rolling(operation string, window int, minPeriods []int, aggregate *series.Aggregate) Series {
+	fewest := append(slices.Clip(minPeriods), window)[0]
+	if s.Err() == nil && (window < 1 || fewest < 0 || fewest > window || len(minPeriods) > 1) {
 		return failed(errs.New("INVALID_PARAMETER_VALUE", "Series.%s needs a window of at least 1, and at most one minPeriods from 0 to that, but got %d and %v",
 			operation, window, minPeriods))
 	}
-	return s.derived(operation, func(in, out []float64) {
-		// A window is the tail of one block of its size and the head of the next. So nothing is ever subtracted, and
-		// a huge or infinite value leaves no trace once it has passed.
-		tails := make([]float64, min(window, len(in))+1)
-		head, count := 0.0, 0
-		for i, x := range in {
-			if i >= window && i%window == 0 {
-				for k := window - 1; k >= 0; k-- {
-					tails[k] = tails[k+1] + orZero(in[i-window+k])
-				}
-				head = 0
-			}
-			if head, count = head+orZero(x), count+vector.Bit(x == x); i >= window {
-				count -= vector.Bit(!math.IsNaN(in[i-window]))
-			}
-			switch out[i] = tails[i%window+1] + head; {
-			case count < least:
-				out[i] = math.NaN()
-			case mean:
-				out[i] /= float64(count)
-			}
-		}
-	})
-}
-
-func orZero(x float64) float64 {
-	if x != x {
-		return 0
+	v, err := s.numeric(operation)
+	if err != nil {
+		return failed(err)
 	}
-	return x
+	results, err := aggregate.OfLatest(v, window)
+	counts, countErr := count.OfLatest(v, window)
+	if err := cmp.Or(err, countErr); err != nil {
+		return failed(err)
+	}
+	values := make([]float64, v.Len)
+	for row, n := range vector.Values[int64](counts) {
+		switch {
+		case n < int64(fewest) || n == 0 && aggregate == mean:
+			values[row] = math.NaN()
+		case n > 0:
+			values[row] = vector.Values[float64](results)[row]
+		}
+	}
+	return s.with(vector.Of(types.Double, values...)).missing()
 }
 
 // Rank returns each value's place in ascending order, from 1, as doubles. As in pandas, equal values share the average
@@ -204,19 +177,12 @@ func (s Series) Rank() Series {
 }
 
 // sortedRows orders n rows by keys, with nulls last. Ties keep their order.
-func sortedRows(keys []*vector.Vector, n int, descending bool) []int32 {
-	order := (*vector.Arena)(nil).Sequence(n)
-	slices.SortFunc(order, func(a, b int32) int {
-		for _, key := range keys {
-			c := vector.Compare(key, int(a), key, int(b))
-			if descending || key.IsNull(int(a)) || key.IsNull(int(b)) {
-				c = -c
-			}
-			if c != 0 {
-				return c
-			}
-		}
-		return int(a - b)
-	})
+func sortedRows(columns []*vector.Vector, n int, descending bool) []int32 {
+	var fresh *vector.Arena
+	keys, order := make([]sorting.Key, len(columns)), fresh.Sequence(n)
+	for k := range keys {
+		keys[k] = sorting.Key{Column: k, Descending: descending}
+	}
+	new(sorting.Sorter).Sort(&vector.Batch{Columns: fresh.FlattenAll(columns)}, keys, order)
 	return order
 }

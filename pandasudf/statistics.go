@@ -2,7 +2,6 @@ package pandasudf
 
 import (
 	"math"
-	"slices"
 
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/series"
@@ -25,32 +24,37 @@ func (s Series) doubles(operation string) ([]float64, error) {
 	return s.Float64s(), nil
 }
 
-// present returns the numbers that are not missing. They are read-only.
-func (s Series) present(operation string) []float64 {
-	values, err := s.doubles(operation)
-	series.Check(err)
-	for _, x := range values {
-		if x != x {
-			return slices.DeleteFunc(slices.Clone(values), math.IsNaN)
-		}
+// numeric returns numbers, or a mask as ones and zeros, as flat doubles with null for NaN.
+func (s Series) numeric(operation string) (*vector.Vector, error) {
+	if v := s.inner().Vector(); v.Type.Kind == types.KindDouble && v.IsFlat() {
+		return series.WithoutNaN(v), nil
 	}
-	return values
+	values, err := s.doubles(operation)
+	return series.WithoutNaN(vector.Of(types.Double, values...)), err
 }
 
-// sum adds in halves, which is both more exact and faster than adding in a row.
-func sum(values []float64) float64 {
-	if half := len(values) / 2; half > 64 {
-		return sum(values[:half]) + sum(values[half:])
+// statistic returns an aggregate of the numbers, or NaN where that is null.
+func (s Series) statistic(operation string, aggregate *series.Aggregate, constants ...float64) float64 {
+	v, err := s.numeric(operation)
+	if err == nil {
+		v, err = aggregate.OfAll(v, constants...)
 	}
-	var a, b, c, d float64
-	for ; len(values) >= 4; values = values[4:] {
-		a, b, c, d = a+values[0], b+values[1], c+values[2], d+values[3]
+	if series.Check(err); err != nil || v.IsNull(0) {
+		return math.NaN()
 	}
-	for _, x := range values {
-		a += x
-	}
-	return a + b + (c + d)
+	return vector.Values[float64](v)[0]
 }
+
+var (
+	total      = series.NewAggregate("sum", types.Double)
+	longTotal  = series.NewAggregate("sum", types.Long)
+	count      = series.NewAggregate("count", types.Double)
+	mean       = series.NewAggregate("avg", types.Double)
+	variance   = series.NewAggregate("var_samp", types.Double)
+	least      = series.NewAggregate("min", types.Double)
+	greatest   = series.NewAggregate("max", types.Double)
+	percentile = series.NewAggregate("percentile", types.Double)
+)
 
 // Count returns how many rows are neither null nor NaN.
 func (s Series) Count() int {
@@ -59,45 +63,28 @@ func (s Series) Count() int {
 }
 
 // Sum adds the numbers, or counts a mask's true rows. Like every statistic it skips null and NaN. An empty sum is 0.
-func (s Series) Sum() float64 { return sum(s.present("Sum")) }
+func (s Series) Sum() float64 {
+	sum := s.statistic("Sum", total)
+	if math.IsNaN(sum) && s.Count() == 0 {
+		return 0
+	}
+	return sum
+}
 
 // Mean returns the average, or NaN if there are no values.
-func (s Series) Mean() float64 {
-	values := s.present("Mean")
-	return sum(values) / float64(len(values))
-}
+func (s Series) Mean() float64 { return s.statistic("Mean", mean) }
 
 // Var returns the sample variance, or NaN if there are fewer than two values.
-func (s Series) Var() float64 { return variance(s.present("Var")) }
+func (s Series) Var() float64 { return s.statistic("Var", variance) }
 
 // Std returns the sample standard deviation, or NaN if there are fewer than two values.
-func (s Series) Std() float64 { return math.Sqrt(variance(s.present("Std"))) }
-
-func variance(values []float64) float64 {
-	if len(values) < 2 {
-		return math.NaN()
-	}
-	n := float64(len(values))
-	mean := sum(values) / n
-	var squares, drift float64 // drift is the rounding error of the mean, n times
-	for _, x := range values {
-		squares, drift = squares+(x-mean)*(x-mean), drift+(x-mean)
-	}
-	return max(squares-drift*drift/n, 0) / (n - 1)
-}
+func (s Series) Std() float64 { return math.Sqrt(s.statistic("Std", variance)) }
 
 // Min returns the least number, or NaN if there are none.
-func (s Series) Min() float64 { return extreme(s.present("Min"), slices.Min) }
+func (s Series) Min() float64 { return s.statistic("Min", least) }
 
 // Max returns the greatest number, or NaN if there are none.
-func (s Series) Max() float64 { return extreme(s.present("Max"), slices.Max) }
-
-func extreme(values []float64, pick func([]float64) float64) float64 {
-	if len(values) == 0 {
-		return math.NaN()
-	}
-	return pick(values)
-}
+func (s Series) Max() float64 { return s.statistic("Max", greatest) }
 
 // Median is the quantile 0.5.
 func (s Series) Median() float64 { return s.Quantile(0.5) }
@@ -105,19 +92,9 @@ func (s Series) Median() float64 { return s.Quantile(0.5) }
 // Quantile returns the value below which the share q, from 0 to 1, of the numbers lies. It interpolates linearly
 // between two neighbours, and is NaN if there are no values.
 func (s Series) Quantile(q float64) float64 {
-	sorted := slices.Clone(s.present("Quantile"))
 	if !(q >= 0 && q <= 1) {
 		series.Check(errs.New("INVALID_PARAMETER_VALUE", "a quantile must be from 0 to 1, but is %v", q))
 		return math.NaN()
 	}
-	if len(sorted) == 0 {
-		return math.NaN()
-	}
-	slices.Sort(sorted)
-	whole, fraction := math.Modf(q * float64(len(sorted)-1))
-	low := sorted[int(whole)]
-	if fraction == 0 || low == sorted[int(whole)+1] {
-		return low
-	}
-	return low + (sorted[int(whole)+1]-low)*fraction
+	return s.statistic("Quantile", percentile, q)
 }

@@ -32,15 +32,6 @@ var rules = []rule{
 	{"ScanFilterPushDown", pushFiltersIntoScans},
 }
 
-// Rules returns the names of the rules, in the order in which they run.
-func Rules() []string {
-	names := make([]string, len(rules))
-	for i, r := range rules {
-		names[i] = r.name
-	}
-	return names
-}
-
 // Plan applies the rules that the settings do not exclude, by name or all with "*".
 func Plan(env *action.Env, n logical.Node) (logical.Node, error) {
 	wanted := n.Output()
