@@ -71,7 +71,7 @@ var arrayEntries = []kit.Entry{
 	{
 		Usage:  "array_join(array, delimiter[, nullReplacement])",
 		Doc:    "Joins the elements as text, with the delimiter between them. Nulls are left out unless they have a replacement.",
-		Params: kit.Params{kit.Of(types.Array(types.String)), kit.String, kit.String}, Optional: 1,
+		Params: kit.Params{kit.Of(types.Array(types.String)), kit.Exactly(types.String), kit.Exactly(types.String)}, Optional: 1,
 		Result: types.String, Impl: kit.TextRows(join, nil),
 	},
 }

@@ -263,7 +263,8 @@ func zipWith(lambda *expr.Lambda, pair func(c *expr.Context, lists []*vector.Vec
 
 func bindMapZipWith(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	x, y := args[0].Type(), args[1].Type()
-	key, ok := coerce.CommonWithoutStrings(x.Key(), y.Key(), b.Env().ANSI)
+	// A string that is cast to a number could become a null key.
+	key, ok := lo.Ternary(b.Env().ANSI, coerce.CommonWithoutStrings, coerce.Common)(x.Key(), y.Key(), b.Env().ANSI)
 	if !ok || !key.Orderable() {
 		return nil, kit.Mismatch(b, "keys of types %s and %s cannot be compared", x.Key().SQL(), y.Key().SQL())
 	}

@@ -52,6 +52,13 @@ func reverse(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 func sortImpl(ascending, nullsFirst bool) kit.Impl {
 	return masked(func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 		elements := args[0].Children[0]
+		switch storage := elements.Type.Storage(); {
+		case vector.AnyMark(elements.Nulls):
+		case storage == types.StoreInt32:
+			return sortIntegers[int32](c, args[0], ascending), nil
+		case storage == types.StoreInt64:
+			return sortIntegers[int64](c, args[0], ascending), nil
+		}
 		order, sign, nullSign := newOrder(elements), 2*vector.Bit(ascending)-1, 2*vector.Bit(nullsFirst)-1
 		// Ties go by position, since -0 and 0 are equal but differ.
 		compare := func(i, j int32) int {
@@ -62,6 +69,21 @@ func sortImpl(ascending, nullsFirst bool) kit.Impl {
 		}
 		return permute(c, args[0], func(row []int32) { slices.SortFunc(row, compare) }), nil
 	})
+}
+
+// sortIntegers sorts a copy of elements that are not null in place, which is faster than sorting their positions.
+func sortIntegers[T int32 | int64](c *expr.Context, list *vector.Vector, ascending bool) *vector.Vector {
+	list = packed(c, list)
+	sorted := c.Arena.New(c.Type.Elem(), list.Children[0].Len)
+	values := vector.Values[T](sorted)
+	copy(values, vector.Values[T](list.Children[0]))
+	for row := range c.Rows {
+		start, end := list.Span(row)
+		if slices.Sort(values[start:end]); !ascending {
+			slices.Reverse(values[start:end])
+		}
+	}
+	return withElements(c, list, sorted)
 }
 
 // extreme finds the smallest element if sign is -1, and the largest if it is 1.
