@@ -107,10 +107,6 @@ func TestMemoryLimit(t *testing.T) {
 	expectError(t, failure(t, many), "UNABLE_TO_ACQUIRE_MEMORY", conf.MemoryLimit, "Rows or Batches")
 	_, err := many.ToTable(t.Context())
 	expectError(t, err, "UNABLE_TO_ACQUIRE_MEMORY", "Rows or Batches")
-	for _, df := range []*dataframe.DataFrame{many.Distinct(), many.OrderBy("id").Offset(1), many.Join(many, "id", dataframe.Inner)} {
-		_, err := df.Count(t.Context())
-		expectError(t, err, "UNABLE_TO_ACQUIRE_MEMORY", conf.MemoryLimit)
-	}
 	// What failed has given its memory back.
 	if rows := lines(t, s.Range(0, 50_000)); len(rows) != 50_000 {
 		t.Errorf("got %d rows", len(rows))

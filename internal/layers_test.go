@@ -20,8 +20,8 @@ var layers = strings.Fields(`
 	dataframe groupby pandasudf udf functions functions/window io conf
 	internal/engine internal/session internal/render internal/physical internal/optimize internal/analyze internal/sql
 	internal/grouping internal/userfunc internal/series internal/argument internal/arrowconv internal/gofunc
-	internal/format internal/memtable internal/exec internal/logical internal/builtin
-	internal/jsonvalue internal/datepattern internal/regex internal/sparkhash internal/coerce internal/decimal internal/textual internal/calendar
+	internal/format internal/memtable internal/exec internal/spill internal/logical internal/builtin
+	internal/jsonvalue internal/builtin/kit internal/datepattern internal/regex internal/sparkhash internal/coerce internal/decimal internal/textual internal/calendar
 	internal/eval internal/plan internal/expr internal/action internal/hashtable internal/memory internal/vector
 	internal/row internal/profile internal/settings internal/zone internal/types internal/int128 internal/errs`)
 

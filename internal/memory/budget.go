@@ -1,8 +1,13 @@
 // Package memory accounts for the data that operators and the cache hold.
+//
+// Nothing ever waits for memory, so actions that share a budget cannot deadlock. What can spill asks with TryGrow, and
+// together gets half of the limit. The other half is for the working sets that operators cut to a share of the limit,
+// and for results. The cache may use whatever is free, and gives it back on demand.
 package memory
 
 import (
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gleed/gleed/internal/errs"
@@ -10,10 +15,41 @@ import (
 )
 
 // Budget counts the bytes reserved by all the actions of a session. It is safe for concurrent use.
-type Budget struct{ used atomic.Int64 }
+type Budget struct {
+	running, cached atomic.Int64
+
+	evicting sync.Mutex
+	evict    func(bytes int64)
+}
 
 // Used returns the bytes reserved now.
-func (b *Budget) Used() int64 { return b.used.Load() }
+func (b *Budget) Used() int64 { return b.running.Load() + b.cached.Load() }
+
+// OnPressure sets, before any action, what gives back about so many cached bytes. Calls come one at a time.
+func (b *Budget) OnPressure(evict func(bytes int64)) { b.evict = evict }
+
+// TryCache reserves bytes for the cache, if they are free.
+func (b *Budget) TryCache(bytes, limit int64) bool {
+	if b.cached.Add(bytes)+b.running.Load() > limit {
+		b.cached.Add(-bytes)
+		return false
+	}
+	return true
+}
+
+// Uncache gives back what TryCache reserved.
+func (b *Budget) Uncache(bytes int64) { b.cached.Add(-bytes) }
+
+func (b *Budget) makeRoom(limit int64) {
+	if b.evict == nil || b.cached.Load() == 0 || b.Used() <= limit {
+		return
+	}
+	b.evicting.Lock()
+	defer b.evicting.Unlock()
+	if excess := b.Used() - limit; excess > 0 {
+		b.evict(excess)
+	}
+}
 
 // Reservation is one holder's share of a budget. It is safe for concurrent use.
 type Reservation struct {
@@ -23,30 +59,51 @@ type Reservation struct {
 	held, peak atomic.Int64
 }
 
-// Reserve starts an empty reservation that cannot take the budget past limit. holder names it in errors.
+// Reserve starts an empty reservation under a limit. holder names it in errors.
 func (b *Budget) Reserve(holder string, limit int64) *Reservation {
 	return &Reservation{budget: b, limit: limit, holder: holder}
 }
 
-// Grow reserves more bytes, or fails and reserves none.
-func (r *Reservation) Grow(bytes int64) error {
-	if used := r.budget.used.Add(bytes); bytes > 0 && used > r.limit {
-		r.budget.used.Add(-bytes)
-		return errs.New("UNABLE_TO_ACQUIRE_MEMORY", "%s needs more memory than %s allows (%s; it holds %s and the session %s)",
-			r.holder, settings.MemoryLimit, Format(r.limit), Format(r.held.Load()), Format(used-bytes))
-	}
+// Force reserves bytes whatever the limit, for what is bounded by other means.
+func (r *Reservation) Force(bytes int64) {
+	r.budget.running.Add(bytes)
 	held := r.held.Add(bytes)
 	for peak := r.peak.Load(); held > peak && !r.peak.CompareAndSwap(peak, held); {
 		peak = r.peak.Load()
 	}
+	if bytes > 0 {
+		r.budget.makeRoom(r.limit)
+	}
+}
+
+// Grow reserves bytes that cannot be spilled. It fails, and reserves none, if r alone would pass the limit.
+func (r *Reservation) Grow(bytes int64) error {
+	if need := r.held.Load() + bytes; bytes > 0 && need > r.limit {
+		return TooLarge(r.holder, need, r.limit)
+	}
+	r.Force(bytes)
 	return nil
 }
 
+// TooLarge returns the error for something that must be in memory whole.
+func TooLarge(what string, bytes, limit int64) *errs.Error {
+	return errs.New("UNABLE_TO_ACQUIRE_MEMORY", "%s needs at least %s, but %s is %s", what, Format(bytes), settings.MemoryLimit, Format(limit))
+}
+
+// TryGrow reserves bytes for what can spill, and reports whether there was room.
+func (r *Reservation) TryGrow(bytes int64) bool {
+	if r.budget.running.Load()+bytes > r.limit/2 {
+		return false
+	}
+	r.Force(bytes)
+	return true
+}
+
 // Shrink gives bytes back.
-func (r *Reservation) Shrink(bytes int64) { _ = r.Grow(-bytes) }
+func (r *Reservation) Shrink(bytes int64) { r.Force(-bytes) }
 
 // Release gives everything back. It may be called again.
-func (r *Reservation) Release() { r.budget.used.Add(-r.held.Swap(0)) }
+func (r *Reservation) Release() { r.budget.running.Add(-r.held.Swap(0)) }
 
 // Peak returns the most that r has held.
 func (r *Reservation) Peak() int64 { return r.peak.Load() }

@@ -46,6 +46,11 @@ type Scan interface {
 	NewReader() Reader
 }
 
+// Partitioned is a Scan whose batches are in more than one partition. Their Partition never decreases from morsel to morsel.
+type Partitioned interface {
+	Partitions() int
+}
+
 // Reader emits a morsel's rows, in batches that are not empty and hold at most Env.BatchRows rows and about
 // vector.MaxBatchBytes. It sets their Partition and File; the engine sets Morsel. It stops at emit's first error and
 // returns that as it is.
