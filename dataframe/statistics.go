@@ -69,10 +69,10 @@ func statisticOf(statistic string, column functions.Column, t types.Type) (funct
 	digits, isPercentile := strings.CutSuffix(statistic, "%")
 	percent, err := strconv.ParseFloat(digits, 64)
 	if !isPercentile || err != nil || !(percent >= 0 && percent <= 100) {
-		return column, errs.New("INVALID_PARAMETER_VALUE", "%q is not a statistic: use count, mean, stddev, min, max, "+
+		return column, errs.New("UNRECOGNIZED_STATISTIC", "%q is not a statistic: use count, mean, stddev, min, max, "+
 			"count_distinct, approx_count_distinct, or a percentile from 0%% to 100%%", statistic)
 	}
-	return functions.CallFunction("percentile_approx", number, percent/100), nil
+	return functions.PercentileApprox(number, percent/100), nil
 }
 
 // numbers returns a frame of the named columns as the doubles c0, c1 and so on. They must be numeric.
@@ -97,7 +97,7 @@ func (df *DataFrame) ApproxQuantile(ctx context.Context, col string, probabiliti
 	accuracy := int(min(max(math.Ceil(1/relativeError), 1), math.MaxInt32))
 	var quantiles [][]float64
 	err := df.numbers(col).Filter(functions.IsNaN("c0").Not()).
-		Agg(functions.CallFunction("percentile_approx", "c0", functions.Lit(probabilities), accuracy)).CollectInto(ctx, &quantiles)
+		Agg(functions.PercentileApprox("c0", probabilities, accuracy)).CollectInto(ctx, &quantiles)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (df *DataFrame) ApproxQuantile(ctx context.Context, col string, probabiliti
 }
 
 // pairStatistic computes an aggregate of two numeric columns, in which null counts as 0, as it does in Spark.
-func (df *DataFrame) pairStatistic(ctx context.Context, col1, col2 string, of func(a, b functions.Column) functions.Column, undefined float64) (float64, error) {
+func (df *DataFrame) pairStatistic(ctx context.Context, col1, col2 string, of func(a, b any) functions.Column, undefined float64) (float64, error) {
 	var values []*float64
 	if err := df.numbers(col1, col2).Agg(of(functions.ZeroIfNull("c0"), functions.ZeroIfNull("c1"))).CollectInto(ctx, &values); err != nil {
 		return 0, err
@@ -113,22 +113,19 @@ func (df *DataFrame) pairStatistic(ctx context.Context, col1, col2 string, of fu
 	return lo.FromPtrOr(values[0], undefined), nil
 }
 
-// Corr returns Pearson's correlation of two numeric columns, or NaN where that is undefined. As in Spark, null counts
-// as 0; functions.Corr leaves such rows out. The only method is "pearson".
+// Corr returns Pearson's correlation of two numeric columns, or NaN for fewer than two rows. A column that does not vary
+// makes it a division by zero, or NaN if ANSI mode is off. As in Spark, null counts as 0; functions.Corr leaves such rows
+// out. The only method is "pearson".
 func (df *DataFrame) Corr(ctx context.Context, col1, col2 string, method ...string) (float64, error) {
 	if len(method) > 0 && method[0] != "pearson" {
 		return 0, errs.New("INVALID_PARAMETER_VALUE", `the only method of Corr is "pearson", not %q`, method[0])
 	}
-	return df.pairStatistic(ctx, col1, col2, func(a, b functions.Column) functions.Column {
-		varies := functions.VarPop(a).Gt(0).And(functions.VarPop(b).Gt(0))
-		spread := functions.Sqrt(functions.VarPop(a).Mul(functions.VarPop(b)))
-		return functions.When(varies, functions.CallFunction("covar_pop", a, b).Div(spread))
-	}, math.NaN())
+	return df.pairStatistic(ctx, col1, col2, functions.Corr, math.NaN())
 }
 
 // Cov returns the sample covariance of two numeric columns. As in Spark, null counts as 0.
 func (df *DataFrame) Cov(ctx context.Context, col1, col2 string) (float64, error) {
-	return df.pairStatistic(ctx, col1, col2, func(a, b functions.Column) functions.Column { return functions.CallFunction("covar_samp", a, b) }, 0)
+	return df.pairStatistic(ctx, col1, col2, functions.CovarSamp, 0)
 }
 
 // Crosstab counts the pairs of values of two columns. It has a row for each value of col1, named in the column

@@ -85,3 +85,69 @@ func StddevSamp(col any) Column { return callColumns("stddev_samp", col) }
 
 // StddevPop returns the population standard deviation.
 func StddevPop(col any) Column { return callColumns("stddev_pop", col) }
+
+// CountIf counts the rows in which a condition is true.
+func CountIf(col any) Column { return callColumns("count_if", col) }
+
+// Product multiplies the values, as doubles.
+func Product(col any) Column { return callColumns("product", col) }
+
+// BoolAnd reports whether no value is false. It is null if all are null.
+func BoolAnd(col any) Column { return callColumns("bool_and", col) }
+
+// Every is BoolAnd.
+func Every(col any) Column { return callColumns("every", col) }
+
+// BoolOr reports whether a value is true. It is null if all are null.
+func BoolOr(col any) Column { return callColumns("bool_or", col) }
+
+// Some is BoolOr.
+func Some(col any) Column { return callColumns("some", col) }
+
+// BitAnd returns the bitwise AND of the values.
+func BitAnd(col any) Column { return callColumns("bit_and", col) }
+
+// BitOr returns the bitwise OR of the values.
+func BitOr(col any) Column { return callColumns("bit_or", col) }
+
+// BitXor returns the bitwise exclusive OR of the values.
+func BitXor(col any) Column { return callColumns("bit_xor", col) }
+
+// MaxBy returns col from the row with the largest ord, or the last of such rows.
+func MaxBy(col, ord any) Column { return callColumns("max_by", col, ord) }
+
+// MinBy returns col from the row with the smallest ord, or the last of such rows.
+func MinBy(col, ord any) Column { return callColumns("min_by", col, ord) }
+
+// CollectList returns an array of the values that are not null, in input order.
+func CollectList(col any) Column { return callColumns("collect_list", col) }
+
+// ArrayAgg is CollectList.
+func ArrayAgg(col any) Column { return callColumns("array_agg", col) }
+
+// CollectSet returns an array of the distinct values that are not null, in no particular order.
+func CollectSet(col any) Column { return callColumns("collect_set", col) }
+
+// Listagg joins the strings or binaries that are not null, in input order. The delimiter is a literal, and empty unless given.
+func Listagg(col any, delimiter ...any) Column {
+	return callOptional("listagg", []any{col}, lits(delimiter)...)
+}
+
+// ListaggDistinct is Listagg of the distinct values.
+func ListaggDistinct(col any, delimiter ...any) Column { return distinct(Listagg(col, delimiter...)) }
+
+// StringAgg is Listagg.
+func StringAgg(col any, delimiter ...any) Column {
+	return callOptional("string_agg", []any{col}, lits(delimiter)...)
+}
+
+// StringAggDistinct is ListaggDistinct.
+func StringAggDistinct(col any, delimiter ...any) Column {
+	return distinct(StringAgg(col, delimiter...))
+}
+
+// Grouping is 1 in the rows of a Rollup or Cube that are not grouped by the key col, and otherwise 0.
+func Grouping(col any) Column { return callColumns("grouping", col) }
+
+// GroupingID has the bit of Grouping for each key, the first key's highest. If cols are given, they must be all the keys.
+func GroupingID(cols ...any) Column { return CallFunction("grouping_id", cols...) }

@@ -60,6 +60,9 @@ func (b *block) bind(call *plan.Call) (expr.Expr, error) {
 	if err == nil && call.IgnoreNulls {
 		bound, err = ignoringNulls(binder, bound)
 	}
+	if aggregate := implOf[*expr.Aggregate](bound); err == nil && aggregate != nil && aggregate.Check != nil {
+		err = aggregate.Check(call.Distinct)
+	}
 	if err == nil && (call.Distinct || call.Filter != nil) && implOf[*expr.Aggregate](bound) == nil {
 		return nil, unsupportedSyntax(binder, "DISTINCT or FILTER")
 	}

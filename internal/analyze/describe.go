@@ -55,7 +55,7 @@ func (n *namer) line(node plan.Node) (name, arguments string) {
 	case *plan.Distinct:
 		return "Deduplicate", names(node.Subset)
 	case *plan.Sort:
-		return "Sort", "[" + n.order(node.Order) + "]"
+		return "Sort", "[" + strings.Join(n.order(node.Order), ", ") + "]"
 	case *plan.Limit:
 		return lo.Ternary(node.Count == nil, "Offset", "GlobalLimit"), n.list(node.Count, node.Offset)
 	case *plan.Hint:

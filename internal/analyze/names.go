@@ -192,8 +192,8 @@ func (n *namer) call(call *plan.Call) string {
 	if err == nil && f.Display != nil && len(args) >= f.MinArgs && len(args) <= f.MaxArgs {
 		text = f.Display(name, args)
 	}
-	if len(call.WithinGroup) > 0 {
-		text += " WITHIN GROUP (ORDER BY " + n.order(call.WithinGroup) + ")"
+	if len(call.WithinGroup) > 0 && err == nil && f.DisplayWithinGroup != nil {
+		text = f.DisplayWithinGroup(name, args, n.order(call.WithinGroup))
 	}
 	return text + n.filter(call)
 }
@@ -205,12 +205,12 @@ func (n *namer) filter(call *plan.Call) string {
 	return " FILTER (WHERE " + n.text(call.Filter) + ")"
 }
 
-func (n *namer) order(order []*plan.SortOrder) string {
+func (n *namer) order(order []*plan.SortOrder) []string {
 	texts := make([]string, len(order))
 	for i, o := range order {
 		texts[i] = n.text(o)
 	}
-	return strings.Join(texts, ", ")
+	return texts
 }
 
 func (n *namer) over(over *plan.Over) string {
@@ -219,7 +219,7 @@ func (n *namer) over(over *plan.Over) string {
 		parts = append(parts, "PARTITION BY "+strings.Join(n.texts(over.Window.PartitionBy), ", "))
 	}
 	if len(over.Window.OrderBy) > 0 {
-		parts = append(parts, "ORDER BY "+n.order(over.Window.OrderBy))
+		parts = append(parts, "ORDER BY "+strings.Join(n.order(over.Window.OrderBy), ", "))
 	}
 	frame, unit := frameOf(over.Window), "ROWS"
 	if frame.Range {

@@ -66,6 +66,9 @@ func (b *block) over(over *plan.Over) (expr.Expr, error) {
 		return nil, errs.New("WINDOW_FUNCTION_FRAME_NOT_ORDERED", "`%s` needs a window with OrderBy", written.Name)
 	}
 	w := &window{column: expr.NewColumn(written.Name, bound.Type()), call: bound.(*expr.Call), frame: frameOf(over.Window)}
+	if aggregate := implOf[*expr.Aggregate](bound); aggregate != nil && aggregate.Unframed && (len(over.Window.OrderBy) > 0 || w.frame != frameOf(plan.WindowSpec{})) {
+		return nil, errs.New("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", "the window of `%s` cannot have an order or a frame", b.display(written))
+	}
 	if w.partition, err = b.exprs(over.Window.PartitionBy); err != nil {
 		return nil, err
 	}

@@ -21,6 +21,8 @@ type Function struct {
 	// Display, if set, makes the default name of the result column from the name as called and the arguments' names.
 	// The default is "name(a, b)".
 	Display func(name string, args []string) string
+	// DisplayWithinGroup, if set, is Display for a call with WITHIN GROUP. A key is written "a ASC NULLS FIRST".
+	DisplayWithinGroup func(name string, args, keys []string) string
 	// Bind checks and casts the arguments, and returns the resolved expression: usually a *Call of them, but any
 	// expression will do that uses each argument at most once, as an argument may be a user function.
 	Bind func(b Binder, args []Expr) (Expr, error)

@@ -8,7 +8,8 @@ import (
 	"github.com/gleed/gleed/internal/vector"
 )
 
-// Aggregate computes one value for each group, through either New or NewReducer. It sees null arguments.
+// Aggregate computes one value for each group, through New or NewReducer. If it has both, a window uses the reducer
+// and a grouping the accumulator. It sees null arguments.
 // DISTINCT and FILTER are the operator's business.
 type Aggregate struct {
 	// New makes the state of an aggregate that need not hold its rows.
@@ -24,6 +25,10 @@ type Aggregate struct {
 	WithinGroup func(b Binder, call *Call, order []SortKey) (Expr, error)
 	// IgnoringNulls, if set, returns the call with IGNORE NULLS.
 	IgnoringNulls func(b Binder, call *Call) (Expr, error)
+	// Check, if set, may refuse the call once it has all its modifiers.
+	Check func(distinct bool) error
+	// Unframed is set if a window over the call may have neither an order nor a frame.
+	Unframed bool
 }
 
 // Accumulator holds the states of groups numbered from 0. It belongs to one goroutine at a time.
@@ -51,6 +56,7 @@ type Groups struct {
 	// Columns are frozen, and flat apart from a constant that is not first.
 	Columns []*vector.Vector
 	// Group i is rows Starts[i] to Ends[i]. For a window's frames, groups overlap. One may be empty.
+	// Neither Starts nor Ends ever decreases.
 	Starts, Ends []int32
 	// Keys has a row for each group, or nothing where there are no keys.
 	Keys []*vector.Vector

@@ -11,11 +11,18 @@ import (
 )
 
 // Functions returns the family's registry entries.
-func Functions() []*expr.Function { return kit.Functions(counts, sums, extremes, ends, variances) }
+func Functions() []*expr.Function {
+	return kit.Functions(counts, sums, extremes, ends, chosenBy, folds, variances, shapes, pairStatistics, regressionParts,
+		collectors, listAggregates, modes, percentiles, approximatePercentiles, approximateCounts, histograms)
+}
 
 // newCall returns a call of an aggregate that has accumulators.
 func newCall(name string, result types.Type, newAccumulator func() expr.Accumulator, args ...expr.Expr) *expr.Call {
-	return expr.NewCall(&expr.Op{Name: name, Result: result, Impl: &expr.Aggregate{New: newAccumulator}}, args...)
+	return callOf(name, result, &expr.Aggregate{New: newAccumulator}, args...)
+}
+
+func callOf(name string, result types.Type, impl *expr.Aggregate, args ...expr.Expr) *expr.Call {
+	return expr.NewCall(&expr.Op{Name: name, Result: result, Impl: impl}, args...)
 }
 
 // states is the part of an accumulator that holds an S for each group. The zero S is the empty state.

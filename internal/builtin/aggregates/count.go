@@ -15,6 +15,12 @@ var counts = []kit.Entry{
 		Params: kit.Params{kit.Any}, Variadic: true,
 		Bind: func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) { return countOf(args...), nil },
 	},
+	{
+		Usage: "count_if(condition)", Doc: "Counts the rows in which the condition is true.", Params: kit.Params{kit.Boolean},
+		Bind: func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) {
+			return countOf(kit.Case(args[0], expr.Bool(true), expr.Null(types.Boolean))), nil
+		},
+	},
 }
 
 func countOf(args ...expr.Expr) *expr.Call {

@@ -10,6 +10,14 @@ import (
 var extremes = []kit.Entry{
 	{Usage: "min(expr)", Doc: "Returns the smallest value.", Params: kit.Params{kit.Orderable}, Bind: bindExtreme("min", false)},
 	{Usage: "max(expr)", Doc: "Returns the largest value. NaN is larger than any number.", Params: kit.Params{kit.Orderable}, Bind: bindExtreme("max", true)},
+	{
+		Usage: "bool_and(expr)", Aliases: []string{"every"}, Doc: "Reports whether no value is false. It is null if all are null.",
+		Params: kit.Params{kit.Boolean}, Bind: bindExtreme("min", false),
+	},
+	{
+		Usage: "bool_or(expr)", Aliases: []string{"any", "some"}, Doc: "Reports whether a value is true. It is null if all are null.",
+		Params: kit.Params{kit.Boolean}, Bind: bindExtreme("max", true),
+	},
 }
 
 func bindExtreme(name string, largest bool) kit.Bind {
@@ -22,17 +30,17 @@ func bindExtreme(name string, largest bool) kit.Bind {
 func newExtreme(t types.Type, largest bool) expr.Accumulator {
 	switch t.Storage() {
 	case types.StoreBool, types.StoreInt8:
-		return &numberExtreme[int8]{result: t, largest: largest}
+		return &numberExtreme[int8]{bests[int8]{result: t}, largest}
 	case types.StoreInt16:
-		return &numberExtreme[int16]{result: t, largest: largest}
+		return &numberExtreme[int16]{bests[int16]{result: t}, largest}
 	case types.StoreInt32:
-		return &numberExtreme[int32]{result: t, largest: largest}
+		return &numberExtreme[int32]{bests[int32]{result: t}, largest}
 	case types.StoreInt64:
-		return &numberExtreme[int64]{result: t, largest: largest}
+		return &numberExtreme[int64]{bests[int64]{result: t}, largest}
 	case types.StoreFloat32:
-		return &numberExtreme[float32]{result: t, largest: largest}
+		return &numberExtreme[float32]{bests[float32]{result: t}, largest}
 	case types.StoreFloat64:
-		return &numberExtreme[float64]{result: t, largest: largest}
+		return &numberExtreme[float64]{bests[float64]{result: t}, largest}
 	}
 	return &valueExtreme{choices: newChoices(t), sign: 1 - 2*vector.Bit(!largest)}
 }
@@ -42,28 +50,33 @@ type best[T any] struct {
 	seen  bool
 }
 
-type numberExtreme[T int8 | int16 | int32 | int64 | float32 | float64] struct {
+// bests is the part of an accumulator whose state is its result.
+type bests[T any] struct {
 	states[best[T]]
-	result  types.Type
+	result types.Type
+}
+
+type numberExtreme[T kit.Number] struct {
+	bests[T]
 	largest bool
 }
 
-func above[T int8 | int16 | int32 | int64 | float32 | float64](a, b T) bool {
+func above[T kit.Number](a, b T) bool {
 	return a > b || a != a && b == b //nolint:staticcheck // NaN is above every number.
 }
 
 func (e *numberExtreme[T]) Update(groups []int32, args []*vector.Vector) error {
-	values, nulls, bests := vector.Values[T](args[0])[:len(groups)], args[0].Nulls, e.of
+	values, nulls, of := vector.Values[T](args[0])[:len(groups)], args[0].Nulls, e.of
 	if e.largest {
 		for i, group := range groups {
-			if s := &bests[group]; (above(values[i], s.value) || !s.seen) && (nulls == nil || !nulls[i]) {
+			if s := &of[group]; (above(values[i], s.value) || !s.seen) && (nulls == nil || !nulls[i]) {
 				*s = best[T]{values[i], true}
 			}
 		}
 		return nil
 	}
 	for i, group := range groups {
-		if s := &bests[group]; (above(s.value, values[i]) || !s.seen) && (nulls == nil || !nulls[i]) {
+		if s := &of[group]; (above(s.value, values[i]) || !s.seen) && (nulls == nil || !nulls[i]) {
 			*s = best[T]{values[i], true}
 		}
 	}
@@ -81,7 +94,7 @@ func (e *numberExtreme[T]) Merge(groups []int32, from expr.Accumulator, sources 
 	return nil
 }
 
-func (e *numberExtreme[T]) Result(from, to int) (*vector.Vector, error) {
+func (e *bests[T]) Result(from, to int) (*vector.Vector, error) {
 	out := vector.New(e.result, to-from)
 	values := vector.Values[T](out)
 	for i, s := range e.of[from:to] {

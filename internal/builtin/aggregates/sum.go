@@ -63,12 +63,13 @@ func (t total) newAccumulator() expr.Accumulator {
 
 // appendExact appends the result of an exact sum of count values. wrapped is set if the sum left 128 bits.
 func (t *total) appendExact(out *vector.Vector, sum int128.Int, count int64, wrapped bool) error {
-	fits := !wrapped
+	fits, class := !wrapped, "ARITHMETIC_OVERFLOW"
 	switch {
 	case t.result.Kind == types.KindDouble:
 		vector.Append(out, decimal.Float(sum, 0, 64)/float64(count))
 		return nil
-	case t.result.Kind == types.KindDecimal && t.mean && fits:
+	case t.result.Kind == types.KindDecimal && t.mean && fits && sum.Fits(types.MaxPrecision):
+		class = "NUMERIC_VALUE_OUT_OF_RANGE"
 		sum, fits = decimal.Divide(sum, int128.From(count), t.input.Scale, t.result)
 	case t.result.Kind == types.KindDecimal:
 		fits = fits && sum.Fits(t.result.Precision)
@@ -81,7 +82,6 @@ func (t *total) appendExact(out *vector.Vector, sum int128.Int, count int64, wra
 	case !fits && (t.try || !t.ansi && !t.result.IsInterval()):
 		out.AppendNull()
 	case !fits:
-		class := "ARITHMETIC_OVERFLOW"
 		if t.result.IsInterval() {
 			class = "INTERVAL_" + class
 		}

@@ -64,14 +64,11 @@ func (s *spread) Merge(groups []int32, from expr.Accumulator, sources []int32) e
 }
 
 func (s *spread) Result(from, to int) (*vector.Vector, error) {
-	out := vector.New(types.Double, to-from)
-	values := vector.Values[float64](out)
-	for i, d := range s.of[from:to] {
-		if values[i] = d.squares / (d.count - s.lost); d.count <= s.lost {
-			out.SetNull(i)
-		} else if s.root {
-			values[i] = math.Sqrt(values[i])
+	return doubleResults(s.of[from:to], func(d deviation) (float64, bool) {
+		variance := d.squares / (d.count - s.lost)
+		if s.root {
+			return math.Sqrt(variance), d.count > s.lost
 		}
-	}
-	return out, nil
+		return variance, d.count > s.lost
+	}), nil
 }

@@ -34,6 +34,8 @@ type Entry struct {
 	Variadic bool
 	// Display is as in expr.Function. It gets the names of the Defaults too.
 	Display Display
+	// DisplayWithinGroup is as in expr.Function.
+	DisplayWithinGroup func(name string, args, keys []string) string
 
 	Result types.Type
 	Impl   Impl
@@ -63,7 +65,7 @@ func (e Entry) Function() *expr.Function {
 	}
 	f := &expr.Function{
 		Name: e.Name, Aliases: e.Aliases, Usage: e.Usage, Doc: e.Doc, Display: e.Display, Bind: e.bind,
-		MinArgs: len(e.Params) - len(e.Defaults) - e.Optional, MaxArgs: len(e.Params),
+		MinArgs: len(e.Params) - len(e.Defaults) - e.Optional, MaxArgs: len(e.Params), DisplayWithinGroup: e.DisplayWithinGroup,
 	}
 	if e.Variadic {
 		f.MaxArgs = expr.Variadic

@@ -19,9 +19,9 @@ type final struct {
 func (f *final) start() error {
 	f.states, f.reducers = f.newStates(), make([]expr.Reducer, len(f.Calls))
 	for i := range f.Calls {
-		if newReducer := f.Calls[i].aggregate().NewReducer; newReducer != nil {
+		if aggregate := f.Calls[i].aggregate(); aggregate.New == nil {
 			var err error
-			if f.reducers[i], err = newReducer(f.q.Env); err != nil {
+			if f.reducers[i], err = aggregate.NewReducer(f.q.Env); err != nil {
 				return err
 			}
 		}

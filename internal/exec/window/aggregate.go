@@ -31,7 +31,7 @@ func (w *worker) aggregate(call int, args []*vector.Vector) (*vector.Vector, err
 	var results *vector.Vector
 	var err error
 	switch {
-	case impl.New == nil:
+	case impl.NewReducer != nil:
 		results, err = w.reduce(call, args, starts, ends)
 	case c.Start.Kind == plan.UnboundedPreceding:
 		results, err = Growing(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends)
