@@ -89,6 +89,7 @@ func findModes(r *reduction, largest bool) error {
 	keys := r.Columns[0]
 	if keys.Type.IsFloating() { // Spark counts -0 apart from 0.
 		keys = r.arena.New(types.Long, keys.Len)
+		keys.AddNulls(r.Columns[0].Nulls)
 		for row, value := range doubles(&r.arena, r.Columns[0]) {
 			vector.Values[sortKey](keys)[row] = keyOf(value)
 		}
