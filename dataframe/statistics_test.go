@@ -27,7 +27,7 @@ func TestDescribeAndSummary(t *testing.T) {
 	frametest.Want(t, df.Summary("count_distinct", "approx_count_distinct", "10%", "MAX", "100%"),
 		"count_distinct 4 4 4 4; approx_count_distinct 4 4 4 4; 10% 1 1.0 3.0 0.75; MAX 8 9.0 b 3.50; 100% 8 9.0 7.0 3.50")
 	frametest.Want(t, df.Filter("i < 0").Select("i", "s").Summary("count", "mean", "50%"), "count 0 0; mean <nil> <nil>; 50% <nil> <nil>")
-	frametest.WantError(t, df.Summary("foo"), "UNRECOGNIZED_STATISTIC", "foo")
+	_ = frametest.WantError(t, df.Summary("foo"), "UNRECOGNIZED_STATISTIC", "foo")
 }
 
 func TestApproxQuantile(t *testing.T) {

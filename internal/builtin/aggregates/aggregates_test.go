@@ -64,8 +64,9 @@ func randomArguments(t rapid.TB, random *rand.Rand, call *expr.Call, rows int) *
 	for i, arg := range call.Args {
 		column := vector.New(arg.Type(), 0)
 		for range rows {
-			value, err := arg, error(nil)
+			value := arg
 			if !eval.IsConstant(arg) {
+				var err error
 				value, err = builtin.NewBinder(environment(), "cast").Cast(expr.Int(random.Int32N(12)), arg.Type())
 				check(t, err)
 			}

@@ -62,7 +62,7 @@ type numberExtreme[T kit.Number] struct {
 }
 
 func above[T kit.Number](a, b T) bool {
-	return a > b || a != a && b == b //nolint:staticcheck // NaN is above every number.
+	return a > b || a != a && b == b // NaN is above every number.
 }
 
 func (e *numberExtreme[T]) Update(groups []int32, args []*vector.Vector) error {
