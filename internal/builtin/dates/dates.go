@@ -12,7 +12,8 @@ import (
 
 // Functions returns the family's registry entries.
 func Functions() []*expr.Function {
-	return kit.Functions(partEntries, extractEntries, operatorEntries, shiftEntries)
+	return kit.Functions(partEntries, extractEntries, operatorEntries, shiftEntries, distanceEntries, truncEntries,
+		epochEntries, textEntries, zoneEntries, makeEntries, currentEntries, windowEntries)
 }
 
 var (

@@ -13,15 +13,17 @@ import (
 
 var extractEntries = []kit.Entry{
 	{
-		Usage: "extract(field FROM source)", Params: kit.Params{kit.Any, kit.Any}, Bind: bindExtract,
-		Display: func(_ string, args []string) string { return "extract(" + args[0] + " FROM " + args[1] + ")" },
+		Usage: "extract(field FROM source)", Params: anyTwo, Bind: bindExtract,
+		Display: fieldFrom,
 		Doc: "A field of a date, timestamp or interval: YEAR, MONTH, DAY, HOUR, MINUTE or SECOND, which has the fraction. " +
 			"A date or timestamp also has YEAROFWEEK, QUARTER, WEEK, DOW, DOW_ISO and DOY.",
 	},
-	{
-		Usage: "date_part(field, source)", Aliases: []string{"datepart"}, Doc: "extract with the field as a constant string.",
-		Params: kit.Params{kit.Any, kit.Any}, Bind: bindExtract,
-	},
+	{Usage: "date_part(field, source)", Doc: "extract with the field as a constant string.", Params: anyTwo, Bind: bindExtract},
+	{Usage: "datepart(field, source)", Doc: "The same as date_part.", Params: anyTwo, Display: fieldFrom, Bind: bindExtract},
+}
+
+func fieldFrom(name string, args []string) string {
+	return name + "(" + args[0] + " FROM " + args[1] + ")"
 }
 
 var secondsWithFraction = types.Decimal(8, 6)

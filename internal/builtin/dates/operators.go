@@ -7,6 +7,7 @@ import (
 	"github.com/gleed/gleed/internal/calendar"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
 )
 
 // operatorEntries are what the arithmetic operators become when an operand is a date, timestamp or interval.
@@ -57,6 +58,8 @@ func bindPlus(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		args, left, right = []expr.Expr{args[1], args[0]}, right, left
 	}
 	switch {
+	case left.IsDatetime() && right.Kind == types.KindVoid || left.Kind == types.KindVoid && right.IsDatetime():
+		return b.Call("datetime+", args[vector.Bit(right.IsDatetime())], expr.Null(types.DayTime))
 	case right.IsInterval():
 		return forward.bindInterval(b, args)
 	case left.Kind == types.KindDate && right.Kind != types.KindString:
@@ -74,7 +77,7 @@ func bindMinus(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		return expr.Null(left), nil
 	case isTimestamp(left) || isTimestamp(right):
 		return subtractTimestamps(b, args)
-	case right.Kind == types.KindDate || left.Kind == types.KindDate && right.Kind == types.KindString && b.Env().ANSI:
+	case right.Kind == types.KindDate || left.Kind == types.KindDate && (right.Kind == types.KindVoid || right.Kind == types.KindString && b.Env().ANSI):
 		args, err := kit.Convert(b, args, kit.Date)
 		if err != nil {
 			return nil, err

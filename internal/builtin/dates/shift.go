@@ -11,13 +11,13 @@ import (
 )
 
 var shiftEntries = []kit.Entry{
-	{Usage: "date_add(date, days)", Aliases: []string{"dateadd"}, Doc: "The date a number of days later.", Params: kit.Params{kit.Date, kit.Any}, Bind: forward.bindDays},
+	{Usage: "date_add(date, days)", Aliases: []string{"dateadd"}, Display: kit.Named("date_add"), Doc: "The date a number of days later.", Params: kit.Params{kit.Date, kit.Any}, Bind: forward.bindDays},
 	{Usage: "date_sub(date, days)", Doc: "The date a number of days earlier.", Params: kit.Params{kit.Date, kit.Any}, Bind: backward.bindDays},
 	{
 		Usage: "add_months(date, months)", Doc: "The same day a number of months later, or that month's last day if it is shorter.",
 		Params: kit.Params{kit.Date, kit.Int}, Result: types.Date,
 		Impl: kit.Try2(func(days, months int32) (int32, bool) { return calendar.AddMonths(days, int64(months)) },
-			kit.Fail("DATETIME_OVERFLOW", "%s plus %s months is out of range")),
+			kit.Fail("ARITHMETIC_OVERFLOW", "%s plus %s months is out of range")),
 	},
 }
 
