@@ -30,8 +30,9 @@ func OrNull(name string, e expr.Expr) expr.Expr {
 		return e
 	}
 	impl := Impl{expr.Scalar{Nulls: scalar.Nulls}, call.Traits &^ expr.CanFail}
-	impl.NewKernel = func(env *action.Env) (kernel expr.Kernel, err error) {
-		if kernel = scalar.Kernel; kernel == nil {
+	impl.NewKernel = func(env *action.Env) (_ expr.Kernel, err error) {
+		kernel := scalar.Kernel
+		if kernel == nil {
 			kernel, err = scalar.NewKernel(env)
 		}
 		return func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
