@@ -54,7 +54,9 @@ type block struct {
 	subqueries []*subquery
 	windows    []*window
 	generators []*logical.Generate
-	ownFrames  map[*plan.Over]string // for default names
+	// These are for default names.
+	ownFrames map[*plan.Over]string
+	ownNames  map[*plan.Call]func(left, right string) string
 }
 
 func (a *analyzer) newBlock(in *scope, clause string, allowed allowance) *block {

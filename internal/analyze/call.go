@@ -140,7 +140,8 @@ func (b *block) callOrGenerator(call *plan.Call) (expr.Expr, error) {
 	case implOf[*expr.WindowFunction](bound) != nil:
 		return nil, errs.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "`%s` is a window function, and needs Over", call.Name)
 	case implOf[*expr.Aggregate](bound) == nil:
-		return bound, nil
+		readsInput := aliasUses == b.aliasUses && nested == b.relationalUses && subqueries == len(b.subqueries)
+		return b.scalar(call, bound, readsInput)
 	case b.allowed&aggregates == 0:
 		return nil, errs.New(b.misplacedClass, "the aggregate `%s` cannot be used in %s", b.display(call), b.clause)
 	}
@@ -157,6 +158,23 @@ func (b *block) callOrGenerator(call *plan.Call) (expr.Expr, error) {
 		return nil, err
 	}
 	return b.aggregate(call, bound.(*expr.Call), filter)
+}
+
+// scalar does what a call's operation asks of its block. readsInput says that the arguments need only the input.
+func (b *block) scalar(written *plan.Call, bound expr.Expr, readsInput bool) (expr.Expr, error) {
+	call, ok := bound.(*expr.Call)
+	if ok && call.Display != nil && slices.Contains([]string{"+", "-", "*", "/"}, written.Name) {
+		if b.ownNames == nil {
+			b.ownNames = map[*plan.Call]func(left, right string) string{}
+		}
+		b.ownNames[written] = call.Display
+	}
+	if !ok || !call.DropsNulls || !readsInput || b.allowed&(generatedKeys|windows) == 0 || b.readsParams(call) {
+		return bound, nil
+	}
+	args := slices.Clone(call.Args)
+	args[0] = b.column("_arg", args[0])
+	return expr.NewCall(call.Op, args...), b.filter(b.mustCall("isnotnull", args[0]))
 }
 
 // aggregate returns the column that will hold an aggregate's result.

@@ -47,14 +47,27 @@ func asField(e plan.Expr) *plan.Field {
 // columnName returns the name of the column that e makes in a select list.
 func (b *block) columnName(e plan.Expr) string {
 	switch e := e.(type) {
-	case *resolved, *plan.Name, *plan.Alias:
+	case *resolved, *plan.Alias:
 		return givenName(e)
+	case *plan.Name:
+		if !b.isBareCall(e) {
+			return givenName(e)
+		}
 	case *plan.Cast:
 		if name := givenName(e.Input); name != "" {
 			return name
 		}
 	}
 	return (&namer{analyzer: b.analyzer, block: b}).text(e)
+}
+
+// isBareCall reports whether a name is a call without parentheses, such as current_date.
+func (b *block) isBareCall(name *plan.Name) bool {
+	if len(name.Parts) != 1 || !slices.Contains(bareNames, strings.ToLower(name.Parts[0])) {
+		return false
+	}
+	found, _, _, _ := b.lookUp(name)
+	return found == nil
 }
 
 // display returns e as Spark writes it in a message.
@@ -93,6 +106,9 @@ func (n *namer) text(e plan.Expr) string {
 		return e.attribute.name
 	case *plan.Name:
 		parts := e.Parts
+		if n.block != nil && n.block.isBareCall(e) {
+			return strings.ToLower(parts[0]) + "()"
+		}
 		if e.Frame == nil && slices.ContainsFunc(n.params, func(param string) bool { return sameName(param, parts[0]) }) {
 			parts = append([]string{lambdaVariable}, parts[1:]...)
 		} else if n.block != nil {
@@ -181,6 +197,9 @@ func (n *namer) call(call *plan.Call) string {
 		return "count(1)" + n.filter(call)
 	}
 	name, args := call.Name, n.texts(call.Args)
+	if n.block != nil && n.block.ownNames[call] != nil {
+		return n.block.ownNames[call](args[0], args[1])
+	}
 	f, err := n.function(call)
 	if err == nil && call.User == nil {
 		name = strings.ToLower(name)

@@ -16,7 +16,8 @@ type Parser struct {
 	home  *calendar.Zone
 	named zone.Cache
 	state
-	values [fieldCount]int64
+	values  [fieldCount]int64
+	scratch [longestZoneID]byte
 }
 
 // state is what an optional section that does not match rolls back.

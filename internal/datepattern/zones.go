@@ -70,13 +70,13 @@ func (e *element) appendZone(dst []byte, instant int64, z *calendar.Zone) []byte
 	case e.kind == offset:
 		return appendOffset(dst, seconds, e.least)
 	case e.kind == zoneID || strings.ContainsAny(z.Location().String(), "+-") && z.IsFixed():
-		return AppendZoneID(dst, z)
+		return appendZoneID(dst, z)
 	}
 	return appendZoneName(dst, time.UnixMicro(instant).In(z.Location()), e.least)
 }
 
-// AppendZoneID writes a zone's region, or its offset in the usual form.
-func AppendZoneID(dst []byte, z *calendar.Zone) []byte {
+// appendZoneID writes a zone's region, or its offset in the usual form.
+func appendZoneID(dst []byte, z *calendar.Zone) []byte {
 	id := z.Location().String()
 	sign := strings.IndexAny(id, "+-")
 	if sign < 0 || strings.Contains(id, "/") || !z.IsFixed() {
@@ -161,12 +161,10 @@ func appendLocalized(dst []byte, seconds, letters int) []byte {
 func (p *Parser) matchZone(e *element) bool {
 	switch e.kind {
 	case offset:
-		before := p.text
-		if p.offset(2, separatorOf(e.least), e.least > 1, e.least > 3) {
-			return true
+		if p.skip(e.text) {
+			return p.set(offsetSeconds, 0)
 		}
-		p.text = before
-		return p.skip(e.text) && p.set(offsetSeconds, 0)
+		return p.offset(2, separatorOf(e.least), e.least > 1, e.least > 3)
 	case localizedOffset:
 		if !p.skip("GMT") {
 			return false
@@ -234,10 +232,26 @@ func (p *Parser) zoneID(e *element) bool {
 		word = word[:end]
 	}
 	for slash := bytes.IndexByte(word, '/'); slash > 0 && len(word) > slash+1; word = word[:len(word)-1] {
-		if p.zone = p.named.Find(word); p.zone != nil {
+		if p.zone = p.region(word); p.zone != nil {
 			p.text = p.text[len(word):]
 			return true
 		}
 	}
 	return p.skip("Z") && p.set(offsetSeconds, 0)
+}
+
+// region finds a zone by its name as it is, or with a capital for each word.
+func (p *Parser) region(name []byte) *calendar.Zone {
+	if z := p.named.Find(name); z != nil {
+		return z
+	}
+	capitalized := p.scratch[:copy(p.scratch[:], name)]
+	for i, b := range capitalized {
+		if isLetter(b) && i > 0 && isLetter(name[i-1]) {
+			capitalized[i] |= 0x20
+		} else if isLetter(b) {
+			capitalized[i] &^= 0x20
+		}
+	}
+	return p.named.Find(capitalized)
 }

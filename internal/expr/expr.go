@@ -94,6 +94,10 @@ type Op struct {
 	Relation Relation
 	// Infix, if set, is the operator that Explain prints between two arguments.
 	Infix string
+	// Display, if set, names the result of an arithmetic operator whose name depends on its operands' types.
+	Display func(left, right string) string
+	// DropsNulls makes a select list or a grouping leave out the rows whose first argument is null.
+	DropsNulls bool
 }
 
 // Traits are what the optimizer asks about an expression.

@@ -95,7 +95,7 @@ func (p *parser) arguments(c *plan.Call, key string) {
 		c.Args = append(c.Args, p.argument())
 	}
 	if unit, isName := c.Args[0].(*plan.Name); isName && len(c.Args) == 3 && unitFunctions[key] != "" {
-		c.Name, c.Args[0] = unitFunctions[key], text(strings.ToUpper(unit.Parts[0]))
+		c.Name, c.Args[0] = unitFunctions[key], text(unit.Parts[0])
 	}
 }
 

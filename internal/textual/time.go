@@ -131,15 +131,13 @@ func ParseDate(text []byte) (days int32, ok bool) {
 type TimestampParser struct {
 	zone  *calendar.Zone
 	now   int64
-	named map[string]*calendar.Zone // nil for a name that is no zone
+	named zone.Cache
 }
-
-const maxNamedZones = 1024
 
 // NewTimestampParser returns a parser for which a text without a zone is in location, and one without a date is on
 // the day of now.
 func NewTimestampParser(location *time.Location, now time.Time) *TimestampParser {
-	return &TimestampParser{zone: calendar.NewZone(location), now: now.UnixMicro(), named: map[string]*calendar.Zone{}}
+	return &TimestampParser{zone: calendar.NewZone(location), now: now.UnixMicro()}
 }
 
 // Parse reads a date, a time, or both, and an optional zone, as an instant.
@@ -179,17 +177,7 @@ func (p *TimestampParser) zoneAfter(s *scanner) *calendar.Zone {
 	if s.failed || len(s.text) == 0 {
 		return p.zone
 	}
-	name := Trim(s.text)
-	z, known := p.named[string(name)]
-	if !known {
-		if location, err := zone.Load(string(name)); err == nil {
-			z = calendar.NewZone(location)
-		}
-		if len(p.named) == maxNamedZones {
-			clear(p.named)
-		}
-		p.named[string(name)] = z
-	}
+	z := p.named.Find(Trim(s.text))
 	if s.failed = z == nil; s.failed {
 		return p.zone
 	}

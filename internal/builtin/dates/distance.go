@@ -97,9 +97,11 @@ func bindTimestampAdd(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	size, add := u.micros, addDayTime
+	size, add := u.micros, func(_ *calendar.Zone, instant, micros int64) (int64, bool) { return addExact(instant, micros) }
 	if u.months > 0 {
 		size, add = u.months, addMonths
+	} else if u.micros >= calendar.MicrosPerDay {
+		add = addDayTime
 	}
 	t := args[2].Type()
 	return kit.Call("timestampadd", t, zoned(b, t, func(z *calendar.Zone) kit.Impl {

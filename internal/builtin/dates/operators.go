@@ -1,24 +1,68 @@
 package dates
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/gleed/gleed/internal/builtin/kit"
 	"github.com/gleed/gleed/internal/calendar"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // operatorEntries are what the arithmetic operators become when an operand is a date, timestamp or interval.
 var operatorEntries = []kit.Entry{
-	{Name: "datetime+", Params: anyTwo, Bind: bindPlus},
-	{Name: "datetime-", Params: anyTwo, Bind: bindMinus},
-	{Name: "datetime*", Params: anyTwo, Bind: bindTimes},
-	{Name: "datetime/", Params: anyTwo, Bind: bindDivide},
+	operator("+", bindPlus),
+	operator("-", bindMinus),
+	operator("*", bindTimes),
+	operator("/", bindDivide),
 }
 
 var anyTwo = kit.Params{kit.Any, kit.Any}
+
+// operator puts the operands of + and * in one order, and gives the result Spark's name, which depends on their types.
+func operator(symbol string, bind kit.Bind) kit.Entry {
+	return kit.Entry{Name: "datetime" + symbol, Params: anyTwo, Bind: func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
+		left, right := args[0].Type(), args[1].Type()
+		swapped := symbol == "*" && !left.IsInterval() || symbol == "+" && (right.IsDatetime() || left.IsInterval() && !right.IsInterval())
+		if swapped {
+			args, left, right = []expr.Expr{args[1], args[0]}, right, left
+		}
+		bound, err := bind(b, args)
+		call, ok := bound.(*expr.Call)
+		if !ok || err != nil {
+			return bound, err
+		}
+		op, format := *call.Op, nameFormat(symbol, left, right, call.Result)
+		op.Display = func(x, y string) string {
+			if swapped {
+				x, y = y, x
+			}
+			return fmt.Sprintf(format, x, y)
+		}
+		return expr.NewCall(&op, call.Args...), nil
+	}}
+}
+
+func nameFormat(symbol string, left, right, result types.Type) string {
+	switch isDate := result.Kind == types.KindDate; {
+	case left.Kind == types.KindCalendarInterval && symbol == "*":
+		return "multiply_interval(%s, %s)"
+	case left.Kind == types.KindCalendarInterval && symbol == "/":
+		return "divide_interval(%s, %s)"
+	case result.IsInterval():
+		return "(%s " + symbol + " %s)"
+	case isDate && right.Kind == types.KindDayTime && symbol == "+":
+		return "date_add(%s, extractansiintervaldays(%s))"
+	case isDate && right.Kind == types.KindDayTime:
+		return "date_add(%s, (- extractansiintervaldays(%s)))"
+	case right.IsInterval() || !isDate:
+		return "%s " + symbol + " %s"
+	case symbol == "+":
+		return "date_add(%s, %s)"
+	}
+	return "date_sub(%s, %s)"
+}
 
 // direction is 1 to add and -1 to subtract.
 type direction int64
@@ -54,12 +98,9 @@ func inapplicable(b expr.Binder, args []expr.Expr) error {
 
 func bindPlus(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	left, right := args[0].Type(), args[1].Type()
-	if left.IsInterval() && !right.IsInterval() || right.Kind == types.KindDate {
-		args, left, right = []expr.Expr{args[1], args[0]}, right, left
-	}
 	switch {
-	case left.IsDatetime() && right.Kind == types.KindVoid || left.Kind == types.KindVoid && right.IsDatetime():
-		return b.Call("datetime+", args[vector.Bit(right.IsDatetime())], expr.Null(types.DayTime))
+	case left.IsDatetime() && right.Kind == types.KindVoid:
+		return forward.bindInterval(b, []expr.Expr{args[0], expr.Null(types.DayTime)})
 	case right.IsInterval():
 		return forward.bindInterval(b, args)
 	case left.Kind == types.KindDate && right.Kind != types.KindString:

@@ -14,9 +14,6 @@ import (
 var wholeDecimal = types.Decimal(types.MaxPrecision, 0)
 
 func bindTimes(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
-	if !args[0].Type().IsInterval() {
-		args = []expr.Expr{args[1], args[0]}
-	}
 	return scaling{
 		symbol: "*", floats: func(x, y float64) float64 { return x * y },
 		exact: func(x, y int128.Int, scale int) (int128.Int, bool) {

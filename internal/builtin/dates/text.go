@@ -96,10 +96,8 @@ func (c conversion) bind(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		return b.Cast(instant, c.to)
 	case args[0].Type().IsDatetime():
 		return c.reinterpret(b, args[0])
-	}
-	args, err := kit.CastAll(b, args, types.String)
-	if err != nil {
-		return nil, err
+	case args[0].Type().IsNumeric():
+		return nil, kit.Mismatch(b, "with a pattern, argument 1 must be a string, but is %s", args[0].Type().SQL())
 	}
 	name, read := "parse_timestamp", (*datepattern.Parser).Parse
 	if c.to.Kind == types.KindTimestampNTZ {

@@ -78,7 +78,9 @@ func bindWindow(b expr.Binder, args []expr.Expr) (_ expr.Expr, err error) {
 	}
 	t, args := windowType(time.Type()), []expr.Expr{time, expr.Long(w.duration), expr.Long(w.slide), expr.Long(w.start)}
 	if w.slide == w.duration {
-		return kit.Call("window", t, kit.Kernel(expr.MaskNulls, w.tumble), args...), nil
+		op := kit.Kernel(expr.MaskNulls, w.tumble).Op("window", t)
+		op.DropsNulls = true
+		return expr.NewCall(op, args...), nil
 	}
 	impl := &expr.Generator{New: func(*action.Env) (expr.Generate, error) { return w.generate, nil }}
 	return expr.NewCall(&expr.Op{Name: "window", Result: types.Struct(types.Field{Name: "window", Type: t}), Impl: impl}, args...), nil
