@@ -58,9 +58,9 @@ func TestDateWrappers(t *testing.T) {
 		}
 		frametest.Want(t, df.Select(c.columns), c.want)
 	}
-	frametest.WantError(t, df.Select(F.DateFormat("d", "YYYY")), "YYYY", "use y")
-	frametest.WantError(t, df.Select(F.ToDate("s", "yyyy-MM-dd")), "CANNOT_PARSE_TIMESTAMP", "05/03/2021")
-	frametest.WantError(t, df.Select(F.TimestampAdd("century", 1, "ts")), "century", "is not a unit")
+	_ = frametest.WantError(t, df.Select(F.DateFormat("d", "YYYY")), "YYYY", "use y")
+	_ = frametest.WantError(t, df.Select(F.ToDate("s", "yyyy-MM-dd")), "CANNOT_PARSE_TIMESTAMP", "05/03/2021")
+	_ = frametest.WantError(t, df.Select(F.TimestampAdd("century", 1, "ts")), "century", "is not a unit")
 }
 
 func TestTimeWindows(t *testing.T) {

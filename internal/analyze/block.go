@@ -47,6 +47,7 @@ type block struct {
 	// keys pairs each grouping expression with the column that has it after the grouping.
 	keys          []logical.Definition
 	generatedKeys []logical.Definition
+	timeWindows   []*attribute // the keys that the rest of the query may call `window`
 	groupingID    *expr.Column
 	aggregations  []logical.Aggregation
 	// ungrouped has the columns that the grouping drops.

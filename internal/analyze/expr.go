@@ -137,6 +137,9 @@ func (b *block) lookUp(name *plan.Name) (found *attribute, rest []string, isOute
 			return alias, aliasRest, false, err
 		}
 	}
+	if found == nil && err == nil && name.Frame == nil {
+		found, rest, err = match(b.timeWindows, name.Parts)
+	}
 	for s := b.in.below; found == nil && err == nil && s != nil && b.allowed&droppedColumns != 0; s = s.below {
 		found, rest, err = s.find(name)
 	}

@@ -157,6 +157,9 @@ func (b *block) groupKeys(n *plan.Aggregate, list []plan.Expr) ([]item, error) {
 		}
 		b.keys = append(b.keys, logical.Definition{Column: column, Expr: it.value})
 		items[i] = item{it.attribute.holding(column), column}
+		if call, ok := written[i].(*plan.Call); ok && sameName(call.Name, "window") {
+			b.timeWindows = append(b.timeWindows, items[i].attribute)
+		}
 	}
 	return items, nil
 }

@@ -226,10 +226,10 @@ func (d direction) dateImpl(b expr.Binder, by types.Type) kit.Impl {
 
 func (d direction) timestampImpl(z *calendar.Zone, by types.Type) kit.Impl {
 	overflow := d.overflow("DATETIME_OVERFLOW")
-	switch {
-	case by.Kind == types.KindYearMonth:
+	switch by.Kind {
+	case types.KindYearMonth:
 		return kit.Try2(func(x int64, months int32) (int64, bool) { return addMonths(z, x, int64(months)*int64(d)) }, overflow)
-	case by.Kind == types.KindCalendarInterval:
+	case types.KindCalendarInterval:
 		return kit.Try2(func(x int64, c types.Calendar) (int64, bool) { return d.addCalendar(z, x, c) }, overflow)
 	}
 	return kit.Try2(func(x, micros int64) (int64, bool) {
