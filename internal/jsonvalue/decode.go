@@ -189,7 +189,7 @@ func (d *scalarDecoder) appendFromString(out *vector.Vector, text []byte) bool {
 			out.EndString()
 		}
 		return err == nil
-	case t.Kind == types.KindDate:
+	case t.Kind == types.KindDate && d.times.Patterns[t.Kind] == nil:
 		if days, ok := textual.ParseInt(text); !d.times.Decode(out, text) {
 			return ok && AppendInteger(out, days) // Old versions of Spark wrote a date as a count of days.
 		}

@@ -2,35 +2,63 @@ package jsonvalue
 
 import (
 	"bytes"
+	"cmp"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/calendar"
+	"github.com/gleed/gleed/internal/datepattern"
 	"github.com/gleed/gleed/internal/textual"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
 
-// TimeFormats says how dates and timestamps are spelled. They are written as in ISO 8601, to the
-// millisecond, and read as CAST reads them.
+// TimeFormats says how dates and timestamps are spelled.
 type TimeFormats struct {
 	Zone *time.Location
 	Now  time.Time // gives its day to a time without one
+	// Patterns may have one for date, timestamp and timestamp_ntz. Without one, a value is written as in ISO 8601,
+	// to the millisecond, and read as CAST reads it.
+	Patterns [types.KindStruct + 1]*datepattern.Pattern
+}
+
+var isoPatterns = [types.KindStruct + 1]*datepattern.Pattern{
+	types.KindTimestamp:    lo.Must(datepattern.Compile("yyyy-MM-dd'T'HH:mm:ss.SSSXXXXX", datepattern.Formatting)),
+	types.KindTimestampNTZ: lo.Must(datepattern.Compile("yyyy-MM-dd'T'HH:mm:ss.SSS", datepattern.Formatting)),
 }
 
 // Times reads and writes dates, timestamps and intervals.
 type Times struct {
 	TimeFormats
-	zone   *calendar.Zone
-	parser *textual.TimestampParser
+	zone, utc *calendar.Zone
+	parser    *textual.TimestampParser
+	patterned *datepattern.Parser
 }
 
 // NewTimes returns a Times for the formats.
 func (f TimeFormats) NewTimes() *Times {
-	return &Times{TimeFormats: f, zone: calendar.NewZone(f.Zone), parser: textual.NewTimestampParser(f.Zone, f.Now)}
+	return &Times{f, calendar.NewZone(f.Zone), calendar.NewZone(time.UTC), textual.NewTimestampParser(f.Zone, f.Now), datepattern.NewParser(f.Zone)}
 }
 
 // Decode appends what text spells to out, and reports whether it is a value of out's type.
 func (t *Times) Decode(out *vector.Vector, text []byte) bool {
+	pattern := t.Patterns[out.Type.Kind]
+	if pattern == nil {
+		return t.decodeAsCast(out, text)
+	}
+	if out.Type.Kind == types.KindTimestamp {
+		instant, ok := t.patterned.Parse(pattern, text)
+		return ok && AppendInteger(out, instant)
+	}
+	wall, ok := t.patterned.ParseWall(pattern, text)
+	if out.Type.Kind == types.KindDate {
+		wall = int64(calendar.DayOf(wall))
+	}
+	return ok && AppendInteger(out, wall)
+}
+
+func (t *Times) decodeAsCast(out *vector.Vector, text []byte) bool {
 	var n int64
 	var ok bool
 	switch out.Type.Kind {
@@ -57,34 +85,12 @@ func (t *Times) Decode(out *vector.Vector, text []byte) bool {
 
 // Append writes a row of v, which is flat or constant.
 func (t *Times) Append(dst []byte, v *vector.Vector, row int) []byte {
-	switch v.Type.Kind {
-	case types.KindTimestamp:
-		offset := t.zone.Offset(v.Integer(row))
-		return appendOffset(appendWallClock(dst, v.Integer(row)+offset), offset)
-	case types.KindTimestampNTZ:
-		return appendWallClock(dst, v.Integer(row))
+	switch pattern := cmp.Or(t.Patterns[v.Type.Kind], isoPatterns[v.Type.Kind]); {
+	case pattern == nil:
+		return textual.AppendValue(dst, v, row, textual.Style{})
+	case v.Type.Kind == types.KindDate:
+		return pattern.Append(dst, v.Integer(row)*calendar.MicrosPerDay, t.utc)
+	default:
+		return pattern.Append(dst, v.Integer(row), lo.Ternary(v.Type.Kind == types.KindTimestamp, t.zone, t.utc))
 	}
-	return textual.AppendValue(dst, v, row, textual.Style{})
-}
-
-func appendWallClock(dst []byte, wall int64) []byte {
-	millis := uint64(calendar.FloorMod(wall, calendar.MicrosPerDay) / 1000)
-	dst = appendMinutes(append(textual.AppendDate(dst, calendar.DayOf(wall)), 'T'), millis/60_000)
-	dst = textual.AppendPadded(append(dst, ':'), millis/1000%60, 2)
-	return textual.AppendPadded(append(dst, '.'), millis%1000, 3)
-}
-
-func appendMinutes(dst []byte, minutes uint64) []byte {
-	return textual.AppendPadded(append(textual.AppendPadded(dst, minutes/60, 2), ':'), minutes%60, 2)
-}
-
-func appendOffset(dst []byte, micros int64) []byte {
-	if micros == 0 {
-		return append(dst, 'Z')
-	}
-	seconds := uint64(max(micros, -micros) / calendar.MicrosPerSecond)
-	if dst = appendMinutes(append(dst, "+-"[vector.Bit(micros < 0)]), seconds/60); seconds%60 != 0 {
-		return textual.AppendPadded(append(dst, ':'), seconds%60, 2)
-	}
-	return dst
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/builtin/kit"
+	"github.com/gleed/gleed/internal/datepattern"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/jsonvalue"
@@ -53,7 +54,7 @@ func (o *options) csvDialect(writing bool) csvDialect {
 		sep: []byte(sep), quote: o.character("quote", `"`), escape: o.character("escape", `\`),
 		null: o.text("nullValue", ""), empty: o.text("emptyValue", lo.Ternary(writing, `""`, "")),
 		trimLeft: o.flag("ignoreLeadingWhiteSpace", writing), trimRight: o.flag("ignoreTrailingWhiteSpace", writing),
-		formats: o.timeFormats(),
+		formats: o.timeFormats(lo.Ternary(writing, datepattern.Formatting, datepattern.Parsing)),
 	}
 }
 

@@ -104,7 +104,7 @@ func (r *csvReader) typeOf(text []byte) types.Type {
 	if digits := bytes.TrimLeft(text, "+-0"); len(digits) <= types.MaxPrecision && len(bytes.Trim(digits, "0123456789")) == 0 {
 		candidates = append(candidates, types.Decimal(len(digits), 0))
 	}
-	if candidates = append(candidates, types.Double); len(text) == len(time.DateOnly) {
+	if candidates = append(candidates, types.Double); r.formats.Patterns[types.KindDate] != nil || len(text) == len(time.DateOnly) {
 		candidates = append(candidates, types.Date)
 	}
 	for _, t := range append(candidates, types.Timestamp, types.Boolean) {

@@ -8,6 +8,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"github.com/gleed/gleed/internal/builtin/kit"
+	"github.com/gleed/gleed/internal/datepattern"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/jsonvalue"
@@ -36,7 +37,7 @@ var jsonEntries = []kit.Entry{
 	},
 }
 
-const timeOptions = "and timeZone"
+const timeOptions = "timeZone, dateFormat, timestampFormat and timestampNTZFormat"
 
 func (o *options) jsonDialect() jsonvalue.Dialect {
 	o.flag("multiLine", false) // It says how to divide a file, and a text is always one document.
@@ -61,7 +62,7 @@ func bindFromJSON(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		return nil, kit.Mismatch(b, "the schema must be a struct, an array or a map, and any map's keys strings, but it is %s", t.SQL())
 	}
 	o := newOptions(b, args[2:])
-	dialect, formats := o.jsonDialect(), o.timeFormats()
+	dialect, formats := o.jsonDialect(), o.timeFormats(datepattern.Parsing)
 	return bindRecords(o, args, t, func(t types.Type) readRecord {
 		parser, decode := &jsonvalue.Parser{Dialect: dialect}, jsonvalue.NewDecode(t, formats.NewTimes())
 		wrapsObject := t.Kind == types.KindArray && t.Elem().Kind == types.KindStruct
@@ -85,7 +86,7 @@ func bindFromJSON(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 
 func bindToJSON(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	o := newOptions(b, args[1:])
-	keepNulls, pretty, formats := !o.flag("ignoreNullFields", true), o.flag("pretty", false), o.timeFormats()
+	keepNulls, pretty, formats := !o.flag("ignoreNullFields", true), o.flag("pretty", false), o.timeFormats(datepattern.Formatting)
 	return bindWriter(o, args, func() writeRecord {
 		return (&jsonvalue.Encoder{Times: formats.NewTimes(), KeepNullFields: keepNulls, Pretty: pretty}).Append
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/datepattern"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/jsonvalue"
@@ -85,12 +86,19 @@ func (o *options) check() error {
 	return o.err
 }
 
-func (o *options) timeFormats() jsonvalue.TimeFormats {
+func (o *options) timeFormats(use datepattern.Use) jsonvalue.TimeFormats {
 	formats := jsonvalue.TimeFormats{Zone: o.b.Env().Zone, Now: o.b.Env().Start}
 	if name := o.text("timeZone", ""); name != "" {
 		location, err := zone.Load(name)
 		o.keep(err)
 		formats.Zone = location
+	}
+	for i, name := range []string{"dateFormat", "timestampFormat", "timestampNTZFormat"} {
+		if text := o.text(name, ""); text != "" {
+			pattern, err := datepattern.Compile(text, use)
+			o.keep(err)
+			formats.Patterns[types.KindDate+types.Kind(i)] = pattern
+		}
 	}
 	return formats
 }
