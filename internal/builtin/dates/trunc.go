@@ -7,6 +7,7 @@ import (
 	"github.com/gleed/gleed/internal/calendar"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
 )
 
 var truncEntries = []kit.Entry{
@@ -63,7 +64,12 @@ func firstDay(days int32, level unit) int32 {
 }
 
 func bindDateTrunc(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
+	name, _ := kit.ConstantString(b, args[0])
+	constant, _ := levelNamed(name)
 	return kit.Call("date_trunc", types.Timestamp, zoned(b, types.Timestamp, func(z *calendar.Zone) kit.Impl {
+		if z.IsFixed() && constant.micros > 0 && !constant.spansDays() {
+			return floorImpl(constant.micros, z.Offset(0))
+		}
 		levels := lookup[unit]{load: levelNamed}
 		return kit.Try2(func(name string, instant int64) (int64, bool) {
 			level, offset := levels.find(name).value, z.Offset(instant)
@@ -76,6 +82,18 @@ func bindDateTrunc(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 			return 0, false
 		}, nil)
 	}), args...), nil
+}
+
+// floorImpl is date_trunc where the unit always has one length.
+func floorImpl(size, offset int64) kit.Impl {
+	return kit.Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
+		out, instants := c.Result(), vector.Read[int64](args[1])
+		starts := vector.Values[int64](out)
+		for i := range starts {
+			starts[i] = instants.At(i) - calendar.FloorMod(instants.At(i)+offset, size)
+		}
+		return out, nil
+	})
 }
 
 // weekdayNamed returns a calendar.Weekday, or -1.
