@@ -66,7 +66,8 @@ func (df *DataFrame) CrossJoin(right *DataFrame) *DataFrame { return df.Join(rig
 // Broadcast hints that a join should build its table from this frame, and stream the other side past it.
 func (df *DataFrame) Broadcast() *DataFrame { return df.Hint("broadcast") }
 
-// Hint advises the planner, by Spark's names: "broadcast", "shuffle_hash". An unknown hint is ignored with a warning.
+// Hint advises the planner, by Spark's names: "broadcast", "shuffle_hash", "merge" and "shuffle_replicate_nl" for a join,
+// and "repartition", "repartition_by_range", "rebalance" and "coalesce". An unknown hint is ignored with a warning.
 func (df *DataFrame) Hint(name string, params ...any) *DataFrame {
 	return df.derive(&plan.Hint{Unary: df.input(), Name: name, Params: argument.Values(params...)})
 }

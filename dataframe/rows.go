@@ -35,8 +35,11 @@ func (df *DataFrame) Where(cond any) *DataFrame { return df.Filter(cond) }
 
 // OrderBy sorts the rows, ascending with nulls first unless a column says otherwise. Ties keep their order.
 func (df *DataFrame) OrderBy(cols ...any) *DataFrame {
-	order := lo.Map(argument.Columns(cols...), func(e plan.Expr, _ int) *plan.SortOrder { return plan.Ordered(e) })
-	return df.derive(&plan.Sort{Unary: df.input(), Order: order})
+	return df.derive(&plan.Sort{Unary: df.input(), Order: orderOf(cols)})
+}
+
+func orderOf(cols []any) []*plan.SortOrder {
+	return lo.Map(argument.Columns(cols...), func(e plan.Expr, _ int) *plan.SortOrder { return plan.Ordered(e) })
 }
 
 // Sort is OrderBy.

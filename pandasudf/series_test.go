@@ -111,7 +111,7 @@ func TestErrorsAreCarriedForward(t *testing.T) {
 		"Series.Mul takes numbers":    of("1").Mul(2),
 		"got 1 and 2 rows":            of(1).Add(of(1, 2)),
 		"ARITHMETIC_OVERFLOW":         of(math.MaxInt64).Add(1),
-		"ARITHMETIC_OVERFLOW":            of(math.MaxInt64, 1).CumSum(),
+		"sum does not fit":            of(math.MaxInt64, 1).CumSum(),
 		"window of at least 1":        of(1).RollingSum(0),
 		"Did you mean one of `amount": frame.Col("amont"),
 		"`x` has 1 rows":              frame.With("x", of(1)).Sort("amount").Col("amount"),

@@ -172,6 +172,8 @@ func (a *analyzer) unary(n plan.Node, in *scope) (*scope, error) {
 		return a.distinct(n.Subset, in)
 	case *plan.Sort:
 		return a.sort(n, in)
+	case *plan.Repartition:
+		return a.repartition(n, in)
 	case *plan.Limit:
 		return a.limit(n, in)
 	case *plan.Sample:

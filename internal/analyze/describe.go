@@ -58,6 +58,8 @@ func (n *namer) line(node plan.Node) (name, arguments string) {
 		return "Sort", "[" + strings.Join(n.order(node.Order), ", ") + "]"
 	case *plan.Limit:
 		return lo.Ternary(node.Count == nil, "Offset", "GlobalLimit"), n.list(node.Count, node.Offset)
+	case *plan.Repartition:
+		return "Repartition", fmt.Sprintf("%d, %t, %s", node.Count, !node.Coalesce, lo.Ternary(node.Order != nil, names(n.order(node.Order)), n.list(node.Keys...)))
 	case *plan.Hint:
 		return "Hint", node.Name
 	case *plan.Apply:

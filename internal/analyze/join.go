@@ -16,10 +16,14 @@ import (
 
 var joinHints = map[string]logical.Strategy{
 	"broadcast": logical.Broadcast, "broadcastjoin": logical.Broadcast, "mapjoin": logical.Broadcast,
-	"shuffle_hash": logical.ShuffleHash,
+	"shuffle_hash": logical.ShuffleHash, "shuffle_replicate_nl": logical.NestedLoop,
+	"merge": logical.SortMerge, "mergejoin": logical.SortMerge, "shuffle_merge": logical.SortMerge,
 }
 
 func (a *analyzer) hint(n *plan.Hint) (*scope, error) {
+	if n.IsAboutPartitions() {
+		return a.relation(partitionHint(n))
+	}
 	strategy, known := joinHints[strings.ToLower(n.Name)]
 	if !known {
 		a.env.Logger.Warn("gleed: the embedded engine ignores this hint", "hint", n.Name)

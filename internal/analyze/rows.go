@@ -80,7 +80,7 @@ func (a *analyzer) sort(n *plan.Sort, in *scope) (*scope, error) {
 		return nil, err
 	}
 	columns, err := b.sortColumns(keys)
-	return b.in.derive(&logical.Sort{Input: b.flush(), Keys: columns}), err
+	return b.in.derive(&logical.Sort{Input: b.flush(), Keys: columns, WithinPartitions: n.WithinPartitions}), err
 }
 
 // writtenOrder replaces SQL's ordinals and ALL by the columns that they stand for.

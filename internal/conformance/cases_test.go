@@ -58,6 +58,7 @@ func (m mode) open(t *testing.T) (*dataframe.Session, map[string]*dataframe.Data
 	if m.threads > 1 && !m.dictionary {
 		check(t, s.Conf().Set(conf.AutoBroadcastJoinThreshold, -1))
 		check(t, s.Conf().Set(conf.AdaptiveEnabled, false))
+		check(t, s.Conf().Set(conf.ShufflePartitions, 3))
 	}
 	tables := map[string]*dataframe.DataFrame{}
 	for _, name := range tableNames {

@@ -59,7 +59,7 @@ func (m planMaker) frame(depth int) *dataframe.DataFrame {
 	}
 	df := m.frame(depth - 1)
 	over := func(query string) *dataframe.DataFrame { return m.s.SQL(query, df, m.frame(m.IntN(depth)/2)) }
-	switch m.IntN(14) {
+	switch m.IntN(16) {
 	case 0, 1:
 		return df.Filter(m.condition(2))
 	case 2:
@@ -82,10 +82,14 @@ func (m planMaker) frame(depth int) *dataframe.DataFrame {
 		return over("SELECT * FROM ? l WHERE " + m.pick("", "NOT ", "a = 1 OR ") + m.pick(
 			"b IN (SELECT a FROM ?)", "EXISTS (SELECT 1 FROM ? r WHERE r.a = l.a AND r.b <> l.b)",
 			"b > (SELECT count(*) FROM ? r WHERE r.s = l.s)", "b <= (SELECT max(a) FROM ? r WHERE r.b < l.b)"))
+	case 12:
+		return df.Repartition(m.IntN(4), m.pick("a", "s"))
+	case 13:
+		return df.GroupBy("s").Agg(F.Expr("count(DISTINCT a) + max(b) AS a"), F.Expr("sum(DISTINCT b) FILTER (WHERE a > 0) AS b")).Select("a", "b", "s")
 	case 11:
 		return m.s.SQL("SELECT x.a, y.b, z.s FROM ? x, ? y, ? z WHERE x.a = z.b AND y.s = z.s AND y.a > 0 AND 6 div y.a > x.b", df, m.table(), m.table())
 	}
-	return over("SELECT " + m.pick("l.a, r.b, l.s", "r.a, l.b, r.s", "coalesce(l.a, r.a) AS a, r.b, 'j' AS s") + " FROM ? l " +
+	return over("SELECT " + m.pick("", "", "/*+ MERGE(r) */ ", "/*+ SHUFFLE_HASH(l) */ ", "/*+ BROADCAST(l) */ ", "/*+ SHUFFLE_REPLICATE_NL(r) */ ") + m.pick("l.a, r.b, l.s", "r.a, l.b, r.s", "coalesce(l.a, r.a) AS a, r.b, 'j' AS s") + " FROM ? l " +
 		m.pick("", "LEFT", "RIGHT", "FULL") + " JOIN ? r ON " + m.pick("l.a = r.a", "l.a <=> r.b AND l.s = r.s", "l.b < r.b", "l.b > 0 AND 4 div l.b = r.a") +
 		m.pick("", " AND l.b > 1", " AND r.s <> 'a'", " AND l.b <> r.b"))
 }

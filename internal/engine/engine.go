@@ -69,6 +69,13 @@ func (q *query) Run(deliver expr.Emit) (err error) {
 	return exec.DrainInOrder(q.Query, q.root, false, deliver)
 }
 
+func (q *query) Partitions() (_ int, err error) {
+	if _, q.root, err = q.plan(q.relation); err != nil {
+		return 0, err
+	}
+	return q.root.CountPartitions(q.Query)
+}
+
 // collect runs a part of the plan that is needed whole, and reserves its rows.
 func (q *query) collect(r *analyze.Relation, memory *memory.Reservation) ([]*vector.Batch, error) {
 	_, root, err := q.plan(r)
@@ -120,9 +127,9 @@ func (q *query) Explain(mode string) (string, error) {
 	const heading = "== Physical Plan ==\n"
 	switch mode {
 	case "simple":
-		return heading + render.Tree(root.Profile()), nil
+		return heading + render.Tree(root.Explain()), nil
 	case "formatted":
-		return heading + render.Formatted(root.Profile()), nil
+		return heading + render.Formatted(root.Explain()), nil
 	case "extended":
 		columns := make([]string, len(q.Schema()))
 		for i, f := range q.Schema() {
@@ -130,7 +137,7 @@ func (q *query) Explain(mode string) (string, error) {
 		}
 		return fmt.Sprintf("== Parsed Logical Plan ==\n%s\n== Analyzed Logical Plan ==\n%s\n%s\n== Optimized Logical Plan ==\n%s\n%s%s",
 			render.Tree(analyze.Describe(q.Env, q.written)), strings.Join(columns, ", "), render.Tree(logical.Describe(q.relation.Plan)),
-			render.Tree(logical.Describe(optimized)), heading, render.Tree(root.Profile())), nil
+			render.Tree(logical.Describe(optimized)), heading, render.Tree(root.Explain())), nil
 	}
 	return "", errs.New("INVALID_PARAMETER_VALUE", "the mode of Explain must be simple, extended or formatted, not %q", mode)
 }

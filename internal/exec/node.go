@@ -26,7 +26,14 @@ type Node struct {
 	// Describe returns the node's text. It is not called unless somebody asks.
 	Describe func() profile.Operator
 
-	memory *memory.Reservation
+	// Steps, if set, describes what the operator does to its rows first, last step first, as operators of their own.
+	Steps func() []profile.Operator
+	// Partitions is how many users see. Unless the planner knows, Open sets it; the default is the first input's.
+	Partitions int
+	// Sizes is the rows in each partition that the operator above made of the node's.
+	Sizes []int64
+
+	holder *Holder
 	// drained is set if the node ends a pipeline.
 	drained bool
 	rows    atomic.Int64
@@ -37,12 +44,16 @@ type Node struct {
 // Types returns the types of the node's columns.
 func (n *Node) Types() []types.Type { return expr.Types(n.Columns) }
 
-// Memory returns the node's share of the budget. The first call comes before its workers start.
-func (n *Node) Memory(q *Query, holder string) *memory.Reservation {
-	if n.memory == nil {
-		n.memory = q.Reserve(holder)
-	}
-	return n.memory
+// Holder is an operator's share of the budget, and of the disk.
+type Holder struct {
+	*memory.Reservation
+	Spilled atomic.Int64
+}
+
+// Hold returns the node's Holder. name says in errors what it holds.
+func (n *Node) Hold(q *Query, name string) *Holder {
+	n.holder = &Holder{Reservation: q.Reserve(name)}
+	return n.holder
 }
 
 // Timed runs work that is the node's own, outside any pipeline.
@@ -55,6 +66,11 @@ func (n *Node) Timed(work func() error) error {
 // Open returns the node's rows.
 func (n *Node) Open(q *Query) (Stream, error) {
 	stream, err := n.Operator.Open(q, n)
+	if n.Partitions == 0 {
+		if n.Partitions = 1; len(n.Inputs) > 0 {
+			n.Partitions = max(1, n.Inputs[0].Partitions)
+		}
+	}
 	measured := make(Stream, len(stream))
 	for i, stage := range stream {
 		measured[i] = Stage{stage.Morsels, func(next Consumer) (Work, error) {
@@ -66,6 +82,19 @@ func (n *Node) Open(q *Query) (Stream, error) {
 		}}
 	}
 	return measured, err
+}
+
+// CountPartitions returns the node's Partitions. It opens the node only if the plan does not tell.
+func (n *Node) CountPartitions(q *Query) (int, error) {
+	switch n.Operator.(type) {
+	case *Project, *Filter:
+		return n.Inputs[0].CountPartitions(q)
+	}
+	if n.Partitions > 0 {
+		return n.Partitions, nil
+	}
+	_, err := n.Open(q)
+	return n.Partitions, err
 }
 
 func addSince(nanos *atomic.Int64, start time.Time) { nanos.Add(int64(time.Since(start))) }
@@ -86,6 +115,22 @@ func (m *meter) EndMorsel(morsel int) error {
 	return m.next.EndMorsel(morsel)
 }
 
+// Explain returns the plan under n, with each operator's steps.
+func (n *Node) Explain() *profile.Operator {
+	described := n.Describe()
+	last := &described
+	if n.Steps != nil {
+		for _, step := range n.Steps() {
+			last.Inputs = []*profile.Operator{&step}
+			last = &step
+		}
+	}
+	for _, input := range n.Inputs {
+		last.Inputs = append(last.Inputs, input.Explain())
+	}
+	return &described
+}
+
 // Profile returns the plan under n, with what has been measured.
 func (n *Node) Profile() *profile.Operator {
 	described := n.Describe()
@@ -98,8 +143,8 @@ func (n *Node) Profile() *profile.Operator {
 		}
 	}
 	described.Time, described.RowsOut = time.Duration(max(own, 0)), n.rows.Load()
-	if n.memory != nil {
-		described.PeakMemory = n.memory.Peak()
+	if described.PartitionRows = n.Sizes; n.holder != nil {
+		described.PeakMemory, described.SpilledBytes = n.holder.Peak(), n.holder.Spilled.Load()
 	}
 	return &described
 }

@@ -133,9 +133,22 @@ func (Union) Open(q *Query, n *Node) (Stream, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = all.Then(stream)
+		before := n.Partitions
+		all = all.Then(stream.Relabelled(func(partition int) int { return before + partition }))
+		n.Partitions += input.Partitions
 	}
 	return all, nil
+}
+
+// Coalesce merges neighbouring partitions until there are at most Count. It moves no row.
+type Coalesce struct{ Count int }
+
+// Open implements Operator.
+func (c Coalesce) Open(q *Query, n *Node) (Stream, error) {
+	stream, err := n.Inputs[0].Open(q)
+	before := n.Inputs[0].Partitions
+	n.Partitions = min(c.Count, before)
+	return stream.Relabelled(func(partition int) int { return partition * n.Partitions / before }), err
 }
 
 // Exchange stands for the gathering or partitioning that the operator above it does with its rows.

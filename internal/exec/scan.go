@@ -1,7 +1,8 @@
 package exec
 
 import (
-	"github.com/gleed/gleed/internal/action"
+	"slices"
+
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/vector"
@@ -14,11 +15,21 @@ type Scan struct {
 	Filters []plan.Filter
 }
 
+// Prune adds a filter that has become known since planning, before the scan is opened.
+func (s *Scan) Prune(f plan.Filter) {
+	if pruner, ok := s.Table.(plan.Pruner); ok && pruner.Accepts(f) {
+		s.Filters = append(slices.Clip(s.Filters), f)
+	}
+}
+
 // Open implements Operator.
-func (s *Scan) Open(q *Query, _ *Node) (Stream, error) {
+func (s *Scan) Open(q *Query, n *Node) (Stream, error) {
 	scan, err := s.Table.Scan(s.Columns, s.Filters)
 	if err != nil {
 		return nil, err
+	}
+	if partitioned, ok := scan.(plan.Partitioned); ok {
+		n.Partitions = partitioned.Partitions()
 	}
 	return Produce(q.Env, scan.Morsels(), func() (func(int, expr.Emit) error, error) {
 		read := scan.NewReader()
@@ -29,21 +40,6 @@ func (s *Scan) Open(q *Query, _ *Node) (Stream, error) {
 			})
 		}, nil
 	}), nil
-}
-
-// replay returns a stream of frozen batches.
-func replay(env *action.Env, batches []*vector.Batch) Stream {
-	morsels := vector.Divide(batches, MorselRows)
-	return Produce(env, len(morsels), func() (func(int, expr.Emit) error, error) {
-		return func(morsel int, emit expr.Emit) error {
-			for _, b := range morsels[morsel] {
-				if err := EmitInPieces(env, b, emit); err != nil {
-					return err
-				}
-			}
-			return nil
-		}, nil
-	})
 }
 
 // MorselRows is the size of a morsel of rows that are in memory.

@@ -107,6 +107,24 @@ func (s *step) EndMorsel(morsel int) error {
 	return s.next.EndMorsel(morsel)
 }
 
+// InPartition returns emit for batches that it first puts in a partition.
+func InPartition(partition int, emit expr.Emit) expr.Emit {
+	return func(b *vector.Batch) error {
+		return emit(&vector.Batch{Columns: b.Columns, Rows: b.Rows, Origin: vector.Origin{Partition: partition}})
+	}
+}
+
+// Relabelled returns s with each batch in the partition that change makes of its own.
+func (s Stream) Relabelled(change func(partition int) int) Stream {
+	return s.Through(func(next Consumer) (Consumer, error) {
+		return Step(next, func(b *vector.Batch) error {
+			moved := *b
+			moved.Partition = change(b.Partition)
+			return next.Push(&moved)
+		}), nil
+	})
+}
+
 // EmitInPieces passes b on in batches of the usual size.
 func EmitInPieces(env *action.Env, b *vector.Batch, emit expr.Emit) error {
 	step := RowsPerBatch(env, b)

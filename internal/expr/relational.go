@@ -85,6 +85,8 @@ type WindowFunction struct {
 	Framed bool
 	// FrameText, unless Framed, is the frame that the default name of the column shows.
 	FrameText string
+	// Reach, if set, lets a partition that is too large for memory be computed in stretches.
+	Reach *Reach
 	// Compute returns a value for each row of w. args are flat.
 	Compute func(w *Window, args []*vector.Vector) (*vector.Vector, error)
 	// IgnoringNulls, if set, returns the call with IGNORE NULLS.
@@ -100,7 +102,19 @@ type Window struct {
 	Peers []int32
 	// The frame of row i is rows Starts[i] to Ends[i], which may be empty. They are set only for a Framed function.
 	Starts, Ends []int32
+	Stretch
 }
+
+// Reach is what a window function must see beside the row that it computes.
+type Reach struct {
+	// Before and After count rows.
+	Before, After int64
+	// Peers is set if it needs whole runs of rows that tie. It then sees no row outside its stretch.
+	Peers bool
+}
+
+// Stretch counts what a partition has before and after the rows of a Window that holds only some of it.
+type Stretch struct{ RowsBefore, RunsBefore, RowsAfter int32 }
 
 // TableFunction is users' code from rows to rows: ApplyInBatches, CoGroup or MapInBatches. It is immutable.
 type TableFunction struct {

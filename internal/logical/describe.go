@@ -41,7 +41,9 @@ func Line(n Node) (name, arguments string) {
 	case *Union:
 		return "Union", List(n.Columns)
 	case *Sort:
-		return "Sort", SortList(n.Keys)
+		return "Sort", fmt.Sprintf("%s, %t", SortList(n.Keys), !n.WithinPartitions)
+	case *Repartition:
+		return "Repartition", fmt.Sprintf("%d, %t, %s", n.Count, !n.Coalesce, lo.Ternary(n.Order != nil, SortList(n.Order), List(n.Keys)))
 	case *Limit:
 		if n.Count == Unlimited {
 			return "Offset", strconv.FormatInt(n.Offset, 10)

@@ -91,7 +91,9 @@ type Strategy uint8
 // The hints, weakest first.
 const (
 	NoHint Strategy = iota
+	NestedLoop
 	ShuffleHash
+	SortMerge
 	Broadcast
 )
 
@@ -123,8 +125,18 @@ type SortKey struct {
 
 // Sort orders rows. Ties keep their order.
 type Sort struct {
-	Input Node
-	Keys  []SortKey
+	Input            Node
+	Keys             []SortKey
+	WithinPartitions bool
+}
+
+// Repartition is plan.Repartition, resolved. Keys and Order are nil unless they have entries.
+type Repartition struct {
+	Input    Node
+	Count    int
+	Keys     []*expr.Column
+	Order    []SortKey
+	Coalesce bool
 }
 
 // Limit skips Offset rows and keeps Count.
@@ -253,3 +265,6 @@ func (n *Window) Output() []*expr.Column {
 
 // Output implements Node.
 func (n *Apply) Output() []*expr.Column { return n.Columns }
+
+// Output implements Node.
+func (n *Repartition) Output() []*expr.Column { return n.Input.Output() }

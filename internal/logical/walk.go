@@ -40,6 +40,8 @@ func MapInputs(n Node, replace func(Node) Node) Node {
 		return edit(n, func(n *Generate) { n.Input = replace(n.Input) })
 	case *Sort:
 		return edit(n, func(n *Sort) { n.Input = replace(n.Input) })
+	case *Repartition:
+		return edit(n, func(n *Repartition) { n.Input = replace(n.Input) })
 	case *Limit:
 		return edit(n, func(n *Limit) { n.Input = replace(n.Input) })
 	case *Window:
@@ -112,6 +114,8 @@ func Uses(n Node) Set {
 		used.Add(slices.Concat(n.Sources...)...)
 	case *Sort:
 		used.Add(SortColumns(n.Keys)...)
+	case *Repartition:
+		used.Add(slices.Concat(n.Keys, SortColumns(n.Order))...)
 	case *Window:
 		used.Add(n.Partition...)
 		used.Add(SortColumns(n.Order)...)

@@ -85,9 +85,12 @@ func (r *Reservation) Grow(bytes int64) error {
 	return nil
 }
 
+// ErrorClass is the class of TooLarge's error.
+const ErrorClass = "UNABLE_TO_ACQUIRE_MEMORY"
+
 // TooLarge returns the error for something that must be in memory whole.
 func TooLarge(what string, bytes, limit int64) *errs.Error {
-	return errs.New("UNABLE_TO_ACQUIRE_MEMORY", "%s needs at least %s, but %s is %s", what, Format(bytes), settings.MemoryLimit, Format(limit))
+	return errs.New(ErrorClass, "%s needs at least %s, but %s is %s", what, Format(bytes), settings.MemoryLimit, Format(limit))
 }
 
 // TryGrow reserves bytes for what can spill, and reports whether there was room.

@@ -55,6 +55,8 @@ func (r *numbers) Scan(columns []int, _ []plan.Filter) (plan.Scan, error) {
 	return &scan, nil
 }
 
+func (r *numbers) Partitions() int { return int(r.partitions) }
+
 func (r *numbers) Morsels() int { return int(r.partitions * r.morselsEach) }
 
 func (r *numbers) firstRow(morsel int) int64 {

@@ -6,28 +6,111 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/builtin"
+	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/logical"
 )
 
-// splitDistinctAggregates removes duplicates by a grouping of its own, where every aggregate is DISTINCT over the same
-// columns. That runs on all workers however few the groups are, and holds no duplicates.
-func splitDistinctAggregates(_ *action.Env, n logical.Node) logical.Node {
+// splitDistinctAggregates removes duplicates by a grouping of its own, which runs on all workers and can spill however
+// few the groups are.
+func splitDistinctAggregates(env *action.Env, n logical.Node) logical.Node {
 	return logical.Rewrite(n, func(n logical.Node) logical.Node {
 		aggregate, ok := n.(*logical.Aggregate)
-		if !ok || len(aggregate.Aggregations) == 0 {
+		if !ok {
 			return n
 		}
-		args := aggregate.Aggregations[0].Call.Args
-		keys, plain := slices.Clone(aggregate.Keys), slices.Clone(aggregate.Aggregations)
-		for i, a := range plain {
-			if impl := a.Call.Impl.(*expr.Aggregate); !a.Distinct || a.Filter != nil || impl.New == nil || impl.Positions || !slices.Equal(a.Call.Args, args) {
-				return n
+		var sets [][]*expr.Column // what each pass over the rows groups by, beside the keys
+		passOf := make([]int, len(aggregate.Aggregations))
+		for i, a := range aggregate.Aggregations {
+			if impl := a.Call.Impl.(*expr.Aggregate); impl.New == nil || impl.Positions {
+				return n // It needs its rows whole, or in order.
 			}
-			plain[i].Distinct = false
-			expr.EachColumn(a.Call, func(column *expr.Column) { keys = append(keys, column) })
+			set := distinctColumns(a)
+			if passOf[i] = slices.IndexFunc(sets, func(known []*expr.Column) bool { return (known == nil) == (set == nil) && slices.Equal(known, set) }); passOf[i] < 0 {
+				passOf[i], sets = len(sets), append(sets, set)
+			}
 		}
-		aggregate.Input, aggregate.Aggregations = &logical.Aggregate{Input: aggregate.Input, Keys: lo.Uniq(keys)}, plain
+		switch {
+		case len(sets) == 0 || len(sets) == 1 && sets[0] == nil:
+			return n
+		case len(sets) > 1:
+			return inPasses(env, aggregate, sets, passOf)
+		}
+		aggregate.Input = &logical.Aggregate{Input: aggregate.Input, Keys: lo.Uniq(slices.Concat(aggregate.Keys, sets[0]))}
+		aggregate.Aggregations = lo.Map(aggregate.Aggregations, func(a logical.Aggregation, _ int) logical.Aggregation {
+			a.Distinct = false
+			return a
+		})
 		return aggregate
 	})
+}
+
+// distinctColumns returns the columns whose distinct values a takes, or nil if it takes all rows.
+func distinctColumns(a logical.Aggregation) []*expr.Column {
+	if !a.Distinct {
+		return nil
+	}
+	columns := lo.Compact([]*expr.Column{a.Filter})
+	expr.EachColumn(a.Call, func(column *expr.Column) { columns = append(columns, column) })
+	return lo.Uniq(columns)
+}
+
+// inPasses repeats each row for each set, with null in the columns of the others, and groups by all of them. Plain
+// aggregates are computed in a pass of their own there, and only carried through the second grouping.
+func inPasses(env *action.Env, n *logical.Aggregate, sets [][]*expr.Column, passOf []int) logical.Node {
+	call := func(name string, args ...expr.Expr) expr.Expr {
+		e, err := builtin.NewBinder(env, name).Call(name, args...)
+		if err != nil {
+			panic(errs.Wrap(err))
+		}
+		return e
+	}
+	expand := &logical.Expand{Input: n.Input, Rows: make([][]expr.Expr, len(sets))}
+	// spread adds a column that has the value in one pass, and null in the others.
+	spread := func(pass int, name string, value expr.Expr) *expr.Column {
+		for row := range expand.Rows {
+			expand.Rows[row] = append(expand.Rows[row], lo.Ternary[expr.Expr](row == pass, value, expr.Null(value.Type())))
+		}
+		expand.Columns = append(expand.Columns, expr.NewColumn(name, value.Type()))
+		return expand.Columns[len(expand.Columns)-1]
+	}
+	first, second := &logical.Aggregate{Keys: slices.Clone(n.Keys)}, &logical.Aggregate{Keys: n.Keys, Global: n.Global}
+	inPass, copies := make([]*expr.Column, len(sets)), make([]map[*expr.Column]expr.Expr, len(sets))
+	for pass, set := range sets {
+		inPass[pass], copies[pass] = spread(pass, "_pass", expr.Bool(true)), map[*expr.Column]expr.Expr{}
+		for _, column := range set {
+			copies[pass][column] = spread(pass, column.Name, column)
+		}
+	}
+	first.Keys = append(first.Keys, expand.Columns...)
+	var ofNothing []logical.Aggregation
+	var results []logical.Definition
+	for i, a := range n.Aggregations {
+		pass, filter := passOf[i], a.Filter
+		if a.Filter = inPass[pass]; a.Distinct {
+			if a.Call, a.Distinct = expr.Substitute(a.Call, copies[pass]).(*expr.Call), false; filter != nil {
+				a.Filter = copies[pass][filter].(*expr.Column)
+			}
+			second.Aggregations = append(second.Aggregations, a)
+			continue
+		}
+		if filter != nil {
+			a.Filter = spread(pass, filter.Name, filter)
+		}
+		renamed := func() *expr.Column { return expr.NewColumn(a.Column.Name, a.Column.Of) }
+		partial, carried := logical.Aggregation{Column: renamed(), Call: a.Call, Filter: a.Filter}, a.Column
+		if n.Global {
+			// With no rows at all there is no pass to carry, and a count must still be 0.
+			carried, ofNothing = renamed(), append(ofNothing, logical.Aggregation{Column: renamed(), Call: a.Call})
+			results = append(results, logical.Definition{Column: a.Column, Expr: call("coalesce", carried, ofNothing[len(ofNothing)-1].Column)})
+		}
+		first.Aggregations = append(first.Aggregations, partial)
+		second.Aggregations = append(second.Aggregations, logical.Aggregation{Column: carried, Call: call("first", partial.Column).(*expr.Call), Filter: inPass[pass]})
+	}
+	if first.Input, second.Input = expand, first; ofNothing == nil {
+		return second
+	}
+	empty := &logical.Aggregate{Input: &logical.Limit{Input: n.Input}, Aggregations: ofNothing, Global: true}
+	return logical.Extended(&logical.Join{Left: second, Right: empty, Type: logical.Single}, results...)
 }

@@ -58,7 +58,7 @@ func push(n logical.Node, terms []expr.Expr) logical.Node {
 		return pushIntoJoin(n, terms)
 	case *logical.Union:
 		return pushIntoUnion(n, terms)
-	case *logical.Sort:
+	case *logical.Sort, *logical.Repartition:
 		movable = func(term expr.Expr) bool { return !expr.Has(term, expr.User) }
 	case *logical.Aggregate:
 		if !n.Global {

@@ -9,14 +9,20 @@ import (
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/logical"
+	"github.com/gleed/gleed/internal/plan"
 )
 
-// reorderJoins orders the relations of a comma join. It starts from the largest, which then streams, and always adds
-// the one with an equality to those so far that promises the fewest rows. A cross product comes last.
+// largeRows is the size from which joins with written conditions are reordered. Below it, keeping the order of the
+// rows is worth more.
+const largeRows = 1 << 17
+
+// reorderJoins orders the relations of a comma join, and of large inner joins. It starts from the largest, which then
+// streams, and always adds the one with an equality to those so far that promises the fewest rows. A cross product
+// comes last.
 func reorderJoins(env *action.Env, n logical.Node) logical.Node {
 	recurse := func(input logical.Node) logical.Node { return reorderJoins(env, input) }
 	g := &joinGraph{sizes: logical.Estimator{}}
-	if g.add(n, logical.NoHint); len(g.relations) < 3 {
+	if g.add(n, logical.NoHint); len(g.relations) < 3 || !g.hasCommas && g.sizes.Of(g.largest().node).Rows < largeRows {
 		return logical.MapInputs(n, recurse)
 	}
 	for _, r := range g.relations {
@@ -36,21 +42,28 @@ type joinGraph struct {
 	relations, joined []*relation
 	terms             []expr.Expr
 	sizes             logical.Estimator
+	hasCommas         bool
 }
 
 func (g *joinGraph) add(n logical.Node, hint logical.Strategy) {
 	join, ok := n.(*logical.Join)
-	if !ok || !join.Implicit || slices.ContainsFunc(join.Terms, func(term expr.Expr) bool { return expr.Has(term, expr.User|expr.Nondeterministic) }) {
+	// A written join may be what protects a term that can fail, and a hint may be about its result.
+	fixed := lo.Ternary(ok && join.Implicit, expr.User, expr.CanFail) | expr.Nondeterministic
+	if !ok || join.Type != plan.Inner || hint != logical.NoHint || slices.ContainsFunc(join.Terms, func(term expr.Expr) bool { return expr.Has(term, fixed) }) {
 		g.relations = append(g.relations, &relation{node: n, hint: hint})
 		return
 	}
 	g.add(join.Left, join.LeftHint)
 	g.add(join.Right, join.RightHint)
-	g.terms = append(g.terms, join.Terms...)
+	g.terms, g.hasCommas = append(g.terms, join.Terms...), g.hasCommas || join.Implicit
+}
+
+func (g *joinGraph) largest() *relation {
+	return lo.MaxBy(g.relations, func(a, b *relation) bool { return g.sizes.Of(a.node).Rows > g.sizes.Of(b.node).Rows })
 }
 
 func (g *joinGraph) build() logical.Node {
-	first := lo.MaxBy(g.relations, func(a, b *relation) bool { return g.sizes.Of(a.node).Rows > g.sizes.Of(b.node).Rows })
+	first := g.largest()
 	node, hint, have := first.node, first.hint, lo.Assign(first.columns)
 	for g.take(first); len(g.relations) > 0; hint = logical.NoHint {
 		next := lo.MinBy(g.relations, func(a, b *relation) bool { return g.growth(a, have) < g.growth(b, have) })

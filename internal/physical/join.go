@@ -8,6 +8,7 @@ import (
 	"github.com/gleed/gleed/internal/builtin/kit"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/join"
+	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/logical"
 	"github.com/gleed/gleed/internal/plan"
@@ -43,12 +44,18 @@ func (s *joinSide) addKey(e expr.Expr) {
 
 func (p *planner) join(n *logical.Join, wanted []*expr.Column) *exec.Node {
 	sides := [2]*joinSide{{input: n.Left, columns: logical.SetOf(n.Left.Output())}, {input: n.Right, columns: logical.SetOf(n.Right.Output())}}
-	operator := splitTerms(n, sides)
-	operator.Single = n.Type == logical.Single
+	buildLeft, hint := p.strategy(n)
+	operator := &join.Operator{Terms: n.Terms, Test: n.Test}
+	if hint != logical.NestedLoop {
+		operator = splitTerms(n, sides)
+	}
+	operator.BuildLeft, operator.Single = buildLeft, n.Type == logical.Single
 	operator.Pairs = operator.Single || n.Type <= plan.FullOuter
-	operator.BuildLeft, operator.Shuffled = p.strategy(n)
-	operator.Shuffled = operator.Shuffled && len(sides[0].keys) > 0 && !operator.NullAware
-	build := lo.Ternary(operator.BuildLeft, 0, 1)
+	if len(sides[0].keys) > 0 && !operator.NullAware {
+		operator.Method = methods[hint]
+		operator.Adapts = hint == logical.NoHint && p.env.Adaptive && p.env.BroadcastThreshold >= 0
+	}
+	build := lo.Ternary(buildLeft, 0, 1)
 
 	tested := logical.Uses(&logical.Join{Terms: operator.Terms, Test: operator.Test})
 	needed := lo.Assign(tested, logical.SetOf(wanted))
@@ -57,22 +64,39 @@ func (p *planner) join(n *logical.Join, wanted []*expr.Column) *exec.Node {
 		keyed := logical.Extended(side.input, side.definitions...)
 		needed.Add(side.keys...)
 		columns := needed.Among(keyed.Output())
-		input := p.exactly(keyed, columns)
-		switch {
-		case operator.Shuffled:
-			input = hashExchange(input, side.keys)
-		case i == build:
-			input = newNode(exec.Exchange{}, columns, func() (string, string) { return "BroadcastExchange", "" }, input)
-		}
 		for position, column := range columns {
 			places[column] = join.Column{Build: i == build, Position: position}
 		}
-		inputs[i], operator.Tested = input, append(operator.Tested, tested.Among(columns)...)
-		*lo.Ternary(i == build, &operator.Build, &operator.Probe) = join.Side{Keys: layoutOf(columns).of(side.keys), Keep: keeps[n.Type][i]}
+		inputs[i], operator.Tested = p.exactly(keyed, columns), append(operator.Tested, tested.Among(columns)...)
+		own := join.Side{Keys: layoutOf(columns).of(side.keys), Keep: keeps[n.Type][i], Layout: partition.Whole}
+		if *lo.Ternary(i == build, &operator.Build, &operator.Probe) = own; i != build {
+			p.findPruned(operator, side)
+		}
 	}
+	p.addExchanges(operator, sides, inputs, build)
 	placeOf := func(column *expr.Column, _ int) join.Column { return places[column] }
 	operator.TestedFrom, operator.Output = lo.Map(operator.Tested, placeOf), lo.Map(wanted, placeOf)
 	return newNode(operator, wanted, func() (string, string) { return joinLine(n, operator, sides) }, inputs...)
+}
+
+// findPruned finds the scans under the probe side that may skip what is outside the range of the build side's keys.
+func (p *planner) findPruned(operator *join.Operator, probe *joinSide) {
+	for k, key := range probe.keys {
+		scan, column := p.prunedBy(probe.input, key)
+		if dropsUnmatched := operator.Probe.Keep == join.None || operator.Probe.Keep == join.Matched; scan != nil && dropsUnmatched && !operator.NullSafe[k] {
+			operator.Pruned = append(operator.Pruned, join.Pruned{Scan: scan, Column: column, Key: k})
+		}
+	}
+}
+
+func (p *planner) addExchanges(operator *join.Operator, sides [2]*joinSide, inputs []*exec.Node, build int) {
+	if operator.Method == join.Broadcast {
+		inputs[build] = newNode(exec.Exchange{}, inputs[build].Columns, func() (string, string) { return "BroadcastExchange", "" }, inputs[build])
+		return
+	}
+	for i, shuffle := range p.pairing([2]logical.Node{sides[0].input, sides[1].input}, inputs, [2][]*expr.Column{sides[0].keys, sides[1].keys}) {
+		lo.Ternary(i == build, &operator.Build, &operator.Probe).Layout, inputs[i] = shuffle.Layout, shuffle.over(inputs[i])
+	}
 }
 
 // splitTerms gives the sides their keys, and returns an operator with the terms that are left.
@@ -103,30 +127,36 @@ func splitTerms(n *logical.Join, sides [2]*joinSide) *join.Operator {
 	return operator
 }
 
+// methods has the method for each hint. Without one, a side that is too large to broadcast is hashed, which is fastest.
+var methods = map[logical.Strategy]join.Method{
+	logical.NoHint: join.ShuffledHash, logical.ShuffleHash: join.ShuffledHash, logical.SortMerge: join.SortMerge, logical.Broadcast: join.Broadcast,
+}
+
 // strategy picks the side to build by the hints, or else by size. The right one is preferred, as that keeps the left's order.
-func (p *planner) strategy(n *logical.Join) (buildLeft, shuffled bool) {
+func (p *planner) strategy(n *logical.Join) (buildLeft bool, hint logical.Strategy) {
 	left, right, threshold := p.sizes.Bytes(n.Left), p.sizes.Bytes(n.Right), float64(p.env.BroadcastThreshold)
-	hint := n.RightHint
-	switch {
+	switch hint = max(n.LeftHint, n.RightHint); {
 	case n.Type == logical.Single || n.Type == logical.Mark:
-	case n.LeftHint != n.RightHint:
-		buildLeft, hint = n.LeftHint > n.RightHint, max(n.LeftHint, n.RightHint)
+		hint = n.RightHint
+	case n.LeftHint != n.RightHint && hint != logical.SortMerge:
+		buildLeft = n.LeftHint > n.RightHint
 	default:
 		buildLeft = right > threshold && left < right
 	}
-	if hint != logical.NoHint {
-		return buildLeft, hint != logical.Broadcast
+	if hint == logical.NoHint && lo.Ternary(buildLeft, left, right) <= threshold {
+		hint = logical.Broadcast
 	}
-	return buildLeft, lo.Ternary(buildLeft, left, right) > threshold
+	return buildLeft, hint
 }
+
+var joinNames = map[join.Method]string{join.Broadcast: "BroadcastHashJoin", join.ShuffledHash: "ShuffledHashJoin", join.SortMerge: "SortMergeJoin"}
 
 func joinLine(n *logical.Join, operator *join.Operator, sides [2]*joinSide) (name, arguments string) {
 	parts := []string{
 		logical.List(sides[0].keys), logical.List(sides[1].keys), logical.JoinName(n), lo.Ternary(operator.BuildLeft, "BuildLeft", "BuildRight"),
 		logical.Text(expr.NewAnd(operator.Terms...)), logical.Text(operator.Test),
 	}
-	name = lo.Ternary(operator.Shuffled, "ShuffledHashJoin", "BroadcastHashJoin")
-	if len(sides[0].keys) == 0 {
+	if name = joinNames[operator.Method]; len(sides[0].keys) == 0 {
 		name, parts = "BroadcastNestedLoopJoin", parts[2:]
 	}
 	return name, strings.Join(lo.Compact(parts), ", ")

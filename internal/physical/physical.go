@@ -9,6 +9,7 @@ import (
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/logical"
@@ -23,11 +24,13 @@ type planner struct {
 	sizes logical.Estimator
 	// repeatable is set below what depends on the order of rows, such as a seeded rand.
 	repeatable bool
+	// scans has the operator that reads each column of a source.
+	scans map[*expr.Column]*exec.Node
 }
 
 // Plan returns operators that give the columns of n, in the given order.
 func Plan(env *action.Env, n logical.Node, columns []*expr.Column) *exec.Node {
-	return (&planner{env: env, sizes: logical.Estimator{}}).exactly(n, columns)
+	return (&planner{env: env, sizes: logical.Estimator{}, scans: map[*expr.Column]*exec.Node{}}).exactly(n, columns)
 }
 
 // layout gives the position of each column.
@@ -109,7 +112,7 @@ func (p *planner) plan(n logical.Node, wanted []*expr.Column) *exec.Node {
 	})
 	switch n := n.(type) {
 	case *logical.Scan:
-		return scan(n)
+		return p.scan(n)
 	case *logical.Project:
 		if len(n.Definitions) == 0 {
 			return p.exactly(n.Input, wanted)
@@ -130,9 +133,9 @@ func (p *planner) plan(n logical.Node, wanted []*expr.Column) *exec.Node {
 		inputs := lo.Map(n.Inputs, func(input logical.Node, i int) *exec.Node { return p.exactly(input, n.Sources[i]) })
 		return newNode(exec.Union{}, n.Columns, lineOf(n), inputs...)
 	case *logical.Sort:
-		input := exchange(p.whole(n.Input), func() string { return "rangepartitioning(" + unbracketed(logical.SortList(n.Keys)) + ")" })
-		positions := layoutOf(input.Columns)
-		return newNode(&sorting.Sort{Keys: positions.sortKeys(n.Keys), Output: positions.of(wanted)}, wanted, lineOf(n), input)
+		return p.sort(n, wanted)
+	case *logical.Repartition:
+		return p.repartition(n)
 	case *logical.Limit:
 		return p.limit(n, wanted)
 	case *logical.Join:
@@ -162,29 +165,13 @@ func (p *planner) limit(n *logical.Limit, wanted []*expr.Column) *exec.Node {
 		below = project.Input
 	}
 	sort, ok := below.(*logical.Sort)
-	if !ok || n.Count == 0 || n.Count+n.Offset > maxTopRows {
+	if !ok || sort.WithinPartitions || n.Count == 0 || n.Count+n.Offset > maxTopRows {
 		input := p.plan(n.Input, wanted)
-		return newNode(&exec.Limit{Count: n.Count, Offset: n.Offset}, input.Columns, lineOf(n), input)
+		return newNode(partition.Limit{Count: n.Count, Offset: n.Offset}, input.Columns, lineOf(n), input)
 	}
 	input := p.whole(sort.Input)
 	top := &sorting.Top{Keys: layoutOf(input.Columns).sortKeys(sort.Keys), Count: int(n.Count), Offset: int(n.Offset)}
 	return newNode(top, input.Columns, func() (string, string) {
 		return "TakeOrderedAndProject", fmt.Sprintf("(limit=%d, offset=%d, orderBy=%s)", n.Count, n.Offset, logical.SortList(sort.Keys))
 	}, input)
-}
-
-func unbracketed(list string) string { return list[1 : len(list)-1] }
-
-func exchange(input *exec.Node, how func() string) *exec.Node {
-	return newNode(exec.Exchange{}, input.Columns, func() (string, string) { return "Exchange", how() }, input)
-}
-
-// hashExchange marks where rows are partitioned by the keys.
-func hashExchange(input *exec.Node, keys []*expr.Column) *exec.Node {
-	return exchange(input, func() string {
-		if len(keys) == 0 {
-			return "SinglePartition"
-		}
-		return "hashpartitioning(" + unbracketed(logical.List(keys)) + ")"
-	})
 }

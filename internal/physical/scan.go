@@ -2,6 +2,7 @@ package physical
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -20,7 +21,40 @@ var filterNames = map[expr.Relation]string{
 	expr.GreaterOrEqual: "GreaterThanOrEqual(%s,%s)", expr.In: "In(%s, [%s])", expr.IsNull: "IsNull(%s%s)", expr.IsNotNull: "IsNotNull(%s%s)",
 }
 
-func scan(n *logical.Scan) *exec.Node {
+func (p *planner) scan(n *logical.Scan) *exec.Node {
+	node := newScan(n)
+	for _, column := range n.Columns {
+		p.scans[column] = node
+	}
+	return node
+}
+
+// prunedBy returns the scan under n, and its column, that a range of the key may prune. n was the last to be planned.
+func (p *planner) prunedBy(n logical.Node, key *expr.Column) (scan *exec.Scan, column int) {
+	ordered := false // What depends on the rows before it must see them all.
+	logical.MapExprs(n, func(e expr.Expr) expr.Expr {
+		ordered = ordered || expr.Has(e, expr.Nondeterministic)
+		return e
+	})
+	switch n := n.(type) {
+	case *logical.Scan:
+		if i := slices.Index(n.Columns, key); i >= 0 && p.scans[key] != nil {
+			if _, prunes := n.Table.(plan.Pruner); prunes {
+				return p.scans[key].Operator.(*exec.Scan), n.Indices[i]
+			}
+		}
+	case *logical.Project, *logical.Filter, *logical.Join:
+		join, isJoin := n.(*logical.Join)
+		for _, input := range logical.Inputs(n) {
+			if !ordered && (!isJoin || join.Type == plan.Inner) && slices.Contains(input.Output(), key) {
+				return p.prunedBy(input, key)
+			}
+		}
+	}
+	return nil, 0
+}
+
+func newScan(n *logical.Scan) *exec.Node {
 	return &exec.Node{Operator: &exec.Scan{Table: n.Table, Columns: n.Indices, Filters: n.Filters}, Columns: n.Columns, Describe: func() profile.Operator {
 		// A source of files describes itself as "format [path]".
 		format, location, isFile := strings.Cut(n.Source, " [")

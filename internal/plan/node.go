@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/types"
 )
@@ -226,6 +229,16 @@ type Sort struct {
 	WithinPartitions bool
 }
 
+// Repartition moves rows to Count partitions, or to the setting's number if that is 0: by the hash of Keys, by ranges
+// of Order or, with neither, evenly. With Coalesce it only merges partitions.
+type Repartition struct {
+	Unary
+	Count    int
+	Keys     []Expr
+	Order    []*SortOrder
+	Coalesce bool
+}
+
 // Limit skips Offset rows and keeps Count. Each is a constant, or nil.
 type Limit struct {
 	Unary
@@ -246,6 +259,11 @@ type Hint struct {
 	Unary
 	Name   string
 	Params []Expr
+}
+
+// IsAboutPartitions reports whether the hint stands for a Repartition.
+func (n *Hint) IsAboutPartitions() bool {
+	return slices.Contains([]string{"coalesce", "repartition", "repartition_by_range", "rebalance"}, strings.ToLower(n.Name))
 }
 
 // Apply runs a table function on each group of its input, or on its batches if it is not Grouped.

@@ -16,6 +16,8 @@ type Operator struct {
 	RowsIn, RowsOut int64
 	// PeakMemory is the most bytes that it held. SpilledBytes is what it wrote to disk.
 	PeakMemory, SpilledBytes int64
+	// PartitionRows has, for an exchange or an aggregation, the rows in each partition.
+	PartitionRows []int64
 }
 
 // Function is the work of one user function.

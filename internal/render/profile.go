@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -24,6 +25,14 @@ type section struct {
 
 func duration(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
 
+func partitionSizes(rows []int64) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	sorted := slices.Sorted(slices.Values(rows))
+	return fmt.Sprintf("; %d partitions of %d to %d rows, median %d", len(rows), sorted[0], sorted[len(rows)-1], sorted[len(rows)/2])
+}
+
 func sections(p *profile.Profile) []section {
 	operators := section{header: []string{"time", "rows in", "rows out", "memory", "spilled", "operator"}}
 	var total time.Duration
@@ -32,7 +41,7 @@ func sections(p *profile.Profile) []section {
 		walk(p.Plan, "", "", func(o *profile.Operator, branch string) {
 			operators.rows = append(operators.rows, []string{
 				duration(o.Time), fmt.Sprint(o.RowsIn), fmt.Sprint(o.RowsOut), memory.Format(o.PeakMemory), memory.Format(o.SpilledBytes),
-				branch + truncate(line(o), maxOperatorText),
+				branch + truncate(line(o), maxOperatorText) + partitionSizes(o.PartitionRows),
 			})
 			operators.shares = append(operators.shares, float64(o.Time)/float64(max(total, 1)))
 		})

@@ -19,11 +19,13 @@ type Backend interface {
 	Close() error
 }
 
-// Query is an analyzed plan within one action. At most one of Run and Write is called, once.
+// Query is an analyzed plan within one action. At most one of Partitions, Run and Write is called, once.
 type Query interface {
 	Schema() []types.Field
 	// Explain takes "simple", "extended" or "formatted".
 	Explain(mode string) (string, error)
+	// Partitions returns their number, and runs as much of the plan as that takes.
+	Partitions() (int, error)
 	// Run gives deliver the rows in order, in frozen batches, one call at a time.
 	Run(deliver expr.Emit) error
 	Write(sink plan.Sink) error

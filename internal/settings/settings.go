@@ -57,6 +57,9 @@ const (
 	PartitionOverwriteMode     = "spark.sql.sources.partitionOverwriteMode"
 )
 
+// MaxPartitions is the most that a shuffle makes.
+const MaxPartitions = 1 << 16
+
 // A setting has a default, and parses text into its field of Values.
 type setting struct {
 	initial func() string
@@ -79,7 +82,7 @@ var known = map[string]setting{
 	ArrowFallbackEnabled:       define("true", parseBool, func(v *Values) *bool { return &v.ArrowFallback }),
 	ArrowDictionaries:          define("false", parseBool, func(v *Values) *bool { return &v.ArrowDictionaries }),
 	MaxRecordsPerBatch:         define("10000", parseRowLimit, func(v *Values) *int { return &v.MaxRecordsPerBatch }),
-	ShufflePartitions:          define("200", countUpTo(1<<24), func(v *Values) *int { return &v.ShufflePartitions }),
+	ShufflePartitions:          define("200", countUpTo(MaxPartitions), func(v *Values) *int { return &v.ShufflePartitions }),
 	AdaptiveEnabled:            define("true", parseBool, func(v *Values) *bool { return &v.Adaptive }),
 	CoalescePartitionsEnabled:  define("true", parseBool, func(v *Values) *bool { return &v.CoalescePartitions }),
 	AutoBroadcastJoinThreshold: define("10MB", parseBytes, func(v *Values) *int64 { return &v.BroadcastThreshold }),

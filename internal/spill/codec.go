@@ -46,6 +46,9 @@ func (e *Encoder) Encode(b *vector.Batch) []byte {
 	return e.block[:checksumSize+len(compressed)]
 }
 
+// PlainSize returns the bytes that the last block takes when it is decoded.
+func (e *Encoder) PlainSize() int { return len(e.plain) }
+
 func (e *Encoder) putBuffer(data []byte) {
 	e.plain = append(binary.NativeEndian.AppendUint64(e.plain, uint64(len(data))), data...)
 	e.plain = append(e.plain, make([]byte, -len(data)&(alignment-1))...)

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/plan"
 )
 
@@ -103,8 +105,13 @@ func (p *parser) queryPrimary() plan.Node {
 }
 
 func (p *parser) organization(node plan.Node) plan.Node {
-	if p.sees("DISTRIBUTE", "CLUSTER") {
-		p.fail("UNSUPPORTED_FEATURE", "%s BY is not supported", p.peek().key)
+	if key := p.acceptAny("DISTRIBUTE", "CLUSTER"); key != "" {
+		p.expect("BY")
+		keys := list(p, p.expr)
+		if node = (&plan.Repartition{Unary: p.unaryOf(node), Keys: keys}); key == "CLUSTER" {
+			order := lo.Map(keys, func(e plan.Expr, _ int) *plan.SortOrder { return plan.Ordered(e) })
+			node = &plan.Sort{Unary: p.unaryOf(node), Order: order, WithinPartitions: true}
+		}
 	}
 	if key := p.acceptAny("ORDER", "SORT"); key != "" {
 		p.expect("BY")
@@ -140,10 +147,9 @@ func (p *parser) selection() plan.Node {
 	if p.accept("WHERE") {
 		node = &plan.Where{Unary: p.unaryOf(node), Condition: p.expr()}
 	}
-	for _, hint := range hints {
-		hint.Unary = p.unaryOf(node)
-		node = hint
-	}
+	// A join hint is about the relations in FROM, and one about partitions about the result.
+	ofResult, ofJoins := lo.FilterReject(hints, func(hint *plan.Hint, _ int) bool { return hint.IsAboutPartitions() })
+	node = p.hinted(node, ofJoins)
 	if p.sees("GROUP", "HAVING") {
 		node = p.aggregate(node, items)
 	} else {
@@ -151,6 +157,14 @@ func (p *parser) selection() plan.Node {
 	}
 	if p.windowClause(); distinct {
 		node = &plan.Distinct{Unary: p.unaryOf(node)}
+	}
+	return p.hinted(node, ofResult)
+}
+
+func (p *parser) hinted(node plan.Node, hints []*plan.Hint) plan.Node {
+	for _, hint := range hints {
+		hint.Unary = p.unaryOf(node)
+		node = hint
 	}
 	return node
 }

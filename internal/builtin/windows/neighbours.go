@@ -16,7 +16,7 @@ var neighbours = []kit.Entry{
 		Usage: "nth_value(expr, n)", Doc: "Returns the value in row n of the frame, from 1.", Params: kit.Params{kit.Any, kit.Int},
 		Bind: func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 			n, err := positive(b, args[1])
-			return picking("nth_value", "", args, false, func(w *expr.Window, c counted, sources []int32) {
+			return picking("nth_value", "", nil, args, false, func(w *expr.Window, c counted, sources []int32) {
 				for row := range sources {
 					sources[row] = c.pick(int64(c.before(w.Starts[row]))+int64(n)-1, w.Starts[row], w.Ends[row])
 				}
@@ -40,7 +40,8 @@ func shiftEntry(name, where string, direction int64) kit.Entry {
 				return nil, err
 			}
 			frame := fmt.Sprintf("ROWS BETWEEN %d FOLLOWING AND %[1]d FOLLOWING", offset*direction)
-			return picking(name, frame, args, false, func(w *expr.Window, c counted, sources []int32) { shift(w, c, offset*direction, sources) }), nil
+			reach := &expr.Reach{Before: max(0, -offset*direction), After: max(0, offset*direction)}
+			return picking(name, frame, reach, args, false, func(w *expr.Window, c counted, sources []int32) { shift(w, c, offset*direction, sources) }), nil
 		},
 	}
 }
@@ -92,11 +93,11 @@ func (c counted) pick(number int64, first, end int32) int32 {
 
 // picking returns a call that gives each row the first argument of the row that choose names. Where that is -1 it
 // gives the row's third argument, or null. Without a frame of its own, it uses the window's.
-func picking(name, ownFrame string, args []expr.Expr, ignoreNulls bool, choose func(w *expr.Window, c counted, sources []int32)) expr.Expr {
+func picking(name, ownFrame string, reach *expr.Reach, args []expr.Expr, ignoreNulls bool, choose func(w *expr.Window, c counted, sources []int32)) expr.Expr {
 	return newCall(name, args[0].Type(), &expr.WindowFunction{
-		Framed: ownFrame == "", FrameText: ownFrame,
+		Framed: ownFrame == "", FrameText: ownFrame, Reach: reach,
 		IgnoringNulls: func(expr.Binder, *expr.Call) (expr.Expr, error) {
-			return picking(name+" ignoring nulls", ownFrame, args, true, choose), nil
+			return picking(name+" ignoring nulls", ownFrame, nil, args, true, choose), nil
 		},
 		Compute: func(w *expr.Window, values []*vector.Vector) (*vector.Vector, error) {
 			var c counted

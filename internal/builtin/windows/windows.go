@@ -39,15 +39,15 @@ func newCall(name string, result types.Type, impl *expr.WindowFunction, args ...
 }
 
 func ranking[T int32 | float64](name, doc string, result types.Type, value func(place) T) kit.Entry {
-	impl := &expr.WindowFunction{FrameText: runningRows, Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
+	impl := &expr.WindowFunction{FrameText: runningRows, Reach: &expr.Reach{Peers: true}, Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
 		out := vector.New(result, w.Rows)
-		values, partitions, run := vector.Values[T](out), w.Partitions, int32(0)
+		values, partitions, run := vector.Values[T](out), w.Partitions, w.RunsBefore
 		for r, start := range w.Peers[:len(w.Peers)-1] {
 			if run++; start == partitions[1] {
 				partitions, run = partitions[1:], 1
 			}
-			first, end := partitions[0], w.Peers[r+1]
-			shared := value(place{start - first, end - first, run, partitions[1] - first})
+			first, end := partitions[0]-w.RowsBefore, w.Peers[r+1]
+			shared := value(place{start - first, end - first, run, partitions[1] - first + w.RowsAfter})
 			for row := start; row < end; row++ {
 				values[row] = shared
 			}
@@ -64,12 +64,12 @@ func ranking[T int32 | float64](name, doc string, result types.Type, value func(
 
 // byRow returns a call whose value depends on a row's position, from 0, and on its partition's size.
 func byRow(name string, value func(row, rows int32) int32, args ...expr.Expr) expr.Expr {
-	return newCall(name, types.Int, &expr.WindowFunction{FrameText: runningRows, Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
+	return newCall(name, types.Int, &expr.WindowFunction{FrameText: runningRows, Reach: &expr.Reach{}, Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
 		out := vector.New(types.Int, w.Rows)
 		for p, first := range w.Partitions[:len(w.Partitions)-1] {
 			values := vector.Values[int32](out)[first:w.Partitions[p+1]]
 			for row := range values {
-				values[row] = value(int32(row), int32(len(values)))
+				values[row] = value(w.RowsBefore+int32(row), w.RowsBefore+int32(len(values))+w.RowsAfter)
 			}
 		}
 		return out, nil

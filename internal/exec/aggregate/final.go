@@ -1,19 +1,24 @@
 package aggregate
 
 import (
+	"cmp"
+	"slices"
+
+	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/memory"
 	"github.com/gleed/gleed/internal/vector"
 )
 
 // final is one worker's side of the last phase.
 type final struct {
 	*run
-	parts    int
 	states   *states
 	reducers []expr.Reducer
-	part     vector.Arena // lasts for one part
+	part     vector.Arena // lasts for one piece
+	builder  vector.Builder
 }
 
 func (f *final) start() error {
@@ -29,45 +34,66 @@ func (f *final) start() error {
 	return nil
 }
 
-func (f *final) emitPart(part int, emit expr.Emit) error {
+func (f *final) emitPart(part, parts int, emit expr.Emit) error {
+	sides := []partition.Side{{Part: f.store.Part(part, parts), Keys: f.Keys}}
+	for _, p := range f.partials {
+		sides = append(sides, partition.Side{Part: p.groups.Part(part, parts), Keys: exec.FirstPositions(len(f.Keys))})
+	}
+	return partition.Split(sides, func(pieces []*partition.Part) error { return f.emitPiece(pieces[0], pieces[1:], emit) })
+}
+
+func (f *final) emitPiece(rows *partition.Part, groups []*partition.Part, emit expr.Emit) error {
 	s := f.states
 	s.reset()
 	f.part.Reset()
 	if f.Global {
 		s.insert(nil, []int32{0})
 	}
-	for _, p := range f.partials {
-		if err := f.merge(p, p.groups.Read(part, f.parts)); err != nil {
+	for i, p := range f.partials {
+		if err := groups[i].Each(&f.builder, func(b *vector.Batch) error { return f.merge(p, b) }); err != nil {
 			return err
 		}
 	}
-	rows := f.part.ConcatBatches(f.inputTypes, f.rows.Read(part, f.parts))
-	ids := f.part.Indices(rows.Rows)
-	for from := 0; from < rows.Rows; from += f.q.BatchRows {
-		to := min(from+f.q.BatchRows, rows.Rows)
-		s.arena.Reset()
-		if err := f.q.Err(); err != nil {
-			return err
-		}
-		if err := s.update(rows.Slice(from, to), ids[from:to]); err != nil {
-			return err
-		}
-	}
-	if err := s.account(); err != nil || s.table.Len() == 0 {
+	reduced, err := f.add(rows)
+	switch {
+	case err != nil || s.table.Len() == 0:
 		return err
+	case f.Repeatable:
+		return f.emitSorted(reduced, emit)
 	}
-	reduced, err := f.reduce(rows, ids)
+	return s.emit(reduced, emit)
+}
+
+// add aggregates the rows, and returns the results of the calls that see whole groups.
+func (f *final) add(rows *partition.Part) ([]*vector.Vector, error) {
+	s := f.states
+	update := func(b *vector.Batch, ids []int32) error {
+		err := s.update(b, ids)
+		if s.account(); err == nil && s.reserved > f.q.MemoryLimit && s.reserved > 8*partition.WorkingSet(f.q.Env) {
+			return memory.TooLarge("the state of one group", s.reserved, f.q.MemoryLimit)
+		}
+		return cmp.Or(err, f.q.Err())
+	}
+	if !slices.ContainsFunc(f.reducers, func(r expr.Reducer) bool { return r != nil }) {
+		return nil, rows.Each(&f.builder, func(b *vector.Batch) error {
+			s.arena.Reset()
+			return update(b, s.arena.Indices(b.Rows))
+		})
+	}
+	all, err := rows.LoadGroups(&f.builder)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	inPart := func(b *vector.Batch) error {
-		b.Partition = part
-		return emit(b)
+	ids := f.part.Indices(all.Rows)
+	for from := 0; from < all.Rows && err == nil; from += f.q.BatchRows {
+		to := min(from+f.q.BatchRows, all.Rows)
+		s.arena.Reset()
+		err = update(all.Slice(from, to), ids[from:to])
 	}
-	if f.Repeatable {
-		return f.emitSorted(reduced, inPart)
+	if err != nil || s.table.Len() == 0 {
+		return nil, err
 	}
-	return s.emit(reduced, inPart)
+	return f.reduce(all, ids)
 }
 
 // emitSorted passes on the groups in the order of their keys.
@@ -83,20 +109,18 @@ func (f *final) emitSorted(reduced []*vector.Vector, emit expr.Emit) error {
 	groups := f.part.ConcatBatches(vector.Types(batches[0].Columns), batches)
 	order := f.part.Sequence(groups.Rows)
 	new(sorting.Sorter).Sort(groups, sorting.Ascending(len(f.Keys)), order)
-	return sorting.EmitRows(f.q, &f.states.arena, groups, order, emit)
+	return sorting.EmitRows(f.q.Env, &f.states.arena, groups, order, emit)
 }
 
 // merge adds a worker's groups, which come as their keys and then their numbers.
-func (f *final) merge(from *partial, batches []*vector.Batch) error {
+func (f *final) merge(from *partial, b *vector.Batch) error {
 	s := f.states
-	for _, b := range batches {
-		s.arena.Reset()
-		ids := s.arena.Indices(b.Rows)
-		s.insert(b.Columns[:len(f.Keys)], ids)
-		for i, accumulator := range s.accumulators {
-			if err := accumulator.Merge(ids, from.accumulators[i], vector.Values[int32](b.Columns[len(f.Keys)])); err != nil {
-				return err
-			}
+	s.arena.Reset()
+	ids := s.arena.Indices(b.Rows)
+	s.insert(b.Columns[:len(f.Keys)], ids)
+	for i, accumulator := range s.accumulators {
+		if err := accumulator.Merge(ids, from.accumulators[i], vector.Values[int32](b.Columns[len(f.Keys)])); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -117,7 +141,7 @@ func (f *final) reduce(rows *vector.Batch, ids []int32) ([]*vector.Vector, error
 		groups, args := s.rowsFor(i, rows, ids)
 		order, starts := partition.ByGroup(&s.arena, groups, s.table.Len())
 		if c := &f.Calls[i]; c.Traits&expr.User != 0 && len(f.Keys) > 0 {
-			partition.AdviseOnSkew(f.q.Env, c.Name, starts, f.rows.Rows())
+			partition.AdviseOnSkew(f.q.Env, c.Name, partition.Largest(starts), f.store.Rows())
 		}
 		grouped := s.arena.TakeBatch(&vector.Batch{Columns: args}, order).Freeze()
 		result, err := reducer(&expr.Groups{Columns: grouped.Columns, Starts: starts[:len(starts)-1], Ends: starts[1:], Keys: keys})

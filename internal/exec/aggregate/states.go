@@ -48,6 +48,10 @@ func (s *states) insert(keys []*vector.Vector, ids []int32) {
 // update adds b to the accumulators, and sets ids to its rows' groups.
 func (s *states) update(b *vector.Batch, ids []int32) error {
 	s.insert(b.Pick(s.Keys).Columns, ids)
+	return s.accumulate(b, ids)
+}
+
+func (s *states) accumulate(b *vector.Batch, ids []int32) error {
 	for i, accumulator := range s.accumulators {
 		if accumulator == nil {
 			continue
@@ -96,7 +100,7 @@ func (s *states) firstSeen(call int, groups []int32, args []*vector.Vector) []in
 }
 
 // account brings the reservation up to what the states hold.
-func (s *states) account() error {
+func (s *states) account() {
 	size := s.table.Size()
 	for i, accumulator := range s.accumulators {
 		if accumulator != nil {
@@ -106,11 +110,8 @@ func (s *states) account() error {
 			size += s.seen[i].Size()
 		}
 	}
-	err := s.memory.Grow(size - s.reserved)
-	if err == nil {
-		s.reserved = size
-	}
-	return err
+	s.holder.Force(size - s.reserved)
+	s.reserved = size
 }
 
 // emit passes on the groups. reduced has the results of the calls that have no accumulator.

@@ -1,19 +1,40 @@
-// Package join is the hash join, for every join type.
+// Package join joins by hashing or by merging, for every join type.
 //
 // A broadcast join builds one table that all workers probe as the other side streams by. A shuffled join partitions
 // both sides, and joins each range of partitions on its own. Without keys, every row has the same one, which makes
-// the join a nested loop.
+// the join a nested loop. A broadcast side that turns out too large for memory is partitioned after all.
 package join
 
 import (
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/vector"
 )
 
-// smallBuild is the size up to which adaptive execution probes one table instead of partitioning the other side.
-const smallBuild = 1 << 20
+const (
+	// smallBuild is the rows up to which adaptive execution probes one table instead of partitioning the other side.
+	smallBuild = 1 << 20
+	// maxBroadcastBytes keeps a table's columns within their 32-bit offsets.
+	maxBroadcastBytes = 1 << 30
+)
+
+// Method is how a join pairs rows.
+type Method uint8
+
+// The methods.
+const (
+	Broadcast Method = iota
+	ShuffledHash
+	SortMerge
+)
+
+// Pruned is a column of a scan under the probe side, whose rows count only if it is among the build side's keys.
+type Pruned struct {
+	Scan        *exec.Scan
+	Column, Key int
+}
 
 // Keep says which rows of one side come out on their own, beside or instead of the pairs.
 type Keep uint8
@@ -28,8 +49,9 @@ const (
 
 // Side is one input's part in a join.
 type Side struct {
-	Keys []int
-	Keep Keep
+	Keys   []int
+	Keep   Keep
+	Layout partition.Layout
 }
 
 // Column is a column of one of the sides.
@@ -40,8 +62,11 @@ type Column struct {
 
 // Operator joins its two inputs.
 type Operator struct {
-	BuildLeft    bool
-	Shuffled     bool
+	BuildLeft bool
+	Method    Method
+	// Adapts lets a shuffled join whose build side turns out small be a broadcast one.
+	Adapts       bool
+	Pruned       []Pruned
 	Probe, Build Side
 	NullSafe     []bool // for each key, whether null matches null
 	// Pairs is set if matching pairs come out. Single makes a probe row's second match an error.
@@ -60,43 +85,50 @@ type run struct {
 	*Operator
 	q            *exec.Query
 	node         *exec.Node
+	holder       *exec.Holder
 	probe, build *exec.Node
 }
 
 // Open implements exec.Operator.
 func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
-	r := &run{o, q, n, n.Inputs[0], n.Inputs[1]}
+	r := &run{o, q, n, n.Hold(q, "a join"), n.Inputs[0], n.Inputs[1]}
 	if o.BuildLeft {
 		r.probe, r.build = r.build, r.probe
 	}
-	var keys []int
-	if o.Shuffled {
-		keys = o.Build.Keys
-	}
-	buildRows, err := partition.Gather(q, r.build, keys, n.Memory(q, "a join"))
-	switch {
-	case err != nil:
+	built, err := partition.Gather(q, r.build, r.holder, o.Build.Layout)
+	if err != nil {
 		return nil, err
-	case buildRows.Rows() == 0 && (o.Probe.Keep == None || o.Probe.Keep == Matched):
-		return nil, nil
-	case !o.Shuffled || q.Adaptive && buildRows.Rows() <= smallBuild && buildRows.Size() <= 64*smallBuild:
-		return r.broadcast(buildRows)
 	}
-	return r.shuffle(buildRows)
+	if built.Rows() == 0 && (o.Probe.Keep == None || o.Probe.Keep == Matched) && (o.Method == Broadcast || built.Merges) {
+		n.Partitions = 1
+		return nil, nil
+	}
+	fits := !built.IsSpilled() && built.Size() <= min(q.MemoryLimit/4, maxBroadcastBytes)
+	small := o.Adapts && built.Rows() <= smallBuild && built.Size() <= 64*smallBuild
+	if fits && (o.Method == Broadcast || small) {
+		return r.broadcast(built)
+	}
+	return r.shuffle(built)
 }
 
-func (r *run) broadcast(buildRows *partition.Store) (exec.Stream, error) {
+func (r *run) broadcast(built *partition.Store) (exec.Stream, error) {
 	var t *table
 	err := r.node.Timed(func() error {
-		t = r.newTable(nil, nil, buildRows.Read(0, 1))
+		rows, err := built.All().Load(new(vector.Builder), "the broadcast side of a join")
+		if err != nil {
+			return err
+		}
+		t = r.newTable(nil, nil, rows)
+		r.pruneScans(t)
 		t.shareStrings()
-		buildRows.Free()
-		return r.node.Memory(r.q, "").Grow(t.size())
+		r.holder.Force(t.size())
+		return built.Free()
 	})
 	if err != nil {
 		return nil, err
 	}
 	stream, err := r.probe.Open(r.q)
+	r.node.Partitions = r.probe.Partitions
 	stream = stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
 		p, err := r.newProber(next.Push)
 		p.use(t)
@@ -109,46 +141,33 @@ func (r *run) broadcast(buildRows *partition.Store) (exec.Stream, error) {
 	return stream.Then(exec.Produce(r.q.Env, morsels, func() (func(int, expr.Emit) error, error) {
 		var arena vector.Arena
 		return func(morsel int, emit expr.Emit) error {
-			return r.emitBuildRows(&arena, t, morsel*exec.MorselRows, min((morsel+1)*exec.MorselRows, t.rows.Rows), emit)
+			from := morsel * exec.MorselRows
+			return r.emitBuildRows(&arena, t, from, min(from+exec.MorselRows, t.rows.Rows), exec.InPartition(r.node.Partitions-1, emit))
 		}, nil
 	})), err
 }
 
-func (r *run) shuffle(buildRows *partition.Store) (exec.Stream, error) {
-	memory := r.node.Memory(r.q, "")
-	probeRows, err := partition.Gather(r.q, r.probe, r.Probe.Keys, memory)
-	if err != nil {
-		return nil, err
+// pruneScans tells the probe side's scans the range of the table's keys.
+func (r *run) pruneScans(t *table) {
+	for _, target := range r.Pruned {
+		key, low, high := t.rows.Columns[r.Build.Keys[target.Key]], -1, -1
+		for row := range key.Len {
+			switch {
+			case key.IsNull(row):
+			case low < 0:
+				low, high = row, row
+			case vector.Compare(key, row, key, low) < 0:
+				low = row
+			case vector.Compare(key, row, key, high) > 0:
+				high = row
+			}
+		}
+		for relation, row := range map[expr.Relation]int{expr.GreaterOrEqual: low, expr.LessOrEqual: high} {
+			if row >= 0 {
+				target.Scan.Prune(plan.Filter{Column: target.Column, Relation: relation, Values: expr.NewLiteral(key.Repeat(row, 1)).Value})
+			}
+		}
 	}
-	parts := partition.Parts(buildRows.Rows()+probeRows.Rows(), exec.MorselRows)
-	return exec.Produce(r.q.Env, parts, func() (func(int, expr.Emit) error, error) {
-		var built, joined vector.Arena
-		var t *table
-		p, err := r.newProber(nil)
-		return func(part int, emit expr.Emit) error {
-			built.Reset()
-			t = r.newTable(&built, t, buildRows.Read(part, parts))
-			size := t.size()
-			if err := memory.Grow(size); err != nil {
-				return err
-			}
-			defer memory.Shrink(size)
-			p.use(t)
-			p.emit = emit
-			for _, batches := range vector.Divide(probeRows.Read(part, parts), r.q.BatchRows) {
-				joined.Reset()
-				b := joined.ConcatBatches(r.probe.Types(), batches)
-				b.Partition = part
-				if err := p.push(b); err != nil {
-					return err
-				}
-			}
-			if r.Build.Keep == None {
-				return nil
-			}
-			return r.emitBuildRows(&joined, t, 0, t.rows.Rows, emit)
-		}, err
-	}), nil
 }
 
 // emitBuildRows passes on those of the table's rows from to to that the build side keeps.

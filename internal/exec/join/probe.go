@@ -5,7 +5,6 @@ import (
 	"github.com/gleed/gleed/internal/eval"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/hashtable"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -13,8 +12,10 @@ import (
 // prober is one worker's side of a join.
 type prober struct {
 	*run
-	table       *table
-	finder      *hashtable.Finder
+	table  *table
+	finder interface {
+		Find([]*vector.Vector, []int32)
+	}
 	terms, test *eval.Program
 	emit        expr.Emit
 	// perBatch lasts for a batch of probe rows, and perOutput for a batch of pairs.
@@ -23,7 +24,18 @@ type prober struct {
 	input *vector.Batch
 	// For each probe row: whether it has a match, and whether Test was null for a pair of it.
 	matched, unknown []bool
+	// history, if the build side comes in several tables, has those marks for all the probe rows.
+	history *history
 }
+
+type history struct {
+	matched, unknown []bool
+	next             int // the first row of the next batch
+	isLastTable      bool
+}
+
+// isFinal reports whether a probe row that has no match now never will.
+func (p *prober) isFinal() bool { return p.history == nil || p.history.isLastTable }
 
 func (r *run) newProber(emit expr.Emit) (*prober, error) {
 	p := &prober{run: r, emit: emit}
@@ -37,7 +49,11 @@ func (r *run) newProber(emit expr.Emit) (*prober, error) {
 	return p, err
 }
 
-func (p *prober) use(t *table) { p.table, p.finder = t, t.keys.NewFinder() }
+func (p *prober) use(t *table) {
+	if p.table, p.finder = t, t.keys.NewFinder(); t.sortedKeys != nil {
+		p.finder = &merger{table: t}
+	}
+}
 
 func (p *prober) push(b *vector.Batch) error {
 	p.perBatch.Reset()
@@ -45,21 +61,28 @@ func (p *prober) push(b *vector.Batch) error {
 	p.input = b
 	ids, nullKeys := p.lookUp()
 	byKeysAlone := p.terms == nil && p.test == nil
-	if byKeysAlone && p.Pairs && p.table.starts == nil && p.table.batchRows >= b.Rows {
+	if byKeysAlone && p.Pairs && p.table.starts == nil && p.table.batchRows >= b.Rows && p.history == nil {
 		return p.emitUnique(ids)
 	}
-	p.matched, p.unknown = p.perBatch.Marks(b.Rows), p.perBatch.Marks(b.Rows)
+	if h := p.history; h != nil {
+		p.matched, p.unknown, h.next = h.matched[h.next:h.next+b.Rows], h.unknown[h.next:h.next+b.Rows], h.next+b.Rows
+	} else {
+		p.matched, p.unknown = p.perBatch.Marks(b.Rows), p.perBatch.Marks(b.Rows)
+	}
 	if byKeysAlone && !p.Pairs && p.Build.Keep == None {
 		for row, id := range ids {
-			p.matched[row] = id >= 0
+			p.matched[row] = p.matched[row] || id >= 0
 		}
 	} else if err := p.eachPairs(ids); err != nil || p.Pairs {
 		return err
 	}
 	if p.NullAware && p.table.rows.Rows > 0 {
 		for row := range p.unknown {
-			p.unknown[row] = p.table.hasNullKey || nullKeys != nil && nullKeys[row]
+			p.unknown[row] = p.unknown[row] || p.table.hasNullKey || nullKeys != nil && nullKeys[row]
 		}
+	}
+	if !p.isFinal() {
+		return nil
 	}
 	return p.emitProbeRows()
 }
@@ -124,7 +147,7 @@ func (p *prober) gather(columns []Column, probeRows, buildRows []int32, gaps boo
 func (p *prober) eachPairs(ids []int32) error {
 	t, limit := p.table, min(p.table.batchRows, exec.RowsPerBatch(p.q.Env, p.input))
 	probeRows, buildRows := p.perBatch.Indices(limit + 1)[:0], p.perBatch.Indices(limit + 1)[:0]
-	outer, firstIsEnough := p.Pairs && p.Probe.Keep == Unmatched, !p.Pairs && p.Build.Keep == None
+	outer, firstIsEnough := p.Pairs && p.Probe.Keep == Unmatched && p.isFinal(), !p.Pairs && p.Build.Keep == None
 	for row, id := range ids {
 		var matches []int32
 		if id >= 0 {

@@ -17,24 +17,28 @@ type table struct {
 	// Key k has the rows byKey[starts[k]:starts[k+1]]. Both are nil if keys are unique: key k is then row k.
 	byKey, starts []int32
 	matched       []atomic.Bool // if the build side keeps rows
+	sortedKeys    *vector.Batch // in place of keys, for a merge
 	hasNullKey    bool
 	batchRows     int // how many of its rows make a batch
 }
 
-// newTable indexes the batches. It reuses the memory of old, which may be nil.
-func (r *run) newTable(arena *vector.Arena, old *table, batches []*vector.Batch) *table {
-	t := &table{rows: arena.ConcatBatches(r.build.Types(), batches)}
-	t.batchRows = exec.RowsPerBatch(r.q.Env, t.rows)
-	keys, ids := t.rows.Pick(r.Build.Keys).Columns, arena.Indices(t.rows.Rows)
+// newTable indexes the rows. It reuses the memory of old, which may be nil.
+func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch) *table {
+	t := &table{rows: rows, batchRows: exec.RowsPerBatch(r.q.Env, rows)}
+	keys := rows.Pick(r.Build.Keys).Columns
 	if old != nil {
 		t.keys = old.keys
 		t.keys.Reset()
 	} else {
 		t.keys = hashtable.New(vector.Types(keys))
 	}
-	t.keys.Insert(keys, ids)
-	if t.keys.Len() < t.rows.Rows {
-		t.byKey, t.starts = partition.ByGroup(arena, ids, t.keys.Len())
+	if r.Method == SortMerge {
+		t.sort(arena, keys)
+	} else {
+		ids := arena.Indices(rows.Rows)
+		if t.keys.Insert(keys, ids); t.keys.Len() < rows.Rows {
+			t.byKey, t.starts = partition.ByGroup(arena, ids, t.keys.Len())
+		}
 	}
 	if r.Build.Keep != None {
 		t.matched = make([]atomic.Bool, t.rows.Rows)

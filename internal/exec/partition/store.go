@@ -1,7 +1,8 @@
 // Package partition is the store that every blocking operator keeps its rows in.
 //
-// Each incoming batch is reordered by partition and kept whole, so that a range of partitions is one slice of it.
-// Reading returns rows in input order.
+// Rows are gathered into chunks. A chunk is reordered by partition and kept whole, so that a range of partitions is
+// one slice of it. When the budget is short, a writer moves its chunks to a file, partition by partition. Reading
+// returns rows in input order either way.
 package partition
 
 import (
@@ -9,138 +10,167 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/exec"
-	"github.com/gleed/gleed/internal/hashtable"
-	"github.com/gleed/gleed/internal/memory"
+	"github.com/gleed/gleed/internal/spill"
+	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
-)
-
-// Count is the number of partitions. A hash's top bits choose one.
-const (
-	bits  = 6
-	Count = 1 << bits
 )
 
 // Store holds partitioned rows. Writers fill it at the same time; it is read after Seal.
 type Store struct {
-	memory *memory.Reservation
+	env    *action.Env
+	holder *exec.Holder
+	types  []types.Type
+	Layout
+	file *spill.File
 
-	mutex  sync.Mutex
-	chunks []*chunk
-	rows   int
-	size   int64
+	mutex   sync.Mutex
+	writers []*Writer
+	// After Seal the rows are in chunks or, if any were spilled, all in segments, by partition.
+	chunks   []*chunk
+	segments [][]segment
+	rows     []int64 // by partition
+	size     int64
+	reserved int64
 }
 
 type chunk struct {
 	batch  *vector.Batch
-	starts [Count + 1]int32
+	starts []int32 // of each partition, and the end
+	size   int64
 }
 
-// NewStore returns an empty store that reserves what it holds.
-func NewStore(memory *memory.Reservation) *Store { return &Store{memory: memory} }
+// segment is rows of one morsel, in a batch or in a spilled block.
+type segment struct {
+	batch    *vector.Batch
+	block    *spill.Place
+	from, to int32
+	morsel   int32
+	rowSize  int32
+}
 
-// Gather drains a node into a store, partitioned by the hash of the key columns.
-func Gather(q *exec.Query, input *exec.Node, keys []int, memory *memory.Reservation) (*Store, error) {
-	store := NewStore(memory)
-	_, err := exec.Drain(q, input, func() exec.Consumer {
-		writer := store.NewWriter()
-		return exec.Step(nil, func(b *vector.Batch) error { return writer.AddHashed(b, keys) })
-	})
-	store.Seal()
+func (s segment) rows() int { return int(s.to - s.from) }
+
+// NewStore returns an empty store, which the end of the action frees.
+func NewStore(env *action.Env, holder *exec.Holder, columnTypes []types.Type, layout Layout) *Store {
+	s := &Store{env: env, holder: holder, types: columnTypes, Layout: layout, file: spill.NewFile(env.Ctx, env.LocalDir), rows: make([]int64, layout.Count)}
+	env.OnClose(s.file.Close)
+	return s
+}
+
+// Gather drains a node into a store.
+func Gather(q *exec.Query, input *exec.Node, holder *exec.Holder, layout Layout) (*Store, error) {
+	var store *Store
+	open := func() *Store {
+		if store == nil { // The input's partitions are known once it is open.
+			store = NewStore(q.Env, holder, input.Types(), layout.For(input))
+		}
+		return store
+	}
+	if _, err := exec.Drain(q, input, func() *Writer { return open().NewWriter() }); err != nil {
+		return nil, err
+	}
+	err := open().Seal()
+	if store.Count > 1 {
+		input.Sizes = store.rows
+	}
 	return store, err
 }
 
-// Writer adds one worker's rows.
-type Writer struct {
-	store      *Store
-	hasher     hashtable.Hasher
-	partitions []uint8
-	order      []int32
-}
-
-// NewWriter returns a writer for one goroutine.
-func (s *Store) NewWriter() *Writer { return &Writer{store: s} }
-
-// AddHashed adds each row of a borrowed batch to the partition of its key. Without keys, that is the first.
-func (w *Writer) AddHashed(b *vector.Batch, keys []int) error {
-	if len(keys) == 0 {
-		c := &chunk{batch: b.Freeze()}
-		for p := range Count {
-			c.starts[p+1] = int32(b.Rows)
+// Seal ends the writing, and restores input order.
+func (s *Store) Seal() error {
+	writers := s.writers
+	s.writers = nil
+	for _, w := range writers {
+		if err := w.flush(); err != nil {
+			return err
 		}
-		return w.store.keep(c)
 	}
-	w.partitions = slices.Grow(w.partitions[:0], b.Rows)[:b.Rows]
-	for i, hash := range w.hasher.Hash(b.Pick(keys).Columns, b.Rows) {
-		w.partitions[i] = uint8(hash >> (64 - bits))
+	if s.IsSpilled() {
+		// The memory is then free for the rows that are read back.
+		if err := s.env.Each(len(writers), func(w int) error { return writers[w].spill() }); err != nil {
+			return err
+		}
+		for _, segments := range s.segments {
+			slices.SortStableFunc(segments, byMorsel)
+		}
+		s.holder.Spilled.Add(s.file.Size())
+		return nil
 	}
-	return w.Add(b, w.partitions)
-}
-
-// Add adds row i of a borrowed batch to partitions[i].
-func (w *Writer) Add(b *vector.Batch, partitions []uint8) error {
-	c := &chunk{}
-	var next [Count]int32
-	for _, p := range partitions {
-		next[p%Count]++
+	for _, w := range writers {
+		s.chunks, s.reserved = append(s.chunks, w.chunks...), s.reserved+w.reserved
 	}
-	for p, rows := range next {
-		next[p], c.starts[p+1] = c.starts[p], c.starts[p]+rows
-	}
-	w.order = slices.Grow(w.order[:0], b.Rows)[:b.Rows]
-	for i, p := range partitions {
-		w.order[next[p%Count]] = int32(i)
-		next[p%Count]++
-	}
-	c.batch = (*vector.Arena)(nil).TakeBatch(b, w.order).Freeze()
-	return w.store.keep(c)
-}
-
-func (s *Store) keep(c *chunk) error {
-	size := c.batch.Size()
-	if err := s.memory.Grow(size); err != nil {
-		return err
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.chunks, s.rows, s.size = append(s.chunks, c), s.rows+c.batch.Rows, s.size+size
+	slices.SortStableFunc(s.chunks, func(a, b *chunk) int { return cmp.Compare(a.batch.Morsel, b.batch.Morsel) })
 	return nil
 }
 
-// Seal ends the writing, and restores input order.
-func (s *Store) Seal() {
-	slices.SortStableFunc(s.chunks, func(a, b *chunk) int { return cmp.Compare(a.batch.Morsel, b.batch.Morsel) })
-}
+func byMorsel(a, b segment) int { return cmp.Compare(a.morsel, b.morsel) }
+
+// IsSpilled reports whether the rows are in a file.
+func (s *Store) IsSpilled() bool { return s.file.Size() > 0 }
 
 // Rows returns the number of rows.
-func (s *Store) Rows() int { return s.rows }
+func (s *Store) Rows() int {
+	var rows int64
+	for _, n := range s.rows {
+		rows += n
+	}
+	return int(rows)
+}
 
-// Size returns the bytes held.
+// Sizes returns the rows in each partition.
+func (s *Store) Sizes() []int64 { return s.rows }
+
+// Size returns the bytes that the rows take in memory.
 func (s *Store) Size() int64 { return s.size }
 
 // Free drops the rows.
-func (s *Store) Free() {
-	s.memory.Shrink(s.size)
-	s.chunks, s.size = nil, 0
+func (s *Store) Free() error {
+	s.holder.Shrink(s.reserved)
+	s.chunks, s.segments, s.reserved = nil, nil, 0
+	return s.file.Close()
 }
 
-// Read returns frozen batches of the rows in the given one of n equal ranges of partitions.
-func (s *Store) Read(part, n int) []*vector.Batch {
-	batches := make([]*vector.Batch, 0, len(s.chunks))
+// All returns all the rows.
+func (s *Store) All() *Part { return s.Part(0, 1) }
+
+// Part returns the given one of n equal ranges of partitions.
+func (s *Store) Part(i, n int) *Part {
+	from, to := i*s.Count/n, (i+1)*s.Count/n
+	segments := make([]segment, 0, len(s.chunks))
 	for _, c := range s.chunks {
-		if from, to := c.starts[part*Count/n], c.starts[(part+1)*Count/n]; from < to {
-			batches = append(batches, c.batch.Slice(int(from), int(to)))
+		if start, end := c.starts[from], c.starts[to]; start < end {
+			segments = append(segments, c.segment(start, end))
 		}
 	}
-	return batches
+	if s.segments != nil {
+		if segments = slices.Concat(s.segments[from:to]...); to-from > 1 {
+			slices.SortStableFunc(segments, byMorsel)
+		}
+	}
+	return newPart(s, segments)
 }
 
-// Parts returns into how many ranges to divide the partitions so that each has about rowsEach of the rows.
-// It does not depend on the number of threads, so neither does the order of a result.
-func Parts(rows, rowsEach int) int {
-	parts := 1
-	for parts < Count && parts*rowsEach < rows {
-		parts *= 2
+func (c *chunk) segment(from, to int32) segment {
+	return segment{batch: c.batch, from: from, to: to, morsel: int32(c.batch.Morsel), rowSize: int32(c.size/int64(c.batch.Rows)) + 1}
+}
+
+// Moved returns a store of the rows in another layout, and frees s.
+func (s *Store) Moved(layout Layout) (*Store, error) {
+	moved, morsels := s.All().NewStore(layout), s.All().Divide(exec.MorselRows)
+	err := s.env.Parallel(len(morsels), func() (func(int) error, error) {
+		writer := moved.NewWriter()
+		var builder vector.Builder
+		return func(m int) error {
+			return morsels[m].Each(&builder, func(b *vector.Batch) error {
+				b.Morsel = m
+				return writer.Push(b)
+			})
+		}, nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return parts
+	return moved, cmp.Or(s.Free(), moved.Seal())
 }

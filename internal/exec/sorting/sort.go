@@ -1,123 +1,123 @@
 package sorting
 
 import (
-	"math/rand/v2"
+	"cmp"
 
-	"github.com/samber/lo"
-
+	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
 
-const samplesPerPartition = 32
+// maxLevels ends the dividing of what will not shrink, such as single rows over the working set.
+const maxLevels = 6
 
-// Sort orders all rows. It divides them into ranges by a sample, and sorts the ranges in parallel.
+// Sort orders rows. It divides them into ranges by a sample, and sorts the ranges in parallel.
 type Sort struct {
 	Keys   []Key
 	Output []int
+	// Layout has the number of ranges, and whether users may see fewer. With AsItComes, each partition is sorted alone.
+	Layout partition.Layout
+	// RangesOnly leaves each range unsorted, with all the rows of its keys.
+	RangesOnly bool
 }
 
 // Open implements exec.Operator.
 func (s *Sort) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
-	columnTypes, memory := n.Inputs[0].Types(), n.Memory(q, "Sort")
-	rows, err := partition.Gather(q, n.Inputs[0], nil, memory)
+	layout, within := partition.Whole, s.Layout.Method == partition.AsItComes
+	if within {
+		layout = s.Layout
+	}
+	store, err := partition.Gather(q, n.Inputs[0], n.Hold(q, "Sort"), layout)
 	if err != nil {
 		return nil, err
 	}
-	parts := partition.Parts(rows.Rows(), exec.MorselRows)
-	if parts > 1 {
-		unsorted := rows
-		rows = partition.NewStore(memory)
-		if err := n.Timed(func() error { return s.divide(q, columnTypes, unsorted, rows) }); err != nil {
+	if n.Partitions = store.Count; store.Count == 1 {
+		err = n.Timed(func() (err error) {
+			store, err = s.divideAll(q, store)
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
+		if n.Inputs[0].Sizes = store.Sizes(); !within {
+			n.Partitions = s.Layout.Visible(q.Env, store.Count, store.Size())
+		}
 	}
-	return exec.Produce(q.Env, parts, func() (func(int, expr.Emit) error, error) {
-		var sorter Sorter
-		var whole, piece vector.Arena
-		return func(part int, emit expr.Emit) error {
-			whole.Reset()
-			b := whole.ConcatBatches(columnTypes, rows.Read(part, parts))
-			order := whole.Sequence(b.Rows)
-			sorter.Sort(b, s.Keys, order)
-			b.Partition = part
-			return EmitRows(q, &piece, b.Pick(s.Output), order, emit)
+	if s.RangesOnly {
+		n.Sizes, n.Inputs[0].Sizes = store.Sizes(), nil
+		return store.Stream(q, n.Partitions), nil
+	}
+	return exec.Produce(q.Env, store.Count, func() (func(int, expr.Emit) error, error) {
+		var worker Worker
+		return func(p int, emit expr.Emit) error {
+			return worker.Emit(q.Env, store.Part(p, store.Count), s.Keys, s.Output, exec.InPartition(p*n.Partitions/store.Count, emit))
 		}, nil
 	}), nil
 }
 
+func (s *Sort) divideAll(q *exec.Query, all *partition.Store) (*partition.Store, error) {
+	count := s.Layout.Count
+	if s.Layout.Merges || s.Layout.Method == partition.AsItComes {
+		count = min(partition.Count, max(all.Rows()/exec.MorselRows+1, rangesFor(q.Env, all.Size())))
+	}
+	if count == 1 {
+		return all, nil
+	}
+	divided, err := divide(q.Env, all.All(), s.Keys, count, !s.RangesOnly, true)
+	return divided, cmp.Or(err, all.Free())
+}
+
+// rangesFor returns how many ranges are likely to fit a working set each.
+func rangesFor(env *action.Env, size int64) int { return int(2*size/partition.WorkingSet(env)) + 1 }
+
+// Worker sorts parts of any size, for one goroutine.
+type Worker struct {
+	sorter  Sorter
+	builder vector.Builder
+	order   vector.Arena
+	piece   vector.Arena
+	level   int
+}
+
+// Emit passes on some columns of the rows, sorted. Nil columns are all of them.
+func (w *Worker) Emit(env *action.Env, rows *partition.Part, keys []Key, columns []int, emit expr.Emit) error {
+	if columns == nil {
+		columns = exec.FirstPositions(len(rows.Types()))
+	}
+	switch {
+	case len(keys) == 0:
+		return rows.Each(&w.builder, func(b *vector.Batch) error { return emit(b.Pick(columns)) })
+	case rows.Size > partition.WorkingSet(env) && w.level < maxLevels:
+		w.level++
+		defer func() { w.level-- }()
+		store, err := divide(env, rows, keys, min(partition.Count, rangesFor(env, rows.Size)), true, false)
+		if err != nil {
+			return err
+		}
+		for p := 0; p < store.Count && err == nil; p++ {
+			err = w.Emit(env, store.Part(p, store.Count), keys, columns, emit)
+		}
+		return cmp.Or(err, store.Free())
+	}
+	b, err := rows.Load(&w.builder, "sorting")
+	if err != nil {
+		return err
+	}
+	w.order.Reset()
+	order := w.order.Sequence(b.Rows)
+	w.sorter.Sort(b, keys, order)
+	return EmitRows(env, &w.piece, b.Pick(columns), order, emit)
+}
+
 // EmitRows passes on the given rows of b, in batches of the usual size.
-func EmitRows(q *exec.Query, arena *vector.Arena, b *vector.Batch, rows []int32, emit expr.Emit) error {
-	for step := exec.RowsPerBatch(q.Env, b); len(rows) > 0; rows = rows[min(step, len(rows)):] {
+func EmitRows(env *action.Env, arena *vector.Arena, b *vector.Batch, rows []int32, emit expr.Emit) error {
+	for step := exec.RowsPerBatch(env, b); len(rows) > 0; rows = rows[min(step, len(rows)):] {
 		arena.Reset()
 		if err := emit(arena.TakeBatch(b, rows[:min(step, len(rows))])); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// divide moves the rows to the partitions of their ranges.
-func (s *Sort) divide(q *exec.Query, columnTypes []types.Type, from, to *partition.Store) error {
-	morsels := vector.Divide(from.Read(0, 1), exec.MorselRows)
-	bounds := s.chooseBounds(columnTypes, morsels)
-	var boundWords [partition.Count]uint64
-	for i, item := range leadingWords(nil, bounds, s.Keys[0]) {
-		boundWords[i] = item.word
-	}
-	from.Free()
-	defer to.Seal()
-	return q.Parallel(len(morsels), func() (func(int) error, error) {
-		writer, partitions := to.NewWriter(), make([]uint8, exec.MorselRows)
-		var arena vector.Arena
-		var items []item
-		return func(morsel int) error {
-			arena.Reset()
-			b := arena.ConcatBatches(columnTypes, morsels[morsel])
-			b.Morsel, morsels[morsel] = morsel, nil
-			items = leadingWords(items, b, s.Keys[0])
-			for row, item := range items {
-				p := 0
-				for step := partition.Count / 2; step > 0; step /= 2 {
-					bound := (p + step - 1) % partition.Count
-					after := item.word > boundWords[bound]
-					if item.word == boundWords[bound] {
-						after = Compare(s.Keys, b, row, bounds, bound) > 0
-					}
-					p += step * vector.Bit(after)
-				}
-				partitions[row] = uint8(p)
-			}
-			return writer.Add(b, partitions[:b.Rows])
-		}, nil
-	})
-}
-
-// chooseBounds returns the last row of each partition but the final one.
-func (s *Sort) chooseBounds(columnTypes []types.Type, morsels [][]*vector.Batch) *vector.Batch {
-	sample := &vector.Batch{Rows: partition.Count * samplesPerPartition}
-	for _, t := range columnTypes {
-		sample.Columns = append(sample.Columns, vector.New(t, 0))
-	}
-	random := rand.New(rand.NewPCG(0, 0))
-	for i := range sample.Rows {
-		batches := morsels[i*len(morsels)/sample.Rows]
-		row := random.IntN(lo.SumBy(batches, func(b *vector.Batch) int { return b.Rows }))
-		for ; row >= batches[0].Rows; batches = batches[1:] {
-			row -= batches[0].Rows
-		}
-		for c, column := range sample.Columns {
-			column.AppendRow(batches[0].Columns[c], row)
-		}
-	}
-	var arena vector.Arena
-	order := arena.Sequence(sample.Rows)
-	new(Sorter).Sort(sample, s.Keys, order)
-	for p := range partition.Count - 1 {
-		order[p] = order[(p+1)*samplesPerPartition]
-	}
-	return arena.TakeBatch(sample, order[:partition.Count-1])
 }

@@ -19,7 +19,8 @@ type Top struct {
 
 // Open implements exec.Operator.
 func (t *Top) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
-	width, memory := len(n.Columns), n.Memory(q, "TakeOrderedAndProject")
+	width, memory := len(n.Columns), n.Hold(q, "TakeOrderedAndProject").Reservation
+	n.Partitions = 1
 	newLeaders := func() *leaders {
 		// The position in the input is the last key, so that ties fall as in a full sort.
 		keys := append(slices.Clip(t.Keys), Key{Column: width})

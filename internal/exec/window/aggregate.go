@@ -7,8 +7,9 @@ import (
 	"github.com/gleed/gleed/internal/vector"
 )
 
-// aggregate computes an aggregate once for each distinct frame.
-func (w *worker) aggregate(call int, args []*vector.Vector) (*vector.Vector, error) {
+// aggregate computes an aggregate once for each distinct frame. earlier, if set, is the state of the partition's rows
+// before these, which every frame has too; the rows are then added to it.
+func (w *worker) aggregate(call int, args []*vector.Vector, earlier expr.Accumulator) (*vector.Vector, error) {
 	c := &w.Calls[call]
 	impl := c.Impl.(*expr.Aggregate)
 	starts, ends := w.frames(c)
@@ -24,7 +25,7 @@ func (w *worker) aggregate(call int, args []*vector.Vector) (*vector.Vector, err
 	if impl.Positions {
 		positions := w.arena.New(types.Long, w.rows.Rows)
 		for row := range positions.Len {
-			vector.Values[int64](positions)[row] = int64(row)
+			vector.Values[int64](positions)[row] = int64(w.around.RowsBefore) + int64(row)
 		}
 		args = append(args, positions)
 	}
@@ -34,7 +35,7 @@ func (w *worker) aggregate(call int, args []*vector.Vector) (*vector.Vector, err
 	case impl.NewReducer != nil:
 		results, err = w.reduce(call, args, starts, ends)
 	case c.Start.Kind == plan.UnboundedPreceding:
-		results, err = Growing(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends)
+		results, err = growing(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends, earlier)
 	default:
 		results, err = Sliding(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends)
 	}

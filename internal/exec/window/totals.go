@@ -18,6 +18,10 @@ func newChain(arena *vector.Arena, rows int) chain {
 
 // Growing aggregates frames that start with their partition. Each takes the rows that it adds, and then the frame before.
 func Growing(arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, starts, ends []int32) (*vector.Vector, error) {
+	return growing(arena, impl, args, starts, ends, nil)
+}
+
+func growing(arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, starts, ends []int32, carried expr.Accumulator) (*vector.Vector, error) {
 	frames, earlier := len(starts), newChain(arena, args.Rows)
 	adder := arena.Indices(args.Rows)
 	row := int32(0)
@@ -34,6 +38,14 @@ func Growing(arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, star
 	}
 	states := impl.New()
 	states.Grow(frames + 1)
+	if carried != nil {
+		if err := states.Merge([]int32{0}, carried, []int32{0}); err != nil {
+			return nil, err
+		}
+		if err := carried.Update(make([]int32, args.Rows), args.Columns); err != nil {
+			return nil, err
+		}
+	}
 	if row > 0 {
 		if err := states.Update(adder[:row], args.Slice(0, int(row)).Columns); err != nil {
 			return nil, err

@@ -2,6 +2,7 @@
 package window
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/gleed/gleed/internal/exec"
@@ -18,6 +19,7 @@ type Operator struct {
 	Partition []int
 	Order     []sorting.Key
 	Calls     []Call
+	Layout    partition.Layout
 	Output    []int // among the input's columns and then the new ones
 }
 
@@ -38,26 +40,38 @@ type Bound struct {
 
 // Open implements exec.Operator.
 func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
-	rows, err := partition.Gather(q, n.Inputs[0], o.Partition, n.Memory(q, "Window"))
-	if err != nil || rows.Rows() == 0 {
+	store, err := partition.Gather(q, n.Inputs[0], n.Hold(q, "Window"), o.Layout)
+	if err != nil {
 		return nil, err
 	}
-	parts := 1
-	if len(o.Partition) > 0 {
-		parts = partition.Parts(rows.Rows(), exec.MorselRows/2)
-	}
+	parts := store.Parts(store.Rows(), exec.MorselRows)
+	n.Partitions = store.Visible(q.Env, parts, store.Size())
 	return exec.Produce(q.Env, parts, func() (func(int, expr.Emit) error, error) {
 		w := &worker{Operator: o, q: q, reducers: make([]expr.Reducer, len(o.Calls))}
 		return func(part int, emit expr.Emit) error {
-			w.arena.Reset()
-			b := w.arena.ConcatBatches(n.Inputs[0].Types(), rows.Read(part, parts))
-			if b.Partition = part; b.Rows == 0 {
-				return nil
-			}
-			w.arrange(b, parts == 1)
-			return w.emit(emit)
+			return partition.Split([]partition.Side{{Part: store.Part(part, parts), Keys: o.Partition}}, func(pieces []*partition.Part) error {
+				return w.emitPiece(pieces[0], parts == 1 || !o.Layout.Merges, exec.InPartition(part*n.Partitions/parts, emit))
+			})
 		}, nil
 	}), nil
+}
+
+func (w *worker) emitPiece(rows *partition.Part, sorted bool, emit expr.Emit) error {
+	if rows.Rows == 0 {
+		return nil
+	}
+	if (rows.HasOneKey() || len(w.Partition) == 0) && rows.Size > partition.WorkingSet(w.q.Env) {
+		if s := w.newStream(rows, emit); s != nil {
+			return s.run()
+		}
+	}
+	b, err := rows.Load(&w.builder, fmt.Sprintf("a window partition of %d rows, whose functions or frames must see it whole,", rows.Rows))
+	if err != nil {
+		return err
+	}
+	w.arena.Reset()
+	w.arrange(b, sorted)
+	return w.emit(emit)
 }
 
 type worker struct {
@@ -65,11 +79,14 @@ type worker struct {
 	q        *exec.Query
 	reducers []expr.Reducer
 	sorter   sorting.Sorter
+	builder  vector.Builder
 	arena    vector.Arena
 
 	rows       *vector.Batch // sorted
 	partitions []int32
 	peers      []int32 // nil until needed
+	// around says where rows stand in their partition, if they are a stretch of one.
+	around expr.Stretch
 }
 
 // arrange sorts b by partition and order. With sorted set, partitions come in the order of their keys, which is how
@@ -85,7 +102,7 @@ func (w *worker) arrange(b *vector.Batch, sorted bool) {
 	for p := range table.Len() {
 		w.sorter.Sort(b, w.Order, order[starts[p]:starts[p+1]])
 	}
-	w.rows, w.partitions, w.peers = w.arena.TakeBatch(b, order), starts, nil
+	w.rows, w.partitions, w.peers, w.around = w.arena.TakeBatch(b, order), starts, nil, expr.Stretch{}
 }
 
 // ranks returns the place of each of the table's keys in ascending order.
@@ -99,7 +116,7 @@ func (w *worker) ranks(table *hashtable.Table) []int32 {
 }
 
 func (w *worker) emit(emit expr.Emit) error {
-	out := &vector.Batch{Columns: slices.Clone(w.rows.Columns), Rows: w.rows.Rows, Origin: w.rows.Origin}
+	out := &vector.Batch{Columns: slices.Clone(w.rows.Columns), Rows: w.rows.Rows}
 	for i := range w.Calls {
 		if err := w.q.Err(); err != nil {
 			return err
@@ -118,9 +135,9 @@ func (w *worker) compute(call int) (*vector.Vector, error) {
 	args := c.Args.Of(&w.arena, w.rows)
 	function, ok := c.Impl.(*expr.WindowFunction)
 	if !ok {
-		return w.aggregate(call, args)
+		return w.aggregate(call, args, nil)
 	}
-	window := &expr.Window{Rows: w.rows.Rows, Partitions: w.partitions, Peers: w.peerRuns()}
+	window := &expr.Window{Rows: w.rows.Rows, Partitions: w.partitions, Peers: w.peerRuns(), Stretch: w.around}
 	if function.Framed {
 		window.Starts, window.Ends = w.frames(c)
 	}

@@ -1,0 +1,105 @@
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/exec/partition"
+	"github.com/gleed/gleed/internal/hashtable"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+const (
+	// A worker's table is judged each time so many rows have found no group in it.
+	trialMisses = 1 << 18
+	// It stays in use if the rows were at least this many times as many.
+	leastReduction = 3
+)
+
+// partial is one worker's side of the first phase.
+type partial struct {
+	*states
+	writer    *partition.Writer
+	numbering exec.Positions
+	// full is set once the table may take no more groups. The rows of others then go to the store.
+	full *hashtable.Finder
+	// passing is set once all rows do.
+	passing      bool
+	seen, missed int
+	// groups holds the table's keys and their numbers, by partition.
+	groups *partition.Store
+}
+
+func (r *run) newPartial() *partial {
+	return &partial{states: r.newStates(), writer: r.rows().NewWriter(), passing: r.WholeGroups()}
+}
+
+// WholeGroups reports whether every row goes to its partition, with no first phase.
+func (o *Operator) WholeGroups() bool {
+	return o.Layout.Method == partition.AsItComes || o.any((*Call).needsWholeGroups)
+}
+
+func (p *partial) Push(b *vector.Batch) error {
+	p.arena.Reset()
+	if p.positions {
+		column := p.arena.New(types.Long, b.Rows)
+		p.numbering.Fill(vector.Values[int64](column), b)
+		b = &vector.Batch{Columns: append(slices.Clip(b.Columns), column), Rows: b.Rows, Origin: b.Origin}
+	}
+	if p.passing {
+		return p.writer.Push(b)
+	}
+	missed, err := p.add(b)
+	if p.seen, p.missed = p.seen+b.Rows, p.missed+missed; p.missed >= trialMisses {
+		p.passing, p.seen, p.missed = p.seen < leastReduction*p.missed, 0, 0
+	}
+	if p.account(); p.full == nil && len(p.Keys) > 0 && p.reserved > partition.WorkingSet(p.q.Env) {
+		p.full = p.table.NewFinder()
+	}
+	return err
+}
+
+// add aggregates b as far as the table allows, and returns how many rows found no group in it.
+func (p *partial) add(b *vector.Batch) (missed int, err error) {
+	ids, groups := p.arena.Indices(b.Rows), p.table.Len()
+	if p.full == nil {
+		err := p.update(b, ids)
+		return p.table.Len() - groups, err
+	}
+	p.full.Find(b.Pick(p.Keys).Columns, ids)
+	absent := p.arena.Marks(b.Rows)
+	for row, id := range ids {
+		absent[row] = id == hashtable.Absent
+	}
+	hits, misses := p.arena.Where(absent, false), p.arena.Where(absent, true)
+	if err = p.accumulate(p.arena.TakeBatch(b, hits), p.arena.Pick(ids, hits)); err == nil && len(misses) > 0 {
+		err = p.writer.Push(p.arena.TakeBatch(b, misses))
+	}
+	return len(misses), err
+}
+
+func (p *partial) EndMorsel(morsel int) error { return p.writer.EndMorsel(morsel) }
+
+// publish partitions a worker's groups.
+func (r *run) publish(worker int) error {
+	p, layout := r.partials[worker], r.store.Layout
+	layout.Keys = exec.FirstPositions(len(r.Keys))
+	p.groups = partition.NewStore(r.q.Env, r.holder, append(slices.Clip(r.keyTypes), types.Int), layout)
+	writer := p.groups.NewWriter()
+	for from := 0; from < p.table.Len(); from += exec.MorselRows {
+		to := min(from+exec.MorselRows, p.table.Len())
+		p.arena.Reset()
+		numbers := p.arena.New(types.Int, to-from)
+		for i := range numbers.Len {
+			vector.Values[int32](numbers)[i] = int32(from + i)
+		}
+		if err := writer.Push(&vector.Batch{Columns: append(p.table.Keys(&p.arena, from, to), numbers), Rows: to - from}); err != nil {
+			return err
+		}
+	}
+	p.table = hashtable.New(r.keyTypes) // The store has the keys now.
+	p.full = nil
+	p.account()
+	return p.groups.Seal()
+}

@@ -1,0 +1,196 @@
+package partition
+
+import (
+	"math/rand/v2"
+
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/memory"
+	"github.com/gleed/gleed/internal/spill"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// Part is some of a sealed store's rows, in input order. It may be read many times, and by many workers.
+type Part struct {
+	store    *Store
+	segments []segment
+	// only, if set, is the one key whose rows count.
+	only *hotKey
+	// Rows and Size, the bytes that they take in memory. Size is an estimate.
+	Rows int
+	Size int64
+}
+
+func newPart(s *Store, segments []segment) *Part {
+	p := &Part{store: s, segments: segments}
+	for _, seg := range segments {
+		p.Rows, p.Size = p.Rows+seg.rows(), p.Size+int64(seg.rows())*int64(seg.rowSize)
+	}
+	return p
+}
+
+// Types returns the types of the columns.
+func (p *Part) Types() []types.Type { return p.store.types }
+
+// NewStore returns an empty store for rows like p's, at the expense of the same operator.
+func (p *Part) NewStore(layout Layout) *Store {
+	return NewStore(p.store.env, p.store.holder, p.store.types, layout)
+}
+
+// RowsIn returns about how many of the rows take so many bytes, and at least one.
+func (p *Part) RowsIn(bytes int64) int { return int(max(1, bytes/(p.Size/int64(max(p.Rows, 1))+1))) }
+
+// Divide cuts p into runs of the given number of rows, or fewer of them where only one key's count.
+func (p *Part) Divide(rows int) []*Part { return p.cut(func(int) int { return rows }) }
+
+func (p *Part) cut(rowsOf func(run int) int) []*Part {
+	var runs []*Part
+	var current []segment
+	room := rowsOf(0)
+	closeRun := func() {
+		run := newPart(p.store, current)
+		run.only = p.only
+		runs, current, room = append(runs, run), nil, rowsOf(len(runs)+1)
+	}
+	for _, rest := range p.segments {
+		for rest.from < rest.to {
+			taken := rest
+			taken.to = rest.from + int32(min(room, rest.rows()))
+			current, room, rest.from = append(current, taken), room-taken.rows(), taken.to
+			if room == 0 {
+				closeRun()
+			}
+		}
+	}
+	if current != nil {
+		closeRun()
+	}
+	return runs
+}
+
+// eachSegment visits the batch of each segment. A block is read once, and kept until its last rows.
+func (p *Part) eachSegment(visit func(b *vector.Batch, from, to int) error) error {
+	open, last := map[*spill.Place]*vector.Batch{}, map[*spill.Place]int{}
+	for i, seg := range p.segments {
+		if seg.block != nil {
+			last[seg.block] = i
+		}
+	}
+	for i, seg := range p.segments {
+		b := seg.batch
+		if b == nil {
+			b = open[seg.block]
+		}
+		if b == nil {
+			var err error
+			if err = p.store.env.Err(); err == nil {
+				b, err = p.store.file.Read(*seg.block, p.store.types)
+			}
+			if err != nil {
+				return err
+			}
+			open[seg.block] = b
+		}
+		if seg.block != nil && last[seg.block] == i {
+			delete(open, seg.block)
+		}
+		if err := visit(b, int(seg.from), int(seg.to)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Each emits the rows in borrowed batches of the usual size.
+func (p *Part) Each(builder *vector.Builder, emit expr.Emit) error {
+	env := p.store.env
+	rows := min(env.BatchRows, p.RowsIn(vector.MaxBatchBytes))
+	if p.only != nil {
+		emit = p.only.keeping(emit)
+	}
+	pass := func(b *vector.Batch) error {
+		if err := env.Err(); err != nil || b.Rows == 0 {
+			return err
+		}
+		defer builder.Reset(p.store.types, rows)
+		b.Origin = vector.Origin{}
+		return emit(b)
+	}
+	builder.Reset(p.store.types, rows)
+	err := p.eachSegment(func(b *vector.Batch, from, to int) (err error) {
+		for from < to && err == nil {
+			n := min(to-from, rows-builder.Rows)
+			if n == rows {
+				err = pass(b.Slice(from, from+n))
+			} else if builder.Add(b, from, from+n); builder.Rows == rows {
+				err = pass(builder.Batch())
+			}
+			from += n
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return pass(builder.Batch())
+}
+
+// Load returns all the rows as one borrowed batch. It fails if they are too many; what names them in that error.
+func (p *Part) Load(builder *vector.Builder, what string) (*vector.Batch, error) {
+	if limit := p.store.env.MemoryLimit; p.Size > max(limit/2, WorkingSet(p.store.env)) {
+		return nil, memory.TooLarge(what, 2*p.Size, limit) // Whoever loads rows makes a copy of them too.
+	}
+	builder.Reset(p.store.types, p.Rows)
+	add := func(b *vector.Batch, from, to int) error {
+		builder.Add(b, from, to)
+		return nil
+	}
+	var err error
+	if p.only == nil {
+		err = p.eachSegment(add)
+	} else {
+		err = p.Each(new(vector.Builder), func(b *vector.Batch) error { return add(b, 0, b.Rows) })
+	}
+	return builder.Batch(), err
+}
+
+// Sample returns about so many rows, from all over p. They do not depend on how the rows came in batches.
+func (p *Part) Sample(rows int) (*vector.Batch, error) {
+	// Reading a spilled block costs the same for one row as for several.
+	together := 1
+	if p.store.IsSpilled() {
+		together = 16
+	}
+	sample := &Part{store: p.store, only: p.only}
+	stride := max(together, newPart(p.store, p.segments).Rows/max(rows/together, 1))
+	random := rand.New(rand.NewPCG(0, 0)) // An even stride could fall in step with the data.
+	next, passed := 0, 0
+	for _, seg := range p.segments {
+		for ; next < passed+seg.rows(); next += max(together, stride/2+random.IntN(stride)) {
+			spot := seg
+			spot.from += int32(next - passed)
+			spot.to = min(spot.from+int32(together), seg.to)
+			sample.segments = append(sample.segments, spot)
+		}
+		passed += seg.rows()
+	}
+	return sample.Load(new(vector.Builder), "a sample")
+}
+
+// Morsels returns a stream of the parts, each cut into morsels and in the partition that partitionOf gives it.
+func Morsels(q *exec.Query, parts []*Part, partitionOf func(part int) int) exec.Stream {
+	var morsels []*Part
+	var partitions []int
+	for i, part := range parts {
+		for _, morsel := range part.Divide(exec.MorselRows) {
+			morsels, partitions = append(morsels, morsel), append(partitions, partitionOf(i))
+		}
+	}
+	return exec.Produce(q.Env, len(morsels), func() (func(int, expr.Emit) error, error) {
+		var builder vector.Builder
+		return func(m int, emit expr.Emit) error {
+			return morsels[m].Each(&builder, exec.InPartition(partitions[m], emit))
+		}, nil
+	})
+}

@@ -1,0 +1,161 @@
+package partition
+
+import (
+	"slices"
+
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/spill"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+const (
+	// A chunk is large, for its slices to be worth reading, but is reordered within the processor's cache.
+	chunkBytes = 1 << 20
+	blockBytes = 256 << 10
+	// leastRun is what a writer may hold whatever the budget says, so that its blocks are not tiny.
+	leastRun = 4 << 20
+)
+
+// Writer adds one worker's rows. It is an exec.Consumer.
+type Writer struct {
+	store  *Store
+	router router
+	// pending is rows of one morsel that wait to become a chunk.
+	pending     vector.Builder
+	pendingSize int64
+	origin      vector.Origin
+	partitions  []int32 // of the pending rows
+	order       []int32
+
+	chunks   []*chunk
+	reserved int64
+	encoder  spill.Encoder
+}
+
+// NewWriter returns a writer for one goroutine.
+func (s *Store) NewWriter() *Writer {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.writers = append(s.writers, &Writer{store: s})
+	return s.writers[len(s.writers)-1]
+}
+
+// Push adds a borrowed batch.
+func (w *Writer) Push(b *vector.Batch) error {
+	layout := w.store.Layout
+	if layout.Count > 1 && layout.Method != AsItComes {
+		return w.Add(b, w.router.route(layout, b))
+	}
+	c := &chunk{batch: b.Freeze(), starts: make([]int32, layout.Count+1)}
+	for p := min(b.Partition, layout.Count-1); p < layout.Count; p++ {
+		c.starts[p+1] = int32(b.Rows)
+	}
+	return w.keep(c)
+}
+
+// EndMorsel implements exec.Consumer.
+func (w *Writer) EndMorsel(int) error { return w.flush() }
+
+// Add adds row i of a borrowed batch to partitions[i].
+func (w *Writer) Add(b *vector.Batch, partitions []int32) error {
+	if b.Morsel != w.origin.Morsel {
+		if err := w.flush(); err != nil {
+			return err
+		}
+	}
+	if w.origin = b.Origin; len(w.partitions) == 0 {
+		w.pending.Reset(w.store.types, b.Rows)
+	}
+	w.pending.Add(b, 0, b.Rows)
+	w.partitions, w.pendingSize = append(w.partitions, partitions...), w.pendingSize+b.Size()
+	if w.pending.Rows < exec.MorselRows && w.pendingSize < min(chunkBytes, WorkingSet(w.store.env)) {
+		return nil
+	}
+	return w.flush()
+}
+
+func (w *Writer) flush() error {
+	if len(w.partitions) == 0 {
+		return nil
+	}
+	w.order = slices.Grow(w.order[:0], len(w.partitions))[:len(w.partitions)]
+	c := &chunk{starts: sortByGroup(w.order, w.partitions, w.store.Count)}
+	c.batch = (*vector.Arena)(nil).TakeBatch(w.pending.Batch(), w.order).Freeze()
+	c.batch.Origin, w.partitions, w.pendingSize = w.origin, w.partitions[:0], 0
+	return w.keep(c)
+}
+
+func (w *Writer) keep(c *chunk) error {
+	s := w.store
+	c.size = c.batch.Size()
+	s.mutex.Lock()
+	s.size += c.size
+	for p := range s.rows {
+		s.rows[p] += int64(c.starts[p+1] - c.starts[p])
+	}
+	s.mutex.Unlock()
+	size := c.size + 4*int64(len(c.starts))
+	w.chunks = append(w.chunks, c)
+	if !s.holder.TryGrow(size) {
+		if w.reserved+size > min(leastRun, WorkingSet(s.env)) {
+			return w.spill()
+		}
+		s.holder.Force(size)
+	}
+	w.reserved += size
+	return nil
+}
+
+// spill moves the writer's chunks to the file.
+func (w *Writer) spill() error {
+	s := w.store
+	for p := range s.Count {
+		var segments []segment
+		var size int64
+		for i, c := range w.chunks {
+			if c.starts[p] < c.starts[p+1] {
+				added := c.segment(c.starts[p], c.starts[p+1])
+				segments, size = append(segments, added), size+int64(added.rows())*int64(added.rowSize)
+			}
+			if size >= blockBytes || size > 0 && i == len(w.chunks)-1 {
+				if err := w.writeBlock(p, segments); err != nil {
+					return err
+				}
+				segments, size = segments[:0], 0
+			}
+		}
+	}
+	s.holder.Shrink(w.reserved)
+	w.chunks, w.reserved = nil, 0
+	return nil
+}
+
+func (w *Writer) writeBlock(partition int, segments []segment) error {
+	s, written := w.store, new(spill.Place)
+	if err := s.env.Err(); err != nil {
+		return err
+	}
+	w.pending.Reset(s.types, 0)
+	var moved []segment
+	for _, seg := range segments {
+		if len(moved) == 0 || moved[len(moved)-1].morsel != seg.morsel {
+			moved = append(moved, segment{block: written, from: int32(w.pending.Rows), morsel: seg.morsel})
+		}
+		w.pending.Add(seg.batch, int(seg.from), int(seg.to))
+		moved[len(moved)-1].to = int32(w.pending.Rows)
+	}
+	var err error
+	if *written, err = s.file.Write(w.encoder.Encode(w.pending.Batch())); err != nil {
+		return err
+	}
+	for i := range moved {
+		moved[i].rowSize = int32(w.encoder.PlainSize()/w.pending.Rows) + 1
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.segments == nil {
+		s.segments = make([][]segment, s.Count)
+	}
+	s.segments[partition] = append(s.segments[partition], moved...)
+	return nil
+}

@@ -1,0 +1,100 @@
+package sorting
+
+import (
+	"cmp"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/exec/partition"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+const (
+	samplesPerRange = 32
+	maxSample       = 1 << 16
+)
+
+// ranges divides rows by their keys.
+type ranges struct {
+	keys []Key
+	// bounds has the last row of each range but the final one, and words their leading words.
+	bounds *vector.Batch
+	words  []item
+	// spans, if rows that tie may be parted, has for each bound the number of those from it on that tie with it.
+	spans []int
+}
+
+func chooseRanges(rows *partition.Part, keys []Key, count int, partTies bool) (*ranges, error) {
+	sample, err := rows.Sample(min(count*samplesPerRange, maxSample, rows.RowsIn(16*vector.MaxBatchBytes)))
+	if err != nil {
+		return nil, err
+	}
+	var arena vector.Arena
+	order, chosen := arena.Sequence(sample.Rows), make([]int32, 0, count)
+	new(Sorter).Sort(sample, keys, order)
+	for p := 1; p < count && sample.Rows > 0; p++ {
+		chosen = append(chosen, order[max(p*sample.Rows/count-1, 0)])
+	}
+	r := &ranges{keys: keys, bounds: arena.TakeBatch(sample, chosen), spans: make([]int, len(chosen)+1)}
+	r.words = leadingWords(nil, r.bounds, keys[0])
+	for p := len(chosen) - 1; p >= 0 && partTies; p-- {
+		if r.spans[p] = 1; p+1 < len(chosen) && Compare(keys, r.bounds, p, r.bounds, p+1) == 0 {
+			r.spans[p] += r.spans[p+1]
+		}
+	}
+	return r, nil
+}
+
+// assign sets each row's range. Rows of a key that fills several ranges are spread over them in input order, by
+// progress, which is how far through the input b is, from 0 up to 1.
+func (r *ranges) assign(out []int32, b *vector.Batch, items []item, progress float64) {
+	for row, item := range items {
+		p := 0
+		for n := len(r.words); n > 0; n /= 2 {
+			middle := p + n/2
+			after := item.word > r.words[middle].word
+			if item.word == r.words[middle].word {
+				after = Compare(r.keys, b, row, r.bounds, middle) > 0
+			}
+			p += vector.Bit(after) * (n - n/2)
+		}
+		if span := r.spans[p]; span > 1 && item.word == r.words[p].word && Compare(r.keys, b, row, r.bounds, p) == 0 {
+			p += int(progress * float64(span))
+		}
+		out[row] = int32(p)
+	}
+}
+
+// divide returns a store of the rows, in so many ranges. Without parallel, it runs on the calling goroutine.
+func divide(env *action.Env, rows *partition.Part, keys []Key, count int, partTies, parallel bool) (*partition.Store, error) {
+	r, err := chooseRanges(rows, keys, count, partTies)
+	if err != nil {
+		return nil, err
+	}
+	store := rows.NewStore(partition.Layout{Method: partition.ByCaller, Count: count})
+	morsels := rows.Divide(min(exec.MorselRows, rows.RowsIn(partition.WorkingSet(env)/4)))
+	newWorker := func() (func(int) error, error) {
+		writer := store.NewWriter()
+		var builder vector.Builder
+		var arena vector.Arena
+		var items []item
+		return func(m int) error {
+			return morsels[m].Each(&builder, func(b *vector.Batch) error {
+				arena.Reset()
+				partitions := arena.Indices(b.Rows)
+				b.Morsel, items = m, leadingWords(items, b, keys[0])
+				r.assign(partitions, b, items, float64(m)/float64(len(morsels)))
+				return writer.Add(b, partitions)
+			})
+		}, nil
+	}
+	if parallel {
+		err = env.Parallel(len(morsels), newWorker)
+	} else {
+		work, _ := newWorker()
+		for m := 0; m < len(morsels) && err == nil; m++ {
+			err = work(m)
+		}
+	}
+	return store, cmp.Or(err, store.Seal())
+}
