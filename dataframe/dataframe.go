@@ -111,20 +111,3 @@ func (df *DataFrame) Transform(fn func(*DataFrame) *DataFrame) *DataFrame {
 	}
 	return df.derive(fn(df).plan())
 }
-
-// Cache marks the frame, so that the next action that needs its rows keeps them in memory for later ones, on it or
-// on frames built from it. It returns df.
-func (df *DataFrame) Cache() *DataFrame {
-	if df != nil && df.session != nil {
-		df.session.backend.Cache(df.node)
-	}
-	return df
-}
-
-// Unpersist undoes Cache, and frees the rows. It returns df.
-func (df *DataFrame) Unpersist() *DataFrame {
-	if df != nil && df.session != nil {
-		df.session.backend.Uncache(df.node)
-	}
-	return df
-}

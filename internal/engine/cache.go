@@ -1,144 +1,204 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"sync"
 
 	"github.com/gleed/gleed/internal/analyze"
+	"github.com/gleed/gleed/internal/engine/cached"
 	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/logical"
-	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/memtable"
 	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/session"
 	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
 )
 
 // cacheEntry is a marked node, and its rows once an action has computed them.
 type cacheEntry struct {
+	level session.StorageLevel
 	// turn is held by the one action that is filling the entry. If that fails, the next takes over.
 	turn chan struct{}
+	// tooLittle is the free memory with which a fill at MemoryOnly did not fit. turn guards it.
+	tooLittle int64
 
 	mutex    sync.Mutex
 	relation *analyze.Relation
-	rows     *memtable.Rows
-	memory   *memory.Reservation
+	store    *cached.Store
 	dropped  bool
 }
 
 // Cache implements session.Backend.
-func (e *Engine) Cache(n plan.Node) {
+func (e *Engine) Cache(n plan.Node, level session.StorageLevel) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.cache != nil && e.cache[n] == nil {
-		e.cache[n] = &cacheEntry{turn: make(chan struct{}, 1)}
+		e.cache[n] = &cacheEntry{level: level, turn: make(chan struct{}, 1)}
 	}
 }
 
 // Uncache implements session.Backend.
-func (e *Engine) Uncache(n plan.Node) {
+func (e *Engine) Uncache(n plan.Node) error {
 	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if entry := e.cache[n]; entry != nil {
-		entry.drop()
-		delete(e.cache, n)
+	entry := e.cache[n]
+	delete(e.cache, n)
+	e.mutex.Unlock()
+	if entry == nil {
+		return nil
 	}
+	return entry.drop()
 }
 
 // Close implements session.Backend.
-func (e *Engine) Close() error {
+func (e *Engine) Close() (err error) {
 	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	for _, entry := range e.cache {
-		entry.drop()
-	}
+	entries := e.cache
 	e.cache = nil
-	return nil
-}
-
-// drop frees the entry's share of the budget. Actions that found the entry can still read it.
-func (c *cacheEntry) drop() {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.dropped = true; c.memory != nil {
-		c.memory.Release()
+	e.mutex.Unlock()
+	for _, entry := range entries {
+		err = errors.Join(err, entry.drop())
 	}
+	return errs.Wrap(err)
 }
 
-func (c *cacheEntry) contents() (*analyze.Relation, *memtable.Rows) {
+// drop gives up the rows. Actions that have found them can still read them.
+func (c *cacheEntry) drop() error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.relation, c.rows
+	if c.dropped = true; c.store == nil {
+		return nil
+	}
+	return c.store.Discard()
 }
 
-func (c *cacheEntry) store(r *analyze.Relation, rows *memtable.Rows, memory *memory.Reservation) {
+func (c *cacheEntry) keep(r *analyze.Relation, store *cached.Store) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.relation, c.rows, c.memory = r, rows, memory; c.dropped {
-		memory.Release()
+	if c.relation, c.store = r, store; !c.dropped {
+		store.Keep()
 	}
 }
 
 // cacheTable is an entry as one query sees it.
 type cacheTable struct {
-	entry    *cacheEntry
-	q        *query
+	entry *cacheEntry
+	q     *query
+	// relation is the one that filled the entry, or else the query's own, which can.
 	relation *analyze.Relation
+	store    *cached.Store
 }
 
-func (t *cacheTable) Filled() *analyze.Relation {
-	r, _ := t.entry.contents()
-	return r
+// find holds the entry's rows until the action ends, and returns the relation that made them, or nil.
+func (t *cacheTable) find() *analyze.Relation {
+	t.entry.mutex.Lock()
+	defer t.entry.mutex.Unlock()
+	if t.entry.store == nil || !t.entry.store.Hold(t.q.Env) {
+		return nil
+	}
+	t.store = t.entry.store
+	return t.entry.relation
 }
 
-func (t *cacheTable) Table(r *analyze.Relation) plan.Table { return &cacheTable{t.entry, t.q, r} }
+func (t *cacheTable) Filled() *analyze.Relation { return t.find() }
+
+func (t *cacheTable) Table(r *analyze.Relation) plan.Table {
+	t.relation = r
+	return t
+}
 
 func (t *cacheTable) Schema() []types.Field { return t.relation.Schema }
 
 func (t *cacheTable) Estimate(columns []int) (rows, bytes int64) {
-	if _, held := t.entry.contents(); held != nil {
-		return held.In(t.q.Env).Estimate(columns)
+	if t.store != nil {
+		return t.store.Estimate(columns)
 	}
 	sizes := logical.Estimator{}
 	return int64(min(sizes.Of(t.relation.Plan).Rows, 1e18)), int64(min(sizes.Bytes(t.relation.Plan), 1e18))
 }
 
-func (t *cacheTable) Scan(columns []int, filters []plan.Filter) (plan.Scan, error) {
-	if err := t.fill(); err != nil {
-		return nil, err
-	}
-	filled, rows := t.entry.contents()
-	if !slices.EqualFunc(filled.Schema, t.Schema(), func(a, b types.Field) bool { return a.Type.Equal(b.Type) }) {
-		return nil, errs.New("", "the frame was cached at the same time under settings that give it other types: run the action again")
-	}
-	return rows.In(t.q.Env).Scan(columns, filters)
+// Scan comes after load, and only if that found or made a store.
+func (t *cacheTable) Scan(columns []int, _ []plan.Filter) (plan.Scan, error) {
+	return t.store.Scan(t.q.Env, columns), nil
 }
 
-func (t *cacheTable) fill() error {
+// load gets the rows, by filling the entry if no other action has. It leaves store nil if they do not fit their level.
+func (t *cacheTable) load() error {
+	if t.store != nil {
+		return nil
+	}
 	select {
 	case t.entry.turn <- struct{}{}:
 		defer func() { <-t.entry.turn }()
 	case <-t.q.Ctx.Done():
 		return t.q.Err()
 	}
-	if t.Filled() != nil {
+	filled := t.find()
+	if filled == nil {
+		return t.fill()
+	}
+	if !slices.EqualFunc(filled.Schema, t.Schema(), func(a, b types.Field) bool { return a.Type.Equal(b.Type) }) {
+		return errs.New("", "the frame was cached at the same time under settings that give it other types: run the action again")
+	}
+	return nil
+}
+
+func (t *cacheTable) fill() error {
+	free := t.q.MemoryLimit - t.q.engine.budget.Used()
+	if t.entry.level == session.MemoryOnly && free <= t.entry.tooLittle {
 		return nil
 	}
-	const holder = "the cache"
-	filling := t.q.Reserve(holder)
-	defer filling.Release()
-	batches, err := t.q.collect(t.relation, filling)
+	_, root, err := t.q.plan(t.relation)
 	if err != nil {
 		return err
 	}
-	batches, size, err := compact(t.q.Env, t.relation.Schema, batches)
+	store, err := t.q.engine.stores.Fill(t.q.Query, root, t.entry.level)
 	if err != nil {
 		return err
 	}
-	filling.Release()
-	held := t.q.engine.budget.Reserve(holder, t.q.MemoryLimit)
-	if err := held.Grow(size); err != nil {
-		return err
+	if t.store = store; store == nil {
+		t.entry.tooLittle = free
+	} else {
+		t.entry.keep(t.relation, store)
 	}
-	t.entry.store(t.relation, memtable.New(t.relation.Schema, batches), held)
 	return nil
+}
+
+// cacheScan is the scan of an entry. Where there are no rows to read, it runs the entry's plan in its place.
+type cacheScan struct {
+	*exec.Scan
+	table *cacheTable
+}
+
+// useCache makes a cacheScan of each scan of an entry under n.
+func useCache(n *exec.Node) *exec.Node {
+	if scan, ok := n.Operator.(*exec.Scan); ok {
+		if table, ok := scan.Table.(*cacheTable); ok {
+			n.Operator = cacheScan{scan, table}
+		}
+	}
+	for _, input := range n.Inputs {
+		useCache(input)
+	}
+	return n
+}
+
+func (s cacheScan) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
+	if err := s.table.load(); err != nil {
+		return nil, err
+	}
+	if s.table.store != nil {
+		return s.Scan.Open(q, n)
+	}
+	q.Advise("A frame persisted at MemoryOnly does not fit in memory, so each action computes it again. MemoryAndDisk would keep it.")
+	_, root, err := s.table.q.plan(s.table.relation)
+	if err != nil {
+		return nil, err
+	}
+	n.Inputs = []*exec.Node{root}
+	stream, err := root.Open(q)
+	return stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
+		return exec.Step(next, func(b *vector.Batch) error { return next.Push(b.Pick(s.Columns)) }), nil
+	}), err
 }

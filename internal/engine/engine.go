@@ -8,6 +8,7 @@ import (
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/analyze"
+	"github.com/gleed/gleed/internal/engine/cached"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
@@ -26,6 +27,7 @@ import (
 // Engine implements session.Backend.
 type Engine struct {
 	budget *memory.Budget
+	stores *cached.Pool
 
 	mutex sync.RWMutex
 	cache map[plan.Node]*cacheEntry
@@ -33,7 +35,7 @@ type Engine struct {
 
 // New returns an engine whose cache draws on the budget.
 func New(budget *memory.Budget) *Engine {
-	return &Engine{budget: budget, cache: map[plan.Node]*cacheEntry{}}
+	return &Engine{budget: budget, stores: cached.NewPool(budget), cache: map[plan.Node]*cacheEntry{}}
 }
 
 // Prepare implements session.Backend.
@@ -59,7 +61,7 @@ func (q *query) plan(r *analyze.Relation) (logical.Node, *exec.Node, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return optimized, physical.Plan(q.Env, optimized, r.Columns), nil
+	return optimized, useCache(physical.Plan(q.Env, optimized, r.Columns)), nil
 }
 
 func (q *query) Run(deliver expr.Emit) (err error) {

@@ -14,8 +14,8 @@ type Backend interface {
 	// Prepare analyzes a plan. functions are the registered ones, by name in lower case.
 	Prepare(env *action.Env, n plan.Node, functions map[string]*expr.Function) (Query, error)
 	// Cache marks a node, so that the next action that needs it keeps its rows. Uncache drops mark and rows.
-	Cache(n plan.Node)
-	Uncache(n plan.Node)
+	Cache(n plan.Node, level StorageLevel)
+	Uncache(n plan.Node) error
 	Close() error
 }
 

@@ -35,6 +35,7 @@ type Values struct {
 	BatchRows          int      // the most rows in a batch that a source or an operator makes
 	ExcludedRules      []string // of the optimizer
 	DynamicOverwrite   bool
+	MaxPartitionBytes  int64 // of files
 }
 
 // The keys. Package conf documents them.
@@ -53,6 +54,7 @@ const (
 	MemoryLimit                = "gleed.memory.limit"
 	Threads                    = "gleed.threads"
 	BatchRows                  = "gleed.batch.rows"
+	MaxPartitionBytes          = "spark.sql.files.maxPartitionBytes"
 	ExcludedRules              = "spark.sql.optimizer.excludedRules"
 	PartitionOverwriteMode     = "spark.sql.sources.partitionOverwriteMode"
 )
@@ -92,6 +94,7 @@ var known = map[string]setting{
 	MemoryLimit:                defineFunc(halfOfMemory, parsePositiveBytes, func(v *Values) *int64 { return &v.MemoryLimit }),
 	Threads:                    defineFunc(processors, countUpTo(4096), func(v *Values) *int { return &v.Threads }),
 	BatchRows:                  define("4096", countUpTo(1<<20), func(v *Values) *int { return &v.BatchRows }),
+	MaxPartitionBytes:          define("128MB", parsePositiveBytes, func(v *Values) *int64 { return &v.MaxPartitionBytes }),
 	ExcludedRules:              define("", parseList, func(v *Values) *[]string { return &v.ExcludedRules }),
 	PartitionOverwriteMode:     define("STATIC", parseOverwriteMode, func(v *Values) *bool { return &v.DynamicOverwrite }),
 }

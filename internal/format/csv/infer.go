@@ -73,7 +73,7 @@ func (t *table) decide(guesses []guess) []verdict {
 		usual = slices.Index(proven[:], true)
 	}
 	if len(t.morsels) > 0 {
-		sep = t.files[t.morsels[0].partition].sep
+		sep = t.morsels[0].file.sep
 	}
 	verdicts := make([]verdict, len(guesses))
 	for i, g := range guesses {
@@ -96,7 +96,7 @@ func (t *table) survey(morsels []morsel, headOnly bool) (guesses []guess, skippe
 			if task > stop {
 				return nil
 			}
-			err := s.survey(t.files[morsels[task].partition], morsels[task].chunk, headOnly)
+			err := s.survey(morsels[task].file, morsels[task].chunk, headOnly)
 			mutex.Lock()
 			defer mutex.Unlock()
 			if err != nil && task < faulty {

@@ -29,7 +29,7 @@ type scanner struct {
 
 func (s *scanner) read(index int, emit expr.Emit) error {
 	m := s.morsels[index]
-	f := s.files[m.partition]
+	f := m.file
 	if err := s.rows.open(f, m.chunk); err != nil {
 		return err
 	}

@@ -23,7 +23,8 @@ import (
 	"github.com/gleed/gleed/internal/types"
 )
 
-const defaultChunkBytes = 2 << 20
+// Chunks are smaller than the default only where partitions are.
+const minChunkBytes, defaultChunkBytes = 4 << 10, 2 << 20
 
 // NewReader returns a reader of CSV datasets.
 func NewReader(options files.Options) (files.Reader, error) {
@@ -96,11 +97,13 @@ func (r *reader) Open(env *action.Env, listed []files.File) (plan.Table, error) 
 	if err != nil {
 		return nil, err
 	}
-	for partition, f := range t.files {
-		f.split(r.chunkBytes)
-		for chunk := range f.chunks {
-			t.morsels = append(t.morsels, morsel{partition, chunk})
+	t.MaxBytes = env.MaxPartitionBytes
+	for _, f := range t.files {
+		f.split(min(r.chunkBytes, max(env.MaxPartitionBytes, minChunkBytes)))
+		for i := range f.chunks {
+			t.morsels = append(t.morsels, morsel{f, i, t.Add(f.chunks[i].to - f.chunks[i].from)})
 		}
+		t.EndFile()
 		if f.titles > 0 && r.spellings == nil {
 			env.Logger.Warn("rows above the CSV header are skipped as a title", "file", f.listed.Path, "rows", f.titles)
 		}
@@ -125,12 +128,16 @@ func (r *reader) Open(env *action.Env, listed []files.File) (plan.Table, error) 
 
 type table struct {
 	columns
+	files.Packer
 	env     *action.Env
 	files   []*file
 	morsels []morsel
 }
 
-type morsel struct{ partition, chunk int }
+type morsel struct {
+	file             *file
+	chunk, partition int
+}
 
 func (t *table) matchByName() {
 	for _, f := range t.files {

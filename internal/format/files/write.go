@@ -7,6 +7,7 @@ import (
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/memory"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -23,7 +24,7 @@ func Begin(env *action.Env, path string, options Options, format Writer) (plan.W
 	// One encoder more than there are threads keeps them busy while a unit is written out.
 	encoders := env.Threads + 1
 	w := &write{
-		env: env, format: format, stage: staged, idle: make(chan Encoder, encoders), previous: make(chan struct{}),
+		env: env, memory: env.Reserve("a write"), format: format, stage: staged, idle: make(chan Encoder, encoders), previous: make(chan struct{}),
 		maxBytes: min(max(env.MemoryLimit/int64(8*encoders), minUnitBytes), maxUnitBytes), partition: -1,
 	}
 	close(w.previous)
@@ -39,6 +40,7 @@ type write struct {
 	format   Writer
 	stage    *stage
 	maxBytes int64
+	memory   *memory.Reservation // for the units that are not stored yet
 
 	// These belong to the caller of Append.
 	pending   unit
@@ -71,10 +73,12 @@ func (w *write) Append(b *vector.Batch) error {
 		w.partition, w.pending.startsFile = b.Partition, true
 	}
 	u := &w.pending
-	rowBytes := max(flatSize(b)/int64(b.Rows), 1)
+	rowBytes := max(b.FlatSize()/int64(b.Rows), 1)
 	for from := 0; from < b.Rows; {
 		rows := min(b.Rows-from, w.format.UnitRows()-u.rows, 1+int((w.maxBytes-u.bytes)/rowBytes))
-		u.bytes += int64(rows)*rowBytes + u.newDictionaryBytes(b)
+		bytes := int64(rows)*rowBytes + u.newDictionaryBytes(b)
+		w.memory.Force(bytes)
+		u.bytes += bytes
 		u.batches, u.rows = append(u.batches, b.Slice(from, from+rows)), u.rows+rows
 		if from += rows; u.rows == w.format.UnitRows() || u.bytes >= w.maxBytes {
 			if err := w.dispatch(); err != nil {
@@ -83,21 +87,6 @@ func (w *write) Append(b *vector.Batch) error {
 		}
 	}
 	return nil
-}
-
-// flatSize estimates the bytes that b would take without dictionaries and constants.
-func flatSize(b *vector.Batch) (size int64) {
-	for _, v := range b.Columns {
-		switch {
-		case v.Dict != nil:
-			size += v.Dict.Size() * int64(v.Len) / int64(v.Dict.Len)
-		case v.IsConstant():
-			size += v.Size() * int64(v.Len)
-		default:
-			size += v.Size()
-		}
-	}
-	return size
 }
 
 // newDictionaryBytes counts the dictionaries that b would keep alive. The first of each column is not counted: it may be
@@ -122,6 +111,7 @@ func (w *write) dispatch() error {
 		w.attempt(func() error { return encoder.Encode(u.batches) })
 		<-turn
 		w.attempt(func() error { return w.store(encoder, u.startsFile) })
+		w.memory.Shrink(u.bytes)
 		close(done)
 		w.idle <- encoder
 	})

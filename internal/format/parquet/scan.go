@@ -17,13 +17,15 @@ import (
 
 // morsel is some rows of a row group.
 type morsel struct {
-	partition int // the file's position
+	file      *file
+	partition int
 	group     *meta.RowGroup
 	from, to  int64
 }
 
 type scan struct {
 	*table
+	files.Packer
 	columns []int
 	morsels []morsel
 }
@@ -44,7 +46,7 @@ type scanner struct {
 
 func (s *scanner) read(index int, emit expr.Emit) error {
 	m := s.morsels[index]
-	s.file = s.files[m.partition]
+	s.file = m.file
 	in, err := s.file.Open()
 	if err != nil {
 		return s.file.Failed(err)

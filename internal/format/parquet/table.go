@@ -7,9 +7,12 @@ package parquet
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/format/files"
+	"github.com/gleed/gleed/internal/format/parquet/meta"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/types"
 )
@@ -109,16 +112,22 @@ const (
 )
 
 func (t *table) Scan(columns []int, filters []plan.Filter) (plan.Scan, error) {
+	s := &scan{table: t, Packer: files.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns}
 	var whole []morsel
-	for partition, f := range t.files {
+	for _, f := range t.files {
 		for i := range f.footer.RowGroups {
 			group := &f.footer.RowGroups[i]
-			if group.Rows > 0 && !slices.ContainsFunc(filters, func(filter plan.Filter) bool { return t.rulesOut(filter, f, group) }) {
-				whole = append(whole, morsel{partition, group, 0, group.Rows})
+			if group.Rows == 0 {
+				continue
+			}
+			// Groups that are ruled out count too, so that a filter moves no row to another partition.
+			partition := s.Add(lo.SumBy(group.Columns, func(c meta.Column) int64 { return c.Chunk.CompressedSize }))
+			if !slices.ContainsFunc(filters, func(filter plan.Filter) bool { return t.rulesOut(filter, f, group) }) {
+				whole = append(whole, morsel{f, partition, group, 0, group.Rows})
 			}
 		}
+		s.EndFile()
 	}
-	s := &scan{table: t, columns: columns}
 	nested := slices.ContainsFunc(columns, func(column int) bool { return t.fields[column].Type.IsNested() })
 	for _, m := range whole {
 		parts := max(min(m.to/minSplitRows, int64(fewMorsels/len(whole))), 1)
