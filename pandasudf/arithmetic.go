@@ -1,9 +1,8 @@
 package pandasudf
 
 import (
-	"math"
-
 	"github.com/gleed/gleed/internal/builtin/kit"
+	"github.com/gleed/gleed/internal/builtin/maths"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/series"
 	"github.com/gleed/gleed/internal/types"
@@ -82,7 +81,7 @@ var (
 		}
 		return result, nil
 	})
-	logarithm = onDoubles("Log", kit.Map1(math.Log).Kernel)
+	logarithm = onDoubles("Log", maths.Log)
 )
 
 func onDoubles(name string, kernel expr.Kernel) series.Operation {

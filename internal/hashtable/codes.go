@@ -10,8 +10,6 @@ import (
 const (
 	maxCells = 1 << 21
 	unknown  = -2
-	// cellsPerRow is how many cells each row pays for, which bounds the cost of rebuilding the cache.
-	cellsPerRow = 8
 )
 
 // codeCache skips hashing where every key column is a dictionary or a narrow range of integers. The columns' codes
@@ -19,9 +17,9 @@ const (
 type codeCache struct {
 	dimensions []dimension
 	ids        []int32
-	credit     int
-	rest       int // batches to pass over, after keys that were too widely spread
-	arena      vector.Arena
+	// Each row earns the credit for a cell, which bounds the cost of rebuilding. wanted is what the last try lacked.
+	credit, wanted int
+	arena          vector.Arena
 }
 
 // dimension maps a column's values to 0 to size-1, and null to size.
@@ -38,12 +36,10 @@ func (c *codeCache) find(keys []*vector.Vector, ids []int32, probe func([]*vecto
 			return false
 		}
 	}
-	if c.rest > 0 {
-		c.rest--
+	if c.credit = min(c.credit+len(ids), 2*maxCells); c.credit < c.wanted {
 		return false
 	}
 	c.arena.Reset()
-	c.credit = min(c.credit+cellsPerRow*len(ids), 2*maxCells)
 	cells, ok := c.cellsOf(keys, len(ids))
 	if !ok {
 		if !c.rebuild(keys) {
@@ -149,14 +145,14 @@ func (c *codeCache) rebuild(keys []*vector.Vector) bool {
 		}
 		dimensions[k] = old.widened(key)
 		if cells *= min(dimensions[k].size, maxCells) + 1; cells > maxCells {
-			c.dimensions, c.ids, c.rest = nil, nil, 16
+			c.dimensions, c.ids, c.credit, c.wanted = nil, nil, 0, maxCells/8
 			return false
 		}
 	}
-	if int(cells) > c.credit {
+	if c.wanted = int(cells); c.wanted > c.credit {
 		return false
 	}
-	c.credit -= int(cells)
+	c.credit, c.wanted = c.credit-c.wanted, 0
 	c.dimensions, c.ids = dimensions, resize(c.ids, int(cells))
 	fill(c.ids, unknown)
 	return true

@@ -64,7 +64,7 @@ func (t *Table) Reset() {
 	t.count, t.words, t.starts, t.nullID = 0, t.words[:0], t.starts[:0], Absent
 	clear(t.wordSlots)
 	clear(t.slots)
-	t.inserter.codes = codeCache{}
+	t.inserter.codes = codeCache{arena: t.inserter.codes.arena, wanted: t.inserter.codes.wanted}
 }
 
 // Insert sets ids[i] to the number of the key in row i, adding it if it is new.

@@ -36,6 +36,10 @@ type spread struct {
 
 func (s *spread) Update(groups []int32, args []*vector.Vector) error {
 	values, nulls := vector.Values[float64](args[0])[:len(groups)], args[0].Nulls
+	if len(s.of) == 1 && nulls == nil && len(values) >= twoPassValues {
+		s.of[0].merge(deviationOf(values))
+		return nil
+	}
 	for i, group := range groups {
 		if d := &s.of[group]; nulls == nil || !nulls[i] {
 			d.count++
@@ -51,16 +55,35 @@ func (s *spread) Update(groups []int32, args []*vector.Vector) error {
 func (s *spread) Merge(groups []int32, from expr.Accumulator, sources []int32) error {
 	other := from.(*spread).of
 	for i, group := range groups {
-		d, source := &s.of[group], other[sources[i]]
-		if d.count == 0 {
-			*d = source
-		} else if source.count > 0 {
-			delta := source.mean - d.mean
-			step := delta / (d.count + source.count)
-			*d = deviation{d.count + source.count, d.mean + step*source.count, d.squares + source.squares + delta*step*d.count*source.count}
-		}
+		s.of[group].merge(other[sources[i]])
 	}
 	return nil
+}
+
+func (d *deviation) merge(other deviation) {
+	if d.count == 0 {
+		*d = other
+	} else if other.count > 0 {
+		delta := other.mean - d.mean
+		step := delta / (d.count + other.count)
+		*d = deviation{d.count + other.count, d.mean + step*other.count, d.squares + other.squares + delta*step*d.count*other.count}
+	}
+}
+
+// twoPassValues is from how many values of one group two passes beat a division for each.
+const twoPassValues = 32
+
+// deviationOf measures from the first value, so that equal values have no spread at all.
+func deviationOf(values []float64) deviation {
+	var sum, squares float64
+	for _, x := range values {
+		sum += x - values[0]
+	}
+	mean := values[0] + sum/float64(len(values))
+	for _, x := range values {
+		squares += (x - mean) * (x - mean)
+	}
+	return deviation{float64(len(values)), mean, squares}
 }
 
 func (s *spread) Result(from, to int) (*vector.Vector, error) {

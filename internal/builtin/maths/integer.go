@@ -71,9 +71,7 @@ func appendDigits(dst []byte, n uint64, base int) []byte {
 	start := len(dst)
 	dst = strconv.AppendUint(dst, n, base)
 	for i := start; i < len(dst); i++ {
-		if dst[i] >= 'a' {
-			dst[i] -= 'a' - 'A'
-		}
+		dst[i] &^= dst[i] & 0x40 >> 1 // Letters lose their lower-case bit, without a branch to mispredict.
 	}
 	return dst
 }

@@ -42,7 +42,7 @@ var realEntries = []kit.Entry{
 	unary("degrees", "Converts radians to degrees.", func(x float64) float64 { return x * (180 / math.Pi) }),
 	unary("radians", "Converts degrees to radians.", func(x float64) float64 { return x * (math.Pi / 180) }),
 	{Usage: "rint(x)", Doc: "The nearest whole double, or the even one of two.", Params: oneDouble, Result: types.Double, Impl: each(math.RoundToEven)},
-	{Usage: "ln(x)", Doc: "The natural logarithm, or null unless x is positive.", Params: oneDouble, Result: types.Double, Impl: above(0, ln)},
+	{Usage: "ln(x)", Doc: "The natural logarithm, or null unless x is positive.", Params: oneDouble, Result: types.Double, Impl: kit.Kernel(expr.MaskNulls, logOrNull)},
 	ofDouble("log10", "The logarithm to base 10, or null unless x is positive.", above(0, log10)),
 	ofDouble("log2", "The logarithm to base 2, or null unless x is positive.", above(0, func(x float64) float64 { return ln(x) / math.Ln2 })),
 	ofDouble("log1p", "ln(1 + x), accurate near 0, or null unless x is above -1.", above(-1, math.Log1p)),

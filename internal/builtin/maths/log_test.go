@@ -1,0 +1,24 @@
+package maths
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestLogarithmsAreWithinAnULPOfTheLibrarys(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	values := []float64{1, math.E, 2, 0.6875, 1.375, math.MaxFloat64, smallestNormal, 5e-324, 0, math.Inf(1)}
+	for range 200_000 {
+		values = append(values, math.Float64frombits(random.Uint64N(0x7FF<<52)), 1+random.NormFloat64()/50, 0.5+random.Float64())
+	}
+	got := make([]float64, len(values))
+	if logarithms(got, values) || got[0] != 0 || got[1] != 1 || got[2] != math.Ln2 {
+		t.Errorf("got %v", got[:10])
+	}
+	for i, x := range values {
+		if apart := int64(math.Float64bits(got[i]) - math.Float64bits(ln(x))); max(apart, -apart) > 1 {
+			t.Fatalf("ln(%v) = %v, want %v", x, got[i], ln(x))
+		}
+	}
+}
