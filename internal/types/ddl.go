@@ -28,8 +28,14 @@ func Parse(ddl string) (Type, error) {
 	if p.err == nil {
 		return t, nil
 	}
-	if fields, err := ParseSchema(ddl); err == nil {
+	list := ddlParser{text: ddl}
+	fields := list.fields(0)
+	if list.expectEnd(); list.err == nil {
 		return Struct(fields...), nil
+	}
+	// The reading that got further is the one that was meant.
+	if list.pos > p.pos {
+		return Void, list.err
 	}
 	return Void, p.err
 }

@@ -23,6 +23,14 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestParseBlamesTheUnknownType(t *testing.T) {
+	for _, ddl := range []string{"nope", "a nope", "a: nope", "date nope", "a int, b nope", "array<nope>", "struct<a: nope>"} {
+		if _, err := types.Parse(ddl); err == nil || !strings.Contains(err.Error(), "'nope'") {
+			t.Errorf("%q: got %v", ddl, err)
+		}
+	}
+}
+
 func TestParseSchemaRefuses(t *testing.T) {
 	for ddl, want := range map[string]string{
 		"": "column name", "a": "expected a type", "a int b int": "unexpected 'b'", "a array<int": "expected '>'", "a text": "'text'",
