@@ -1,8 +1,10 @@
 package analyze
 
 import (
+	"cmp"
 	"encoding/hex"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gleed/gleed/internal/expr"
@@ -199,6 +201,12 @@ func (n *namer) call(call *plan.Call) string {
 	name, args := call.Name, n.texts(call.Args)
 	if n.block != nil && n.block.ownNames[call] != nil {
 		return n.block.ownNames[call](args[0], args[1])
+	}
+	if call.Row {
+		for i, arg := range call.Args {
+			args[i] = cmp.Or(givenName(arg), "col"+strconv.Itoa(i+1)) + ", " + args[i]
+		}
+		return "named_struct(" + strings.Join(args, ", ") + ")"
 	}
 	f, err := n.function(call)
 	if err == nil && call.User == nil {

@@ -72,6 +72,8 @@ type Call struct {
 	Filter      Expr
 	WithinGroup []*SortOrder
 	IgnoreNulls bool
+	// Row is set for a struct that is written as (a, b).
+	Row bool
 }
 
 // Cast is CAST or TRY_CAST.

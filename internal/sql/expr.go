@@ -330,7 +330,7 @@ func (p *parser) parentheses() plan.Expr {
 	if p.expect(")"); len(items) == 1 {
 		return items[0]
 	}
-	return call("struct", items...)
+	return &plan.Call{Name: "struct", Args: items, Row: true}
 }
 
 // argument parses an expression with an optional AS alias, which names a struct's field.
