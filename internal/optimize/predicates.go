@@ -137,6 +137,7 @@ func pushIntoJoin(n *logical.Join, terms []expr.Expr) logical.Node {
 		more, terms = divide(terms, func(term expr.Expr) bool { return !expr.Has(term, expr.User) })
 		left, join.Terms = divide(slices.Concat(n.Terms, more), onLeft)
 		right, join.Terms = divide(join.Terms, onRight)
+		left, right = append(left, implied(join.Terms, onLeft)...), append(right, implied(join.Terms, onRight)...)
 	case plan.FullOuter:
 	case plan.RightOuter:
 		right, terms = divide(terms, onRight)
@@ -147,4 +148,26 @@ func pushIntoJoin(n *logical.Join, terms []expr.Expr) logical.Node {
 	}
 	join.Left, join.Right = push(n.Left, left), push(n.Right, right)
 	return place(&join, terms)
+}
+
+// implied returns what the disjunctions among a join's terms demand of one side: (l1 AND r1) OR (l2 AND r2) needs l1 OR l2.
+func implied(terms []expr.Expr, onSide func(expr.Expr) bool) []expr.Expr {
+	var demands []expr.Expr
+	for _, term := range terms {
+		if expr.Has(term, expr.Nondeterministic) {
+			break
+		}
+		branches := expr.Terms(term, expr.Or)
+		parts := lo.FilterMap(branches, func(branch expr.Expr, _ int) (expr.Expr, bool) {
+			own := lo.Filter(expr.Terms(branch, expr.And), func(e expr.Expr, _ int) bool { return onSide(e) && !expr.Has(e, expr.User) })
+			if len(own) == 0 {
+				return nil, false
+			}
+			return expr.NewAnd(own...), true
+		})
+		if len(branches) > 1 && len(parts) == len(branches) {
+			demands = append(demands, expr.NewOr(parts...))
+		}
+	}
+	return demands
 }
