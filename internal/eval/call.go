@@ -1,6 +1,9 @@
 package eval
 
 import (
+	"math"
+	"slices"
+
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -19,6 +22,7 @@ type callNode struct {
 	context    expr.Context
 	values     []*vector.Vector
 	dictionary dictionaryResults
+	scratch    vector.Arena
 }
 
 func newCallNode(p *Program, call *expr.Call, scalar *expr.Scalar, args []node) *callNode {
@@ -59,6 +63,9 @@ func (n *callNode) eval(f *frame) (*vector.Vector, error) {
 			return result, nil
 		}
 	}
+	if step := n.rowsAtOnce(); step < f.rows {
+		return n.runInSteps(f, step)
+	}
 	for i, v := range n.values {
 		switch {
 		case v == nil:
@@ -69,6 +76,47 @@ func (n *callNode) eval(f *frame) (*vector.Vector, error) {
 		}
 	}
 	return n.run(f, f.arena, n.values, f.rows)
+}
+
+// copyBudget bounds the bytes that the copies of constant arguments take, which a call with lambdas has for each row.
+const copyBudget = 1 << 18
+
+// rowsAtOnce returns how many rows keep the call within copyBudget.
+func (n *callNode) rowsAtOnce() int {
+	var size int64
+	for _, v := range n.values {
+		if n.hasLambdas && v != nil && v.IsConstant() {
+			size += v.Single().Size()
+		}
+	}
+	if size == 0 {
+		return math.MaxInt
+	}
+	return int(max(1, copyBudget/size))
+}
+
+// runInSteps runs a call with lambdas on a few rows at a time, each time in the same memory.
+func (n *callNode) runInSteps(f *frame, step int) (*vector.Vector, error) {
+	out, rows, args := f.arena.New(n.call.Result, 0), f.arena.Sequence(f.rows), make([]*vector.Vector, len(n.values))
+	for selection := range slices.Chunk(rows, step) {
+		if err := n.program.env.Err(); err != nil {
+			return nil, err
+		}
+		n.scratch.Reset()
+		part := f.child(selection)
+		part.arena = &n.scratch
+		for i, v := range n.values {
+			if v != nil {
+				args[i] = part.arena.Flatten(part.arena.Take(v, selection))
+			}
+		}
+		result, err := n.run(part, part.arena, args, part.rows)
+		if err != nil {
+			return nil, err
+		}
+		out.AppendRange(result, 0, part.rows)
+	}
+	return out, nil
 }
 
 // run applies the null rule and the kernel.

@@ -42,7 +42,11 @@ func withOuter(name, argument, doc string, param kit.Param, numbered bool) []kit
 			if numbered {
 				columns = append([]types.Field{{Name: "pos", Type: types.Int}}, columns...)
 			}
-			return generator(b.Name(), columns, outer, explode(spread, numbered), args...), nil
+			generate := explode(spread, numbered)
+			if list := b.Constant(args[0]); list != nil && !list.IsNull(0) && list.Size() > largeConstant {
+				return generator(b.Name(), columns, outer, replay(generate, list)), nil
+			}
+			return generator(b.Name(), columns, outer, generate, args...), nil
 		}
 	}
 	params := kit.Params{kit.Typed(param)}
@@ -68,6 +72,25 @@ func explode(spread, numbered bool) expr.Generate {
 			columns = append(columns, field(c.Arena, elements, i))
 		}
 		return emit(columns, parents(c.Arena, list))
+	}
+}
+
+// largeConstant is the size in bytes above which a constant list is not passed as an argument, which has a copy for each row.
+const largeConstant = 1 << 10
+
+// replay generates from one constant row, and emits the outcome for each input row.
+func replay(generate expr.Generate, constant *vector.Vector) expr.Generate {
+	return func(c *expr.Context, _ []*vector.Vector, emit func([]*vector.Vector, []int32) error) error {
+		once := *c
+		once.Rows = 1
+		return generate(&once, []*vector.Vector{constant}, func(columns []*vector.Vector, parents []int32) error {
+			for row := range c.Rows {
+				if err := emit(columns, appendRepeated(parents[:0], int32(row), len(parents))); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
 }
 
