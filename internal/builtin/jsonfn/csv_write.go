@@ -29,7 +29,8 @@ func (w *csvWriter) write(dst []byte, structs *vector.Vector, row int) []byte {
 			dst = append(dst, w.quote, w.quote)
 		case len(text) == 0 && !field.IsNull(structs.Index(row)):
 			dst = append(dst, w.empty...)
-		case w.quoteAll || w.needsQuotes(text, i == 0):
+		// As in Spark, a line break counts even at the end, where it is trimmed.
+		case w.quoteAll || len(text) > 0 && w.needsQuotes(w.text[bytes.Index(w.text, text):], i == 0):
 			dst = w.appendQuoted(dst, text)
 		default:
 			dst = append(dst, text...)

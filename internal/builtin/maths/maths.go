@@ -33,8 +33,8 @@ var realEntries = []kit.Entry{
 	unary("asin", "The inverse sine, in radians.", math.Asin),
 	unary("acos", "The inverse cosine, in radians.", math.Acos),
 	unary("atan", "The inverse tangent, in radians.", math.Atan),
-	unary("sinh", "The hyperbolic sine.", math.Sinh),
-	unary("cosh", "The hyperbolic cosine.", math.Cosh),
+	unary("sinh", "The hyperbolic sine.", func(x float64) float64 { return hyperbolic(math.Sinh, x) }),
+	unary("cosh", "The hyperbolic cosine.", func(x float64) float64 { return hyperbolic(math.Cosh, x) }),
 	unary("tanh", "The hyperbolic tangent.", math.Tanh),
 	unary("asinh", "The inverse hyperbolic sine.", math.Asinh),
 	unary("acosh", "The inverse hyperbolic cosine.", math.Acosh),
@@ -211,4 +211,12 @@ func widthBucket(x, low, high float64, n int64) (int64, bool) {
 		return n + 1, true
 	}
 	return kit.Saturate(float64(n)*(x-low)/(high-low)) + 1, true
+}
+
+// hyperbolic computes sinh or cosh where Go's overflow, with exp(x), a little before the result does.
+func hyperbolic(f func(float64) float64, x float64) float64 {
+	if math.Abs(x) < 709 {
+		return f(x)
+	}
+	return f(x/2) * math.Exp(math.Abs(x)/2)
 }
