@@ -32,7 +32,7 @@ const (
 	ANSIEnabled = settings.ANSIEnabled
 	// SessionTimeZone ("UTC") is the zone in which timestamps are read, shown and taken apart.
 	SessionTimeZone = settings.SessionTimeZone
-	// LocalDir (os.TempDir()) is the folder for temporary files.
+	// LocalDir (os.TempDir()) is the folder for spill files.
 	LocalDir = settings.LocalDir
 	// MemoryLimit (half of RAM, or of the cgroup limit) bounds the data that operators and the cache hold.
 	MemoryLimit = settings.MemoryLimit

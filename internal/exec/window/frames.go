@@ -46,7 +46,7 @@ func markChanges(marks []bool, v *vector.Vector) {
 func markChangedValues[T int32 | int64 | float64](marks []bool, values []T) {
 	for row := 1; row < len(values); row++ {
 		a, b := values[row-1], values[row]
-		marks[row] = marks[row] || a != b && (a == a || b == b) //nolint:staticcheck // Two NaNs tie.
+		marks[row] = marks[row] || a != b && (a == a || b == b) // Two NaNs tie.
 	}
 }
 
