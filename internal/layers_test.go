@@ -21,9 +21,9 @@ var layers = strings.Fields(`
 	internal/engine internal/session internal/render internal/physical internal/optimize internal/analyze internal/sql
 	internal/grouping internal/userfunc internal/series internal/argument internal/arrowconv internal/gofunc
 	internal/format internal/memtable internal/exec internal/spill internal/logical internal/builtin
-	internal/jsonvalue internal/builtin/kit internal/datepattern internal/regex internal/sparkhash internal/coerce internal/decimal internal/textual internal/calendar
-	internal/eval internal/plan internal/expr internal/action internal/hashtable internal/memory internal/vector
-	internal/row internal/profile internal/settings internal/zone internal/types internal/int128 internal/errs`)
+	internal/jsonvalue internal/builtin/kit internal/datepattern internal/regex internal/sparkhash internal/coerce internal/decimal internal/textual
+	internal/eval internal/plan internal/expr internal/action internal/hashtable internal/rowsort internal/memory internal/vector
+	internal/row internal/profile internal/settings internal/zone internal/calendar internal/types internal/int128 internal/errs`)
 
 func layerOf(pkg string) int {
 	for ; pkg != "."; pkg = filepath.ToSlash(filepath.Dir(pkg)) {

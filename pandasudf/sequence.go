@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/exec/sorting"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/series"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
@@ -179,10 +179,10 @@ func (s Series) Rank() Series {
 // sortedRows orders n rows by keys, with nulls last. Ties keep their order.
 func sortedRows(columns []*vector.Vector, n int, descending bool) []int32 {
 	var fresh *vector.Arena
-	keys, order := make([]sorting.Key, len(columns)), fresh.Sequence(n)
+	keys, order := make([]rowsort.Key, len(columns)), fresh.Sequence(n)
 	for k := range keys {
-		keys[k] = sorting.Key{Column: k, Descending: descending}
+		keys[k] = rowsort.Key{Column: k, Descending: descending}
 	}
-	new(sorting.Sorter).Sort(&vector.Batch{Columns: fresh.FlattenAll(columns)}, keys, order)
+	new(rowsort.Sorter).Sort(&vector.Batch{Columns: fresh.FlattenAll(columns)}, keys, order)
 	return order
 }

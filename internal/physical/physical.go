@@ -14,6 +14,7 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/logical"
 	"github.com/gleed/gleed/internal/profile"
+	"github.com/gleed/gleed/internal/rowsort"
 )
 
 // maxTopRows is the largest limit for which keeping the leaders beats sorting everything.
@@ -54,9 +55,9 @@ func (l layout) of(columns []*expr.Column) []int {
 	})
 }
 
-func (l layout) sortKeys(keys []logical.SortKey) []sorting.Key {
-	return lo.Map(l.of(logical.SortColumns(keys)), func(position, k int) sorting.Key {
-		return sorting.Key{Column: position, Descending: keys[k].Descending, NullsFirst: keys[k].NullsFirst}
+func (l layout) sortKeys(keys []logical.SortKey) []rowsort.Key {
+	return lo.Map(l.of(logical.SortColumns(keys)), func(position, k int) rowsort.Key {
+		return rowsort.Key{Column: position, Descending: keys[k].Descending, NullsFirst: keys[k].NullsFirst}
 	})
 }
 

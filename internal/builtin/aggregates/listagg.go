@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/gleed/gleed/internal/builtin/kit"
-	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )
 
@@ -38,9 +38,9 @@ func withDelimiter(args []string) []string { return append(slices.Clip(args), "N
 
 // listOf returns a call of the value, the delimiter, and then each key with its two directions.
 func listOf(value expr.Expr, delimiter string, order []expr.SortKey) *expr.Call {
-	args, keys := []expr.Expr{value, expr.String(delimiter)}, make([]sorting.Key, len(order))
+	args, keys := []expr.Expr{value, expr.String(delimiter)}, make([]rowsort.Key, len(order))
 	for i, key := range order {
-		keys[i] = sorting.Key{Column: len(args), Descending: key.Descending, NullsFirst: key.NullsFirst}
+		keys[i] = rowsort.Key{Column: len(args), Descending: key.Descending, NullsFirst: key.NullsFirst}
 		args = append(args, key.Expr, expr.Bool(key.Descending), expr.Bool(key.NullsFirst))
 	}
 	return callOf("listagg", value.Type(), &expr.Aggregate{
@@ -58,9 +58,9 @@ func listOf(value expr.Expr, delimiter string, order []expr.SortKey) *expr.Call 
 	}, args...)
 }
 
-func joinValues(r *reduction, delimiter string, keys []sorting.Key) error {
+func joinValues(r *reduction, delimiter string, keys []rowsort.Key) error {
 	r.withoutNulls()
-	keys = slices.DeleteFunc(slices.Clone(keys), func(key sorting.Key) bool { return r.Columns[key.Column].IsConstant() })
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key rowsort.Key) bool { return r.Columns[key.Column].IsConstant() })
 	values, out := r.Columns[0], r.out
 	batch, order := &vector.Batch{Columns: r.Columns, Rows: values.Len}, r.arena.Sequence(values.Len)
 	return r.each(func(start, end int32) {

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/gleed/gleed/internal/exec/sorting"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -92,7 +92,7 @@ type rankTree struct {
 
 func newRankTree(r *reduction, values []float64) *rankTree {
 	t := &rankTree{values: values, order: r.arena.Sequence(len(values)), places: r.arena.Indices(len(values)), sums: make([]int64, len(values)+1)}
-	r.sorter.Sort(&vector.Batch{Columns: []*vector.Vector{vector.Of(types.Double, values...)}, Rows: len(values)}, []sorting.Key{{}}, t.order)
+	r.sorter.Sort(&vector.Batch{Columns: []*vector.Vector{vector.Of(types.Double, values...)}, Rows: len(values)}, []rowsort.Key{{}}, t.order)
 	for place, row := range t.order {
 		t.places[row] = int32(place)
 	}

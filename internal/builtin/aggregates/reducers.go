@@ -6,9 +6,9 @@ import (
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/builtin/kit"
 	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/hashtable"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -18,7 +18,7 @@ type reduction struct {
 	*expr.Groups
 	env    *action.Env
 	arena  vector.Arena // lasts for one call
-	sorter sorting.Sorter
+	sorter rowsort.Sorter
 	out    *vector.Vector
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/memory"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )
 
@@ -108,7 +109,7 @@ func (f *final) emitSorted(reduced []*vector.Vector, emit expr.Emit) error {
 	}
 	groups := f.part.ConcatBatches(vector.Types(batches[0].Columns), batches)
 	order := f.part.Sequence(groups.Rows)
-	new(sorting.Sorter).Sort(groups, sorting.Ascending(len(f.Keys)), order)
+	new(rowsort.Sorter).Sort(groups, rowsort.Ascending(len(f.Keys)), order)
 	return sorting.EmitRows(f.q.Env, &f.states.arena, groups, order, emit)
 }
 

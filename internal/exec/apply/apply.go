@@ -10,13 +10,14 @@ import (
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/hashtable"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )
 
 // Side is one input's part.
 type Side struct {
 	Columns, Keys []int
-	Order         []sorting.Key
+	Order         []rowsort.Key
 	Layout        partition.Layout
 }
 
@@ -64,7 +65,7 @@ type groupWorker struct {
 	apply    expr.Apply
 	stream   expr.Stream
 	table    *hashtable.Table
-	sorter   sorting.Sorter
+	sorter   rowsort.Sorter
 	builders []vector.Builder
 	arena    vector.Arena
 }

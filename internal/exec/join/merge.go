@@ -1,18 +1,18 @@
 package join
 
 import (
-	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/hashtable"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )
 
 // sort numbers the table's keys in ascending order.
 func (t *table) sort(arena *vector.Arena, keys []*vector.Vector) {
-	order := sorting.Ascending(len(keys))
+	order := rowsort.Ascending(len(keys))
 	t.sortedKeys, t.byKey, t.starts = &vector.Batch{Columns: keys}, arena.Sequence(t.rows.Rows), arena.Indices(t.rows.Rows + 1)[:0]
-	new(sorting.Sorter).Sort(t.sortedKeys, order, t.byKey)
+	new(rowsort.Sorter).Sort(t.sortedKeys, order, t.byKey)
 	for i, row := range t.byKey {
-		if i == 0 || sorting.Compare(order, t.sortedKeys, int(t.byKey[i-1]), t.sortedKeys, int(row)) != 0 {
+		if i == 0 || rowsort.Compare(order, t.sortedKeys, int(t.byKey[i-1]), t.sortedKeys, int(row)) != 0 {
 			t.starts = append(t.starts, int32(i))
 		}
 	}
@@ -26,11 +26,11 @@ type merger struct {
 }
 
 func (m *merger) Find(keys []*vector.Vector, ids []int32) {
-	t, order, probe := m.table, sorting.Ascending(len(keys)), &vector.Batch{Columns: keys}
+	t, order, probe := m.table, rowsort.Ascending(len(keys)), &vector.Batch{Columns: keys}
 	for row := range ids {
 		ids[row] = hashtable.Absent
 		for ; m.at < len(t.starts)-1; m.at++ {
-			if c := sorting.Compare(order, t.sortedKeys, int(t.byKey[t.starts[m.at]]), probe, row); c >= 0 {
+			if c := rowsort.Compare(order, t.sortedKeys, int(t.byKey[t.starts[m.at]]), probe, row); c >= 0 {
 				if c == 0 {
 					ids[row] = int32(m.at)
 				}

@@ -7,6 +7,7 @@ import (
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )
 
@@ -109,9 +110,9 @@ func (w *shuffleWorker) joinTable(rows *vector.Batch, probe *partition.Part) err
 	size := w.table.size()
 	w.holder.Force(size)
 	defer w.holder.Shrink(size)
-	var order []sorting.Key
+	var order []rowsort.Key
 	if w.Method == SortMerge {
-		order = lo.Map(w.Probe.Keys, func(column, _ int) sorting.Key { return sorting.Key{Column: column, NullsFirst: true} })
+		order = lo.Map(w.Probe.Keys, func(column, _ int) rowsort.Key { return rowsort.Key{Column: column, NullsFirst: true} })
 	}
 	if err := w.reader.Emit(w.q.Env, probe, order, nil, w.push); err != nil || w.Build.Keep == None {
 		return err

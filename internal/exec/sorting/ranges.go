@@ -6,6 +6,7 @@ import (
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )
 
@@ -16,29 +17,29 @@ const (
 
 // ranges divides rows by their keys.
 type ranges struct {
-	keys []Key
+	keys []rowsort.Key
 	// bounds has the last row of each range but the final one, and words their leading words.
 	bounds *vector.Batch
-	words  []item
+	words  []uint64
 	// spans, if rows that tie may be parted, has for each bound the number of those from it on that tie with it.
 	spans []int
 }
 
-func chooseRanges(rows *partition.Part, keys []Key, count int, partTies bool) (*ranges, error) {
+func chooseRanges(rows *partition.Part, keys []rowsort.Key, count int, partTies bool) (*ranges, error) {
 	sample, err := rows.Sample(min(count*samplesPerRange, maxSample, rows.RowsIn(16*vector.MaxBatchBytes)))
 	if err != nil {
 		return nil, err
 	}
 	var arena vector.Arena
 	order, chosen := arena.Sequence(sample.Rows), make([]int32, 0, count)
-	new(Sorter).Sort(sample, keys, order)
+	new(rowsort.Sorter).Sort(sample, keys, order)
 	for p := 1; p < count && sample.Rows > 0; p++ {
 		chosen = append(chosen, order[max(p*sample.Rows/count-1, 0)])
 	}
 	r := &ranges{keys: keys, bounds: arena.TakeBatch(sample, chosen), spans: make([]int, len(chosen)+1)}
-	r.words = leadingWords(nil, r.bounds, keys[0])
+	r.words = new(rowsort.Leader).Words(r.bounds, keys[0])
 	for p := len(chosen) - 1; p >= 0 && partTies; p-- {
-		if r.spans[p] = 1; p+1 < len(chosen) && Compare(keys, r.bounds, p, r.bounds, p+1) == 0 {
+		if r.spans[p] = 1; p+1 < len(chosen) && rowsort.Compare(keys, r.bounds, p, r.bounds, p+1) == 0 {
 			r.spans[p] += r.spans[p+1]
 		}
 	}
@@ -47,18 +48,18 @@ func chooseRanges(rows *partition.Part, keys []Key, count int, partTies bool) (*
 
 // assign sets each row's range. Rows of a key that fills several ranges are spread over them in input order, by
 // progress, which is how far through the input b is, from 0 up to 1.
-func (r *ranges) assign(out []int32, b *vector.Batch, items []item, progress float64) {
-	for row, item := range items {
+func (r *ranges) assign(out []int32, b *vector.Batch, words []uint64, progress float64) {
+	for row, word := range words {
 		p := 0
 		for n := len(r.words); n > 0; n /= 2 {
 			middle := p + n/2
-			after := item.word > r.words[middle].word
-			if item.word == r.words[middle].word {
-				after = Compare(r.keys, b, row, r.bounds, middle) > 0
+			after := word > r.words[middle]
+			if word == r.words[middle] {
+				after = rowsort.Compare(r.keys, b, row, r.bounds, middle) > 0
 			}
 			p += vector.Bit(after) * (n - n/2)
 		}
-		if span := r.spans[p]; span > 1 && item.word == r.words[p].word && Compare(r.keys, b, row, r.bounds, p) == 0 {
+		if span := r.spans[p]; span > 1 && word == r.words[p] && rowsort.Compare(r.keys, b, row, r.bounds, p) == 0 {
 			p += int(progress * float64(span))
 		}
 		out[row] = int32(p)
@@ -66,7 +67,7 @@ func (r *ranges) assign(out []int32, b *vector.Batch, items []item, progress flo
 }
 
 // divide returns a store of the rows, in so many ranges. Without parallel, it runs on the calling goroutine.
-func divide(env *action.Env, rows *partition.Part, keys []Key, count int, partTies, parallel bool) (*partition.Store, error) {
+func divide(env *action.Env, rows *partition.Part, keys []rowsort.Key, count int, partTies, parallel bool) (*partition.Store, error) {
 	r, err := chooseRanges(rows, keys, count, partTies)
 	if err != nil {
 		return nil, err
@@ -77,13 +78,13 @@ func divide(env *action.Env, rows *partition.Part, keys []Key, count int, partTi
 		writer := store.NewWriter()
 		var builder vector.Builder
 		var arena vector.Arena
-		var items []item
+		var leader rowsort.Leader
 		return func(m int) error {
 			return morsels[m].Each(&builder, func(b *vector.Batch) error {
 				arena.Reset()
 				partitions := arena.Indices(b.Rows)
-				b.Morsel, items = m, leadingWords(items, b, keys[0])
-				r.assign(partitions, b, items, float64(m)/float64(len(morsels)))
+				b.Morsel = m
+				r.assign(partitions, b, leader.Words(b, keys[0]), float64(m)/float64(len(morsels)))
 				return writer.Add(b, partitions)
 			})
 		}, nil

@@ -1,3 +1,4 @@
+// Package sorting holds the operators that order rows, in memory or on disk.
 package sorting
 
 import (
@@ -7,6 +8,7 @@ import (
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )
 
@@ -15,7 +17,7 @@ const maxLevels = 6
 
 // Sort orders rows. It divides them into ranges by a sample, and sorts the ranges in parallel.
 type Sort struct {
-	Keys   []Key
+	Keys   []rowsort.Key
 	Output []int
 	// Layout has the number of ranges, and whether users may see fewer. With AsItComes, each partition is sorted alone.
 	Layout partition.Layout
@@ -74,7 +76,7 @@ func rangesFor(env *action.Env, size int64) int { return int(2*size/partition.Wo
 
 // Worker sorts parts of any size, for one goroutine.
 type Worker struct {
-	sorter  Sorter
+	sorter  rowsort.Sorter
 	builder vector.Builder
 	order   vector.Arena
 	piece   vector.Arena
@@ -82,7 +84,7 @@ type Worker struct {
 }
 
 // Emit passes on some columns of the rows, sorted. Nil columns are all of them.
-func (w *Worker) Emit(env *action.Env, rows *partition.Part, keys []Key, columns []int, emit expr.Emit) error {
+func (w *Worker) Emit(env *action.Env, rows *partition.Part, keys []rowsort.Key, columns []int, emit expr.Emit) error {
 	if columns == nil {
 		columns = exec.FirstPositions(len(rows.Types()))
 	}

@@ -7,13 +7,14 @@ import (
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/memory"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
 
 // Top is a Sort and a Limit that holds only rows that may yet be among the first.
 type Top struct {
-	Keys          []Key
+	Keys          []rowsort.Key
 	Count, Offset int
 }
 
@@ -23,7 +24,7 @@ func (t *Top) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	n.Partitions = 1
 	newLeaders := func() *leaders {
 		// The position in the input is the last key, so that ties fall as in a full sort.
-		keys := append(slices.Clip(t.Keys), Key{Column: width})
+		keys := append(slices.Clip(t.Keys), rowsort.Key{Column: width})
 		return &leaders{keys: keys, types: append(n.Types(), types.Long), wanted: t.Count + t.Offset, cutoff: math.MaxUint64, memory: memory}
 	}
 	workers, err := exec.Drain(q, n.Inputs[0], newLeaders)
@@ -44,7 +45,7 @@ func (t *Top) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 
 // leaders is one worker's candidates.
 type leaders struct {
-	keys   []Key
+	keys   []rowsort.Key
 	types  []types.Type
 	wanted int
 	memory *memory.Reservation
@@ -55,8 +56,8 @@ type leaders struct {
 	// cutoff is the leading word of the last row wanted so far. Rows past it are out.
 	cutoff    uint64
 	positions exec.Positions
-	items     []item
-	sorter    Sorter
+	leader    rowsort.Leader
+	sorter    rowsort.Sorter
 	arena     vector.Arena
 }
 
@@ -64,11 +65,10 @@ func (l *leaders) Push(b *vector.Batch) error {
 	l.arena.Reset()
 	positions := l.arena.New(types.Long, b.Rows)
 	l.positions.Fill(vector.Values[int64](positions), b)
-	l.items = leadingWords(l.items, b, l.keys[0])
 	rows := l.arena.Indices(b.Rows)[:0]
-	for _, item := range l.items {
-		if item.word <= l.cutoff {
-			rows = append(rows, item.row)
+	for row, word := range l.leader.Words(b, l.keys[0]) {
+		if word <= l.cutoff {
+			rows = append(rows, int32(row))
 		}
 	}
 	if len(rows) == 0 {
@@ -79,7 +79,7 @@ func (l *leaders) Push(b *vector.Batch) error {
 		b = l.best()
 		l.memory.Shrink(l.size)
 		l.held, l.rows, l.size = []*vector.Batch{b}, 0, 0
-		l.cutoff = leadingWords(l.items, b.Slice(b.Rows-1, b.Rows), l.keys[0])[0].word
+		l.cutoff = l.leader.Words(b.Slice(b.Rows-1, b.Rows), l.keys[0])[0]
 	}
 	l.rows, l.size = l.rows+b.Rows, l.size+b.Size()
 	return l.memory.Grow(b.Size())

@@ -1,8 +1,8 @@
 package window
 
 import (
-	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -86,10 +86,10 @@ func (w *worker) edges(bound Bound, isRange bool, past int32) []int32 {
 // rangeEdges moves through a partition until the key reaches, or with past set passes, each row's value.
 func (w *worker) rangeEdges(edges []int32, bound Bound, first, end int32, past int) {
 	keys, values := w.rows.Pick([]int{bound.Key}), w.rows.Pick([]int{bound.Value})
-	order := []sorting.Key{{Descending: w.Order[0].Descending, NullsFirst: w.Order[0].NullsFirst}}
+	order := []rowsort.Key{{Descending: w.Order[0].Descending, NullsFirst: w.Order[0].NullsFirst}}
 	edge := first
 	for row := first; row < end; row++ {
-		for edge < end && sorting.Compare(order, keys, int(edge), values, int(row)) < past {
+		for edge < end && rowsort.Compare(order, keys, int(edge), values, int(row)) < past {
 			edge++
 		}
 		edges[row] = edge

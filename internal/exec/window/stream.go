@@ -11,6 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/memory"
 	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )
 
@@ -124,7 +125,7 @@ func (s *stream) addToWholes(b *vector.Batch) error {
 func (s *stream) ready() int {
 	rows, end := s.held.Batch(), s.held.Rows-int(s.reach.After)
 	if s.reach.Peers {
-		for end = min(end, rows.Rows-1); end > s.done && sorting.Compare(s.Order, rows, end-1, rows, end) == 0; {
+		for end = min(end, rows.Rows-1); end > s.done && rowsort.Compare(s.Order, rows, end-1, rows, end) == 0; {
 			end--
 		}
 	}

@@ -7,17 +7,17 @@ import (
 
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
-	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/hashtable"
 	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )
 
 // Operator adds a column for each call.
 type Operator struct {
 	Partition []int
-	Order     []sorting.Key
+	Order     []rowsort.Key
 	Calls     []Call
 	Layout    partition.Layout
 	Output    []int // among the input's columns and then the new ones
@@ -78,7 +78,7 @@ type worker struct {
 	*Operator
 	q        *exec.Query
 	reducers []expr.Reducer
-	sorter   sorting.Sorter
+	sorter   rowsort.Sorter
 	builder  vector.Builder
 	arena    vector.Arena
 
@@ -108,7 +108,7 @@ func (w *worker) arrange(b *vector.Batch, sorted bool) {
 // ranks returns the place of each of the table's keys in ascending order.
 func (w *worker) ranks(table *hashtable.Table) []int32 {
 	order, ranks := w.arena.Sequence(table.Len()), w.arena.Indices(table.Len())
-	w.sorter.Sort(&vector.Batch{Columns: table.Keys(&w.arena, 0, table.Len())}, sorting.Ascending(len(w.Partition)), order)
+	w.sorter.Sort(&vector.Batch{Columns: table.Keys(&w.arena, 0, table.Len())}, rowsort.Ascending(len(w.Partition)), order)
 	for rank, id := range order {
 		ranks[id] = int32(rank)
 	}

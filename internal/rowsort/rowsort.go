@@ -1,8 +1,8 @@
-// Package sorting orders rows.
+// Package rowsort orders the rows of a batch.
 //
 // Rows are sorted by one key at a time, as 64-bit words that order as the values do, with a stable radix sort. Only
 // the rows that tie go on to the next word or key.
-package sorting
+package rowsort
 
 import (
 	"encoding/binary"
@@ -255,24 +255,31 @@ func insertionSort(items []item) {
 	}
 }
 
-// leadingWords sets a word for each row of b by its first key. Words never order against the rows, but may tie.
-func leadingWords(items []item, b *vector.Batch, key Key) []item {
-	items = slices.Grow(items[:0], b.Rows)[:b.Rows]
-	for i := range items {
-		items[i] = item{row: int32(i)}
-	}
+// Leader finds a word for each row by its first key. Words never order against the rows, but may tie.
+type Leader struct {
+	items []item
+	words []uint64
+}
+
+// Words returns those of b's rows, which are valid until the next call.
+func (l *Leader) Words(b *vector.Batch, key Key) []uint64 {
+	l.items, l.words = slices.Grow(l.items[:0], b.Rows)[:b.Rows], slices.Grow(l.words[:0], b.Rows)[:b.Rows]
 	column := b.Columns[key.Column]
 	if column.Type.IsNested() {
-		return items
+		clear(l.words)
+		return l.words
 	}
 	if column.IsConstant() {
 		column = (*vector.Arena)(nil).Flatten(column)
 	}
-	fillWords(items, column, 0, key.Descending)
-	for i, null := range column.Nulls {
-		if null {
-			items[i].word = -uint64(vector.Bit(!key.NullsFirst))
+	for i := range l.items {
+		l.items[i].row = int32(i)
+	}
+	fillWords(l.items, column, 0, key.Descending)
+	for i, item := range l.items {
+		if l.words[i] = item.word; column.IsNull(i) {
+			l.words[i] = -uint64(vector.Bit(!key.NullsFirst))
 		}
 	}
-	return items
+	return l.words
 }
