@@ -116,8 +116,13 @@ func TestNoExchangeWhereRowsArePartitionedAlready(t *testing.T) {
 			}
 		}
 	}
-	expectRowsInAnyOrder(t, df.GroupBy("k").Count(), "0 30000", "1 30000", "2 30000")
-	expectRows(t, df.Join(s.Range(0, 2).ToDF("k"), "k", dataframe.Inner).Agg(F.Count("*")), "60000")
+	for range 2 {
+		expectRowsInAnyOrder(t, df.GroupBy("k").Count(), "0 30000", "1 30000", "2 30000")
+		expectRows(t, df.Join(s.Range(0, 2).ToDF("k"), "k", dataframe.Inner).Agg(F.Count("*")), "60000")
+		if exchanges(t, df.Cache().GroupBy("k").Count()) != 0 {
+			t.Error("the cached frame is shuffled again")
+		}
+	}
 }
 
 func TestJoinStrategies(t *testing.T) {

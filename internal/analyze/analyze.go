@@ -4,6 +4,8 @@
 package analyze
 
 import (
+	"slices"
+
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/action"
@@ -104,6 +106,10 @@ func (a *analyzer) cached(n plan.Node, entry CacheEntry, r *Relation) *scope {
 			s.attributes[i].origin = first
 		}
 		s.renewed[old.origin] = s.attributes[i].origin
+	}
+	if have, scan := logical.PartitioningOf(r.Plan, 0), s.node.(*logical.Scan); have.Groups(r.Columns) {
+		keys := lo.Map(have.Keys, func(key *expr.Column, _ int) *expr.Column { return scan.Columns[slices.Index(r.Columns, key)] })
+		scan.Partitioning = logical.Partitioning{Keys: keys, Count: have.Count}
 	}
 	return s
 }

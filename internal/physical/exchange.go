@@ -13,50 +13,11 @@ import (
 	"github.com/gleed/gleed/internal/logical"
 )
 
-// partitioning says that rows are in the partitions where Spark's hash of the keys puts them. The zero one says nothing.
-type partitioning struct {
-	keys  []*expr.Column
-	count int
-}
-
 // adapts reports whether the engine may choose the hash and the number of a shuffle's partitions.
 func (p *planner) adapts() bool { return p.env.Adaptive && p.env.CoalescePartitions }
 
-func (p *planner) partitioningOf(n logical.Node) partitioning {
-	switch n := n.(type) {
-	case *logical.Project:
-		return p.partitioningOf(n.Input)
-	case *logical.Filter:
-		return p.partitioningOf(n.Input)
-	case *logical.Sort:
-		if n.WithinPartitions {
-			return p.partitioningOf(n.Input)
-		}
-	case *logical.Repartition:
-		if n.Keys != nil && (n.Count > 0 || !p.adapts()) {
-			return partitioning{n.Keys, lo.CoalesceOrEmpty(n.Count, p.env.ShufflePartitions)}
-		}
-	case *logical.Aggregate:
-		return p.afterGrouping(n.Input, n.Keys)
-	case *logical.Window:
-		return p.afterGrouping(n.Input, n.Partition)
-	}
-	return partitioning{}
-}
-
-func (p *planner) afterGrouping(input logical.Node, keys []*expr.Column) partitioning {
-	if have := p.partitioningOf(input); have.groups(keys) {
-		return have
-	}
-	if p.adapts() || len(keys) == 0 {
-		return partitioning{}
-	}
-	return partitioning{keys, p.env.ShufflePartitions}
-}
-
-// groups reports whether the rows of each value of the keys are in one partition.
-func (have partitioning) groups(keys []*expr.Column) bool {
-	return have.count > 0 && lo.Every(keys, have.keys)
+func (p *planner) partitioningOf(n logical.Node) logical.Partitioning {
+	return logical.PartitioningOf(n, lo.Ternary(p.adapts(), 0, p.env.ShufflePartitions))
 }
 
 // shuffle is how an operator's input gets to be partitioned.
@@ -78,7 +39,7 @@ var noShuffle = shuffle{Layout: partition.Layout{Method: partition.AsItComes}}
 
 // grouping returns the shuffle that brings together the rows of each key of n, which input computes.
 func (p *planner) grouping(n logical.Node, input *exec.Node, keys []*expr.Column) shuffle {
-	if p.partitioningOf(n).groups(keys) {
+	if p.partitioningOf(n).Groups(keys) {
 		return noShuffle
 	}
 	return p.shuffleBy(input, keys, 0)
@@ -88,8 +49,8 @@ func (p *planner) grouping(n logical.Node, input *exec.Node, keys []*expr.Column
 func (p *planner) pairing(nodes [2]logical.Node, inputs []*exec.Node, keys [2][]*expr.Column) (shuffles [2]shuffle) {
 	count := 0
 	for i, n := range nodes {
-		if have := p.partitioningOf(n); have.count > 0 && slices.Equal(have.keys, keys[i]) && (count == 0 || count == have.count) {
-			shuffles[i], count = noShuffle, have.count
+		if have := p.partitioningOf(n); have.Count > 0 && slices.Equal(have.Keys, keys[i]) && (count == 0 || count == have.Count) {
+			shuffles[i], count = noShuffle, have.Count
 		}
 	}
 	for i := range shuffles {
@@ -156,7 +117,7 @@ func (p *planner) repartition(n *logical.Repartition) *exec.Node {
 		text = func() string { return rangeText(n.Order, layout) }
 	case n.Keys == nil:
 		operator, text = partition.Repartition{Layout: layout}, func() string { return fmt.Sprintf("RoundRobinPartitioning(%d)", layout.Count) }
-	case have.count == layout.Count && slices.Equal(have.keys, n.Keys):
+	case have.Count == layout.Count && slices.Equal(have.Keys, n.Keys):
 		return input
 	default:
 		layout.Method, layout.Keys = partition.BySparkHash, positions.of(n.Keys)
