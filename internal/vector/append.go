@@ -36,7 +36,8 @@ func checkOffset(offset int) int32 {
 }
 
 func offsetOverflow() {
-	panic(errs.New("EXCEED_LIMIT_LENGTH", "one column of a batch, group or join table holds more than 2 GiB of text or 2^31 elements"))
+	panic(errs.New("EXCEED_LIMIT_LENGTH", "one column of a batch, group or join table holds more than 2 GiB of text or 2^31 elements; "+
+		"for a function that makes very long values, lower gleed.batch.rows"))
 }
 
 // NullMarks returns Nulls for writing, and first makes it all false if it was nil.

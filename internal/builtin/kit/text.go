@@ -29,5 +29,5 @@ func Offset(size int) int32 {
 }
 
 func tooMuchText() {
-	panic(errs.New("EXCEED_LIMIT_LENGTH", "a function would make more than 2 GiB of text for one batch of rows"))
+	panic(errs.New("EXCEED_LIMIT_LENGTH", "a function would make more than 2 GiB of text for one batch of rows; lower gleed.batch.rows"))
 }
