@@ -2,7 +2,6 @@ package vector
 
 import (
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/gleed/gleed/internal/errs"
@@ -15,8 +14,7 @@ func (v *Vector) Reserve(size int) {
 		if v.Offsets != nil {
 			checkOffset(need)
 		}
-		// Rounding up keeps even the smallest buffer aligned for every value type.
-		v.Data = append(make([]byte, 0, (max(need, 2*cap(v.Data))+15)&^15), v.Data...)
+		v.Data = append(v.slab.buffer(max(need, 2*cap(v.Data))), v.Data...)
 	}
 }
 
@@ -219,6 +217,10 @@ func (v *Vector) copyOffsets(offsets []int32, start int) {
 
 func (v *Vector) extendOffsets(n int) []int32 {
 	start := len(v.Offsets)
-	v.Offsets = slices.Grow(v.Offsets, n)[:start+n]
+	if need := start + n; need > cap(v.Offsets) {
+		grown := v.slab.buffer(4 * max(need, 2*cap(v.Offsets)))
+		v.Offsets = append(Values[int32](&Vector{Data: grown[:cap(grown)]})[:0], v.Offsets...)
+	}
+	v.Offsets = v.Offsets[:start+n]
 	return v.Offsets[start:]
 }

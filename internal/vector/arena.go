@@ -7,6 +7,30 @@ import "github.com/gleed/gleed/internal/types"
 type Arena struct {
 	vectors []*Vector
 	used    int
+	slab    slab
+}
+
+// Go's allocator takes a process-wide lock for every one or two objects of a few kilobytes, and sweeps each alone. So
+// buffers that are likely to be frozen, and thus never reused, are cut from larger ones.
+const (
+	slabSize                = 512 << 10
+	leastInSlab, mostInSlab = 4 << 10, slabSize / 8
+)
+
+type slab struct{ free []byte }
+
+// buffer returns an empty buffer with room for size bytes, aligned for every value type. s may be nil.
+func (s *slab) buffer(size int) []byte {
+	size = (size + 15) &^ 15
+	if s == nil || size < leastInSlab || size > mostInSlab {
+		return make([]byte, 0, size)
+	}
+	if len(s.free) < size {
+		s.free = make([]byte, slabSize)
+	}
+	cut := s.free[:0:size]
+	s.free = s.free[size:]
+	return cut
 }
 
 // Reset ends the life of every borrowed vector.
@@ -21,7 +45,10 @@ func (a *Arena) take(t types.Type) *Vector {
 	}
 	v := a.vectors[a.used]
 	if v == nil || v.frozen {
-		v = &Vector{Type: t}
+		wasFrozen := v != nil
+		if v = (&Vector{Type: t}); wasFrozen {
+			v.slab = &a.slab
+		}
 		a.vectors[a.used] = v
 	} else {
 		offsets := v.Offsets[:0]
@@ -49,7 +76,7 @@ func (a *Arena) New(t types.Type, n int) *Vector {
 		v.Children = []*Vector{a.New(t.Elem(), 0)}
 		fallthrough
 	case types.StoreBytes:
-		v.Offsets = append(v.Offsets, make([]int32, n+1)...)
+		clear(v.extendOffsets(n + 1))
 	case types.StoreBool:
 		clear(v.extend(n)) // A reused byte need not be a valid bool.
 	default:

@@ -37,6 +37,7 @@ type Vector struct {
 	owner      *Vector // of a view's buffers
 	nullsOwner *Vector // of a view's null marks, if they are its own
 	spareNulls []bool
+	slab       *slab // where new buffers come from, until v is frozen
 }
 
 // IsConstant reports whether v stores one row that stands for all.
@@ -103,7 +104,7 @@ func (v *Vector) Freeze() *Vector {
 	if v.frozen {
 		return v
 	}
-	v.frozen = true
+	v.frozen, v.slab = true, nil
 	if v.owner != nil {
 		v.owner.Freeze()
 	}

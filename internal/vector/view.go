@@ -9,7 +9,7 @@ import (
 // view returns a vector that shares v's buffers, and so its lifetime.
 func (v *Vector) view() *Vector {
 	w := *v
-	w.spareNulls = nil
+	w.spareNulls, w.slab = nil, nil
 	if w.owner == nil {
 		w.owner = v
 	}
