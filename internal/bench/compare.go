@@ -71,7 +71,7 @@ func compare(ctx context.Context, c config, queries []query, out io.Writer) erro
 				cells = append(cells, milliseconds(best(results[peer], r.Form)))
 			}
 			if cells = append(cells, fmt.Sprintf("%.2f", ratio(r.Seconds, faster))); c.oneCore {
-				cells = append(cells, fmt.Sprintf("%.2f", best(results["one core"], r.Form)/r.Seconds))
+				cells = append(cells, fmt.Sprintf("%.2f", r.SpeedUp))
 			}
 			if printRow(cells); r.Form == "builtin" {
 				logRatios[q.Suite] = append(logRatios[q.Suite], math.Log(ratio(r.Seconds, faster)))
@@ -87,9 +87,7 @@ func compare(ctx context.Context, c config, queries []query, out io.Writer) erro
 
 func runAll(ctx context.Context, c config, q query, peers []string) (results map[string][]result, err error) {
 	results = map[string][]result{}
-	if results["gleed"], err = runSelf(ctx, c, q); err == nil && c.oneCore {
-		results["one core"], err = runSelf(ctx, c, q, "GOMAXPROCS=1")
-	}
+	results["gleed"], err = runSelf(ctx, c, q)
 	for _, peer := range peers {
 		if err == nil {
 			results[peer], err = runPeer(ctx, c, peer, q)

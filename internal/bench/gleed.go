@@ -57,33 +57,60 @@ func runQuery(ctx context.Context, c config, q query, out io.Writer) (err error)
 		defer stop()
 	}
 	for _, f := range formsOf(s, c.data, q) {
-		r := result{Engine: "gleed", Name: q.Name, Form: f.name, Seconds: math.Inf(1)}
-		var answer *dataframe.DataFrame
-		for run := range c.runs {
-			var table arrow.Table
-			target := filepath.Join(scratch, fmt.Sprint(run))
-			runtime.GC() // The previous result is not this run's to free.
-			start := time.Now()
-			if q.Write {
-				err = f.build().Write(ctx, dfio.Parquet(target))
-			} else {
-				table, err = f.build().ToTable(ctx)
-			}
-			if r.Seconds = min(r.Seconds, time.Since(start).Seconds()); err != nil {
-				return err
-			}
-			if answer = s.Read(dfio.Parquet(target)); !q.Write && run == c.runs-1 {
-				answer = s.FromTable(table)
-			}
+		r, answer, err := timeForm(ctx, c, s, q, f, filepath.Join(scratch, "written"))
+		if err == nil && c.profile == "" {
+			err = summarize(ctx, answer(), &r)
 		}
-		if c.profile == "" {
-			err = summarize(ctx, answer, &r)
+		if err == nil {
+			err = json.NewEncoder(out).Encode(r)
 		}
-		if err := errors.Join(err, json.NewEncoder(out).Encode(r)); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// timeForm returns the best time, and what reads the last answer.
+func timeForm(ctx context.Context, c config, s *dataframe.Session, q query, f form, target string) (result, func() *dataframe.DataFrame, error) {
+	var table arrow.Table
+	timeOn := func(cores int) (seconds float64, err error) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		if err := errors.Join(s.Conf().Set(conf.Threads, cores), os.RemoveAll(target)); err != nil {
+			return 0, err
+		}
+		table = nil
+		runtime.GC() // The previous result is not this run's to free.
+		start := time.Now()
+		if q.Write {
+			err = f.build().Write(ctx, dfio.Parquet(target))
+		} else {
+			table, err = f.build().ToTable(ctx)
+		}
+		return time.Since(start).Seconds(), err
+	}
+	r := result{Engine: "gleed", Name: q.Name, Form: f.name, Seconds: math.Inf(1)}
+	var speedUps []float64
+	for range c.runs {
+		// A shared machine's speed drifts, so each run is compared with one just before it.
+		var oneCore float64
+		var err error
+		if c.oneCore {
+			if oneCore, err = timeOn(1); err != nil {
+				return r, nil, err
+			}
+		}
+		seconds, err := timeOn(runtime.GOMAXPROCS(0))
+		if err != nil {
+			return r, nil, err
+		}
+		r.Seconds, speedUps = min(r.Seconds, seconds), append(speedUps, oneCore/seconds)
+	}
+	r.SpeedUp = slices.Sorted(slices.Values(speedUps))[(len(speedUps)-1)/2]
+	if q.Write {
+		return r, func() *dataframe.DataFrame { return s.Read(dfio.Parquet(target)) }, nil
+	}
+	return r, func() *dataframe.DataFrame { return s.FromTable(table) }, nil
 }
 
 func startProfile(path string) (stop func(), err error) {

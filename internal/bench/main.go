@@ -33,7 +33,7 @@ type query struct {
 // result is one line of an engine's output. Check and Head summarize the answer, as peers.py describes.
 type result struct {
 	Engine, Name, Form string
-	Seconds            float64
+	Seconds, SpeedUp   float64
 	Rows               int64
 	Check              float64
 	Head               string
@@ -54,11 +54,11 @@ func main() {
 	flag.StringVar(&c.data, "data", "", "folder of the data (default: under -dir)")
 	flag.StringVar(&c.python, "python", "", "a Python that has the peers (default: installed under -dir)")
 	flag.IntVar(&c.runs, "runs", 3, "runs of each query, of which the best counts")
-	flag.BoolVar(&c.oneCore, "one-core", false, "also run Gleed with GOMAXPROCS=1")
+	flag.BoolVar(&c.oneCore, "one-core", false, "run Gleed with GOMAXPROCS=1 before each run, and report the median speed-up")
 	flag.BoolVar(&c.spark, "spark", false, "also run PySpark")
 	flag.StringVar(&c.profile, "cpuprofile", "", "with -alone, write a CPU profile of the timed runs to this file")
 	flag.Parse()
-	if c.data == "" {
+	if c.runs = max(c.runs, 1); c.data == "" {
 		c.data = filepath.Join(c.dir, "data")
 	}
 

@@ -73,12 +73,11 @@ func runPeer(ctx context.Context, c config, peer string, q query) ([]result, err
 	return resultsOf(cmd)
 }
 
-func runSelf(ctx context.Context, c config, q query, env ...string) ([]result, error) {
+func runSelf(ctx context.Context, c config, q query) ([]result, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	cmd := command(ctx, self, "-alone", "-only", q.Name, "-data", c.data, "-runs", strconv.Itoa(c.runs))
-	cmd.Env = append(os.Environ(), env...)
+	cmd := command(ctx, self, "-alone", "-only", q.Name, "-data", c.data, "-runs", strconv.Itoa(c.runs), "-one-core="+strconv.FormatBool(c.oneCore))
 	return resultsOf(cmd)
 }
