@@ -90,9 +90,12 @@ type cursor struct {
 	stopped *atomic.Bool
 }
 
-func (c *cursor) next() bool {
-	c.at++
-	return c.at < c.end && !c.stopped.Load()
+func (c *cursor) next() bool { return c.moveTo(c.at + 1) }
+
+// moveTo is next for a hot loop, which keeps the position in a register.
+func (c *cursor) moveTo(call int) bool {
+	c.at = call
+	return call < c.end && !c.stopped.Load()
 }
 
 // job is calls numbered from 0: one for each row, batch or group.

@@ -22,8 +22,8 @@ func Try1[A, R any](name string, fn func(A) (R, error)) *Function {
 func loop1[A, R any](fn func(A) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, results := view[A](in[0]), view[R](out)
-		for row.next() {
-			results[row.at] = fn(a[row.at])
+		for i := row.at + 1; row.moveTo(i); i++ {
+			results[i] = fn(a[i])
 		}
 		return nil
 	}
@@ -33,8 +33,8 @@ func loop1[A, R any](fn func(A) R) rowLoop {
 func tryLoop1[A, R any](fn func(A) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, results := view[A](in[0]), view[R](out)
-		for err == nil && row.next() {
-			results[row.at], err = fn(a[row.at])
+		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
+			results[i], err = fn(a[i])
 		}
 		return err
 	}
@@ -54,8 +54,8 @@ func Try2[A, B, R any](name string, fn func(A, B) (R, error)) *Function {
 func loop2[A, B, R any](fn func(A, B) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, results := view[A](in[0]), view[B](in[1]), view[R](out)
-		for row.next() {
-			results[row.at] = fn(a[row.at], b[row.at])
+		for i := row.at + 1; row.moveTo(i); i++ {
+			results[i] = fn(a[i], b[i])
 		}
 		return nil
 	}
@@ -65,8 +65,8 @@ func loop2[A, B, R any](fn func(A, B) R) rowLoop {
 func tryLoop2[A, B, R any](fn func(A, B) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, results := view[A](in[0]), view[B](in[1]), view[R](out)
-		for err == nil && row.next() {
-			results[row.at], err = fn(a[row.at], b[row.at])
+		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
+			results[i], err = fn(a[i], b[i])
 		}
 		return err
 	}
@@ -86,8 +86,8 @@ func Try3[A, B, C, R any](name string, fn func(A, B, C) (R, error)) *Function {
 func loop3[A, B, C, R any](fn func(A, B, C) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, c, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[R](out)
-		for row.next() {
-			results[row.at] = fn(a[row.at], b[row.at], c[row.at])
+		for i := row.at + 1; row.moveTo(i); i++ {
+			results[i] = fn(a[i], b[i], c[i])
 		}
 		return nil
 	}
@@ -97,8 +97,8 @@ func loop3[A, B, C, R any](fn func(A, B, C) R) rowLoop {
 func tryLoop3[A, B, C, R any](fn func(A, B, C) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, c, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[R](out)
-		for err == nil && row.next() {
-			results[row.at], err = fn(a[row.at], b[row.at], c[row.at])
+		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
+			results[i], err = fn(a[i], b[i], c[i])
 		}
 		return err
 	}
@@ -118,8 +118,8 @@ func Try4[A, B, C, D, R any](name string, fn func(A, B, C, D) (R, error)) *Funct
 func loop4[A, B, C, D, R any](fn func(A, B, C, D) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, c, d, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[R](out)
-		for row.next() {
-			results[row.at] = fn(a[row.at], b[row.at], c[row.at], d[row.at])
+		for i := row.at + 1; row.moveTo(i); i++ {
+			results[i] = fn(a[i], b[i], c[i], d[i])
 		}
 		return nil
 	}
@@ -129,8 +129,8 @@ func loop4[A, B, C, D, R any](fn func(A, B, C, D) R) rowLoop {
 func tryLoop4[A, B, C, D, R any](fn func(A, B, C, D) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, c, d, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[R](out)
-		for err == nil && row.next() {
-			results[row.at], err = fn(a[row.at], b[row.at], c[row.at], d[row.at])
+		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
+			results[i], err = fn(a[i], b[i], c[i], d[i])
 		}
 		return err
 	}
@@ -150,8 +150,8 @@ func Try5[A, B, C, D, E, R any](name string, fn func(A, B, C, D, E) (R, error)) 
 func loop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, c, d, e, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[R](out)
-		for row.next() {
-			results[row.at] = fn(a[row.at], b[row.at], c[row.at], d[row.at], e[row.at])
+		for i := row.at + 1; row.moveTo(i); i++ {
+			results[i] = fn(a[i], b[i], c[i], d[i], e[i])
 		}
 		return nil
 	}
@@ -161,8 +161,8 @@ func loop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) R) rowLoop {
 func tryLoop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, c, d, e, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[R](out)
-		for err == nil && row.next() {
-			results[row.at], err = fn(a[row.at], b[row.at], c[row.at], d[row.at], e[row.at])
+		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
+			results[i], err = fn(a[i], b[i], c[i], d[i], e[i])
 		}
 		return err
 	}
@@ -182,8 +182,8 @@ func Try6[A, B, C, D, E, F, R any](name string, fn func(A, B, C, D, E, F) (R, er
 func loop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, c, d, e, f, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[F](in[5]), view[R](out)
-		for row.next() {
-			results[row.at] = fn(a[row.at], b[row.at], c[row.at], d[row.at], e[row.at], f[row.at])
+		for i := row.at + 1; row.moveTo(i); i++ {
+			results[i] = fn(a[i], b[i], c[i], d[i], e[i], f[i])
 		}
 		return nil
 	}
@@ -193,8 +193,8 @@ func loop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) R) rowLoop {
 func tryLoop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, c, d, e, f, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[F](in[5]), view[R](out)
-		for err == nil && row.next() {
-			results[row.at], err = fn(a[row.at], b[row.at], c[row.at], d[row.at], e[row.at], f[row.at])
+		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
+			results[i], err = fn(a[i], b[i], c[i], d[i], e[i], f[i])
 		}
 		return err
 	}
