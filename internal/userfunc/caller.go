@@ -24,7 +24,7 @@ const (
 type shared struct {
 	// limit has a place for each call that may be in flight.
 	limit   chan struct{}
-	stopped atomic.Bool // the action was cancelled or has failed
+	stopped uint32 // not an atomic.Bool, whose Load a typed loop would not inline
 	logged  sync.Once
 	opened  pool
 }
@@ -33,7 +33,7 @@ func (f *Function) sharedIn(env *action.Env) *shared {
 	found, loaded := f.actions.LoadOrStore(env, &shared{limit: cmp.Or(f.limit, make(chan struct{}, env.Threads))})
 	s := found.(*shared)
 	if !loaded {
-		unwatch := context.AfterFunc(env.Ctx, func() { s.stopped.Store(true) })
+		unwatch := context.AfterFunc(env.Ctx, func() { atomic.StoreUint32(&s.stopped, 1) })
 		env.OnClose(func() error {
 			unwatch()
 			f.actions.Delete(env)
@@ -87,15 +87,12 @@ func (c *caller) leave() { <-c.limit }
 // cursor steps through some of a job's calls. After a failure it is at the call that failed.
 type cursor struct {
 	at, end int
-	stopped *atomic.Bool
+	stopped *uint32
 }
 
-func (c *cursor) next() bool { return c.moveTo(c.at + 1) }
-
-// moveTo is next for a hot loop, which keeps the position in a register.
-func (c *cursor) moveTo(call int) bool {
-	c.at = call
-	return call < c.end && !c.stopped.Load()
+func (c *cursor) next() bool {
+	c.at++
+	return c.at < c.end && atomic.LoadUint32(c.stopped) == 0
 }
 
 // job is calls numbered from 0: one for each row, batch or group.

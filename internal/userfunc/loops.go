@@ -3,7 +3,10 @@ package userfunc
 import (
 	"context"
 	"reflect"
+	"sync/atomic"
 )
+
+// The loops spell out cursor.next: they are compiled in the user's package, which does not inline it.
 
 // Go has no variadic type parameters, so each number of arguments has its loops. Their makers are not inlined,
 // because the compiler inlines nothing into the copy of a closure that this would make.
@@ -22,7 +25,8 @@ func Try1[A, R any](name string, fn func(A) (R, error)) *Function {
 func loop1[A, R any](fn func(A) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, results := view[A](in[0]), view[R](out)
-		for i := row.at + 1; row.moveTo(i); i++ {
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
 			results[i] = fn(a[i])
 		}
 		return nil
@@ -33,8 +37,11 @@ func loop1[A, R any](fn func(A) R) rowLoop {
 func tryLoop1[A, R any](fn func(A) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, results := view[A](in[0]), view[R](out)
-		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
-			results[i], err = fn(a[i])
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
+			if results[i], err = fn(a[i]); err != nil {
+				break
+			}
 		}
 		return err
 	}
@@ -54,7 +61,8 @@ func Try2[A, B, R any](name string, fn func(A, B) (R, error)) *Function {
 func loop2[A, B, R any](fn func(A, B) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, results := view[A](in[0]), view[B](in[1]), view[R](out)
-		for i := row.at + 1; row.moveTo(i); i++ {
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
 			results[i] = fn(a[i], b[i])
 		}
 		return nil
@@ -65,8 +73,11 @@ func loop2[A, B, R any](fn func(A, B) R) rowLoop {
 func tryLoop2[A, B, R any](fn func(A, B) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, results := view[A](in[0]), view[B](in[1]), view[R](out)
-		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
-			results[i], err = fn(a[i], b[i])
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
+			if results[i], err = fn(a[i], b[i]); err != nil {
+				break
+			}
 		}
 		return err
 	}
@@ -86,7 +97,8 @@ func Try3[A, B, C, R any](name string, fn func(A, B, C) (R, error)) *Function {
 func loop3[A, B, C, R any](fn func(A, B, C) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, c, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[R](out)
-		for i := row.at + 1; row.moveTo(i); i++ {
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
 			results[i] = fn(a[i], b[i], c[i])
 		}
 		return nil
@@ -97,8 +109,11 @@ func loop3[A, B, C, R any](fn func(A, B, C) R) rowLoop {
 func tryLoop3[A, B, C, R any](fn func(A, B, C) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, c, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[R](out)
-		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
-			results[i], err = fn(a[i], b[i], c[i])
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
+			if results[i], err = fn(a[i], b[i], c[i]); err != nil {
+				break
+			}
 		}
 		return err
 	}
@@ -118,7 +133,8 @@ func Try4[A, B, C, D, R any](name string, fn func(A, B, C, D) (R, error)) *Funct
 func loop4[A, B, C, D, R any](fn func(A, B, C, D) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, c, d, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[R](out)
-		for i := row.at + 1; row.moveTo(i); i++ {
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
 			results[i] = fn(a[i], b[i], c[i], d[i])
 		}
 		return nil
@@ -129,8 +145,11 @@ func loop4[A, B, C, D, R any](fn func(A, B, C, D) R) rowLoop {
 func tryLoop4[A, B, C, D, R any](fn func(A, B, C, D) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, c, d, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[R](out)
-		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
-			results[i], err = fn(a[i], b[i], c[i], d[i])
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
+			if results[i], err = fn(a[i], b[i], c[i], d[i]); err != nil {
+				break
+			}
 		}
 		return err
 	}
@@ -150,7 +169,8 @@ func Try5[A, B, C, D, E, R any](name string, fn func(A, B, C, D, E) (R, error)) 
 func loop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, c, d, e, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[R](out)
-		for i := row.at + 1; row.moveTo(i); i++ {
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
 			results[i] = fn(a[i], b[i], c[i], d[i], e[i])
 		}
 		return nil
@@ -161,8 +181,11 @@ func loop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) R) rowLoop {
 func tryLoop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, c, d, e, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[R](out)
-		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
-			results[i], err = fn(a[i], b[i], c[i], d[i], e[i])
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
+			if results[i], err = fn(a[i], b[i], c[i], d[i], e[i]); err != nil {
+				break
+			}
 		}
 		return err
 	}
@@ -182,7 +205,8 @@ func Try6[A, B, C, D, E, F, R any](name string, fn func(A, B, C, D, E, F) (R, er
 func loop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
 		a, b, c, d, e, f, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[F](in[5]), view[R](out)
-		for i := row.at + 1; row.moveTo(i); i++ {
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
 			results[i] = fn(a[i], b[i], c[i], d[i], e[i], f[i])
 		}
 		return nil
@@ -193,8 +217,11 @@ func loop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) R) rowLoop {
 func tryLoop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
 		a, b, c, d, e, f, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[F](in[5]), view[R](out)
-		for i := row.at + 1; err == nil && row.moveTo(i); i++ {
-			results[i], err = fn(a[i], b[i], c[i], d[i], e[i], f[i])
+		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
+			i := row.at
+			if results[i], err = fn(a[i], b[i], c[i], d[i], e[i], f[i]); err != nil {
+				break
+			}
 		}
 		return err
 	}
