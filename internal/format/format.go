@@ -24,4 +24,4 @@ type Dataset struct {
 // New describes a dataset.
 func New(kind Kind, path string, options files.Options) Dataset { return Dataset{kind, path, options} }
 
-func (d Dataset) String() string { return string(d.kind) + " [" + d.path + "]" }
+func (d Dataset) String() string { return string(d.kind) + " [" + files.Redact(d.path) + "]" }

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"strings"
+
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gleed/gleed/internal/action"
@@ -41,12 +43,18 @@ func (s *source) Open(env *action.Env) (plan.Table, error) {
 		}
 		s.reader = reader
 	}
-	listed, err := files.List(env, s.path)
+	listed, err := files.List(env, s.options.Origin, s.path)
 	if err != nil {
 		return nil, err
 	}
+	for _, f := range listed {
+		if strings.Contains(f.Rel, "/") {
+			return nil, errs.New("UNSUPPORTED_FEATURE", "%s is in a folder within the dataset: to read the files in such folders, use a glob such as %s",
+				f.Path, strings.TrimSuffix(f.Path, f.Rel)+"*")
+		}
+	}
 	if len(listed) == 0 && s.reader.Schema() == nil {
-		return nil, errs.New("UNABLE_TO_INFER_SCHEMA", "%s has no files to take the columns from: give the option Schema", s.path)
+		return nil, errs.New("UNABLE_TO_INFER_SCHEMA", "%s has no files to take the columns from: give the option Schema", files.Redact(s.path))
 	}
 	return s.reader.Open(env, listed)
 }

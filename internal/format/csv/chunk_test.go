@@ -18,7 +18,7 @@ import (
 // readBackwards reads the last morsel first, so that each has to find its own start.
 func readBackwards(t *rapid.T, path string, r *reader) (cells []string) {
 	env := action.Default()
-	listed, err := files.List(env, path)
+	listed, err := files.List(env, nil, path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 
@@ -54,7 +53,7 @@ func (w *window) load(f *file, from, to int64) (tokenizer, error) {
 	to = min(to, f.text.Size)
 	if w.file != f || from < w.offset || to > w.offset+int64(len(w.buffer)) {
 		w.file, w.offset, w.buffer = nil, from, slices.Grow(w.buffer[:0], int(to-from))[:to-from]
-		if err := f.read(func(in *os.File) error {
+		if err := f.read(func(in io.ReaderAt) error {
 			_, err := in.ReadAt(w.buffer, from)
 			return err
 		}); err != nil {
@@ -65,7 +64,7 @@ func (w *window) load(f *file, from, to int64) (tokenizer, error) {
 	return tokenizer{data: w.buffer[from-w.offset : to-w.offset], sep: f.sep, atEnd: to == f.text.Size}, nil
 }
 
-func (f *file) read(use func(*os.File) error) error {
+func (f *file) read(use func(io.ReaderAt) error) error {
 	in, err := f.text.Open()
 	if err == nil {
 		err = errors.Join(use(in), in.Close())
@@ -136,7 +135,7 @@ func (f *file) findEnd(w *window, start, goal int64) (int64, error) {
 // malformed returns an error that names the line of an offset, and a column unless that is negative.
 func (f *file) malformed(offset int64, column int, cause error) error {
 	counter := lineCounter{line: 1}
-	if err := f.read(func(in *os.File) error {
+	if err := f.read(func(in io.ReaderAt) error {
 		_, err := io.Copy(&counter, io.NewSectionReader(in, 0, offset))
 		return err
 	}); err != nil {

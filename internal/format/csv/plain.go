@@ -28,14 +28,14 @@ func plainText(env *action.Env, listed files.File, charset encoding.Encoding) (f
 		return listed, err
 	}
 	defer func() { _ = in.Close() }()
-	var stream io.Reader = in
+	var stream io.Reader = io.NewSectionReader(in, 0, listed.Size)
 	switch strings.ToLower(filepath.Ext(listed.Path)) {
 	case gzipExtension:
-		if stream, err = gzip.NewReader(in); err != nil {
+		if stream, err = gzip.NewReader(stream); err != nil {
 			return listed, err
 		}
 	case zstdExtension:
-		decoder, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
+		decoder, err := zstd.NewReader(stream, zstd.WithDecoderConcurrency(1))
 		if err != nil {
 			return listed, err
 		}
@@ -68,9 +68,5 @@ func spool(env *action.Env, text io.Reader) (files.File, error) {
 	if err = errors.Join(err, out.Close()); err != nil {
 		return files.File{}, err
 	}
-	info, err := os.Stat(out.Name())
-	if err != nil {
-		return files.File{}, err
-	}
-	return files.File{Path: out.Name(), Size: info.Size(), Modified: info.ModTime()}, nil
+	return files.Local(out.Name())
 }

@@ -1,12 +1,12 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
-	"os"
+	"path"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
@@ -14,27 +14,23 @@ import (
 
 // File is a file as it was when it was listed.
 type File struct {
-	Path     string
-	Size     int64
-	Modified time.Time
+	Info
+	// Path is for messages and extensions. Only Open can reach the file, which need not be local.
+	Path string
+	// Rel is the slash-separated path below the folder that was named or that a glob matched: "year=2024/a.csv".
+	// For a file that was itself named or matched, it is the base name.
+	Rel string
+
+	store Store
+	name  string
+}
+
+func newFile(store Store, name, rel string, info Info) File {
+	return File{Info: info, Path: store.Path(name), Rel: rel, store: store, name: name}
 }
 
 // Open opens the file, and fails if it has changed since it was listed.
-func (f File) Open() (*os.File, error) {
-	file, err := os.Open(f.Path)
-	if err != nil {
-		return nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && (info.Size() != f.Size || !info.ModTime().Equal(f.Modified)) {
-		err = errors.New("it changed while it was being read")
-	}
-	if err != nil {
-		_ = file.Close()
-		return nil, err
-	}
-	return file, nil
-}
+func (f File) Open() (Handle, error) { return f.store.Open(f.name, f.Info) }
 
 // Failed names the file in an error that reading it gave. Nil stays nil.
 func (f File) Failed(err error) error {
@@ -47,55 +43,61 @@ func (f File) Failed(err error) error {
 	return errs.New("FAILED_READ_FILE", "cannot read %s: %w", f.Path, err)
 }
 
-// List returns the files at a path, which is a file, a folder or a glob, in the order of their names.
-func List(env *action.Env, path string) ([]File, error) {
-	if err := checkPath(path); err != nil {
+// List returns the files at a path, which is a file, a folder or a glob, in the order of their names. origin is nil
+// unless the user supplied the store.
+func List(env *action.Env, origin Origin, path string) ([]File, error) {
+	store, name, err := locate(env, origin, path)
+	if err != nil {
 		return nil, err
 	}
-	matches := []string{path}
-	if _, err := os.Stat(path); err != nil {
-		if matches, err = glob(path, err); err != nil {
+	l := lister{env: env, store: store}
+	matches := []string{name}
+	if _, err := store.Stat(name); err != nil {
+		if matches, err = l.glob(name, err); err != nil {
 			return nil, err
 		}
 	}
-	l := lister{env: env}
 	for _, match := range matches {
-		if err := l.add(match, 0); err != nil {
+		if err := l.add(match, ""); err != nil {
 			return nil, err
 		}
 	}
 	return l.found, nil
 }
 
-func checkPath(path string) error {
-	if path == "" {
-		return errs.New("INVALID_EMPTY_LOCATION", "the path is empty")
-	}
-	if scheme, _, isURL := strings.Cut(path, "://"); isURL && len(scheme) > 1 && !strings.Contains(scheme, "/") {
-		return errs.New("UNSUPPORTED_FEATURE", "%s:// paths are not supported: give a local path", scheme)
-	}
-	return nil
+type lister struct {
+	env   *action.Env
+	store Store
+	found []File
 }
 
-func glob(pattern string, statErr error) ([]string, error) {
-	pattern = filepath.Clean(pattern)
-	all, err := filepath.Glob(pattern)
-	if err != nil {
-		return nil, errs.New("PATH_NOT_FOUND", "%s is neither a path that exists nor a valid glob: %w", pattern, err)
+func (l *lister) failed(name string, err error) error {
+	return File{Path: l.store.Path(name)}.Failed(err)
+}
+
+func (l *lister) glob(pattern string, statErr error) ([]string, error) {
+	if errs.ClassOf(statErr) != "" {
+		return nil, l.failed(pattern, statErr) // The store itself failed.
+	}
+	all, err := l.store.Glob(pattern)
+	if errors.Is(err, path.ErrBadPattern) || errors.Is(err, filepath.ErrBadPattern) {
+		return nil, errs.New("PATH_NOT_FOUND", "%s is neither a path that exists nor a valid glob: %w", l.store.Path(pattern), err)
 	}
 	var matches []string
 	for _, match := range all {
-		if !matchedHidden(pattern, match) {
+		if !matchedHidden(filepath.Clean(pattern), filepath.Clean(match)) {
 			matches = append(matches, match)
 		}
 	}
 	switch {
+	case err != nil:
+		return nil, l.failed(pattern, err)
 	case len(matches) > 0:
 		return matches, nil
 	case errors.Is(statErr, fs.ErrPermission):
 		return nil, errs.New("FAILED_READ_FILE", "%w", statErr)
 	}
-	return nil, errs.New("PATH_NOT_FOUND", "nothing is at %s: %w", pattern, fs.ErrNotExist)
+	return nil, errs.New("PATH_NOT_FOUND", "nothing is at %s: %w", l.store.Path(pattern), fs.ErrNotExist)
 }
 
 // matchedHidden reports whether a wildcard matched the start of a hidden name, such as that of a write in progress.
@@ -113,37 +115,31 @@ func matchedHidden(pattern, match string) bool {
 
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
 
-type lister struct {
-	env   *action.Env
-	found []File
-}
-
-// add lists a file, or the files directly in a folder.
-func (l *lister) add(path string, depth int) error {
-	info, err := os.Stat(path)
-	switch {
+// add lists a file, or the files in a folder and in its key=value folders. rel is "" at the root.
+func (l *lister) add(name, rel string) error {
+	info, err := l.store.Stat(name)
+	switch base := filepath.Base(name); {
 	case err != nil:
-		return File{Path: path}.Failed(err)
-	case info.Mode().IsRegular():
-		l.found = append(l.found, File{path, info.Size(), info.ModTime()})
+		return l.failed(name, err)
+	case info.Type.IsRegular():
+		l.found = append(l.found, newFile(l.store, name, cmp.Or(rel, base), info))
 		return l.env.Err()
-	case !info.IsDir():
-		return File{Path: path}.Failed(errors.New("it is not a regular file"))
-	case depth > 0:
-		// Skipping the folder would lose its rows, and entering it would lose a partition's value.
-		return errs.New("UNSUPPORTED_FEATURE", "%s is a folder within the dataset: to read the files in such folders, use a glob such as %s",
-			path, filepath.Join(filepath.Dir(path), "*"))
+	case !info.Type.IsDir():
+		return l.failed(name, errors.New("it is not a regular file"))
+	case rel != "" && !strings.Contains(base, "="):
+		// Skipping the folder would lose its rows.
+		return errs.New("UNSUPPORTED_FEATURE", "%s is a folder within the dataset: to read the files in such folders, use a glob such as %s*",
+			l.store.Path(name), l.store.Path(strings.TrimSuffix(name, base)))
 	}
-	entries, err := os.ReadDir(path)
+	children, err := l.store.Children(name)
 	if err != nil {
-		return File{Path: path}.Failed(err)
+		return l.failed(name, err)
 	}
-	for _, entry := range entries {
-		if isHidden(entry.Name()) {
-			continue
-		}
-		if err := l.add(filepath.Join(path, entry.Name()), depth+1); err != nil {
-			return err
+	for _, child := range children {
+		if base := filepath.Base(child); !isHidden(base) {
+			if err := l.add(child, path.Join(rel, base)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

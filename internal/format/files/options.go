@@ -22,6 +22,9 @@ type Options struct {
 	Schema, Sep, Encoding, Mode, Compression *string
 	Header                                   *bool
 	SingleFile                               bool
+
+	// Origin is what the option FS or Reader supplied.
+	Origin Origin
 }
 
 // Allow fails if an option was given that is not among names. use says what is being done: "reading Parquet".
