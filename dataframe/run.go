@@ -48,6 +48,7 @@ func (s *Session) within(ctx context.Context, work func(env *action.Env) error) 
 		return errs.New("", "the context is nil")
 	}
 	env := action.New(ctx, s.settings.Values(), s.options.logger, s.budget)
+	env.InSession(s.lifetime, s.lasting)
 	defer context.AfterFunc(s.lifetime, func() { env.Fail(errClosed) })()
 	defer func() {
 		if closeErr := env.Close(); err == nil {

@@ -2,12 +2,14 @@ package dataframe
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"strings"
 	"sync"
 
 	"github.com/gleed/gleed/conf"
+	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/engine"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/expr"
@@ -37,6 +39,7 @@ type Session struct {
 	settings *settings.Store
 	backend  session.Backend
 	budget   *memory.Budget
+	lasting  *action.Lasting
 	isRoot   bool
 	// lifetime ends when the session, or the one that it came from, is closed.
 	lifetime context.Context
@@ -79,7 +82,7 @@ func WithProfiles(fn func(context.Context, *Profile)) Option {
 
 // NewSession returns a session on the embedded engine.
 func NewSession(opts ...Option) (*Session, error) {
-	s := &Session{budget: new(memory.Budget), isRoot: true}
+	s := &Session{budget: new(memory.Budget), lasting: new(action.Lasting), isRoot: true}
 	for _, option := range opts {
 		if option != nil {
 			option(&s.options)
@@ -102,18 +105,18 @@ func NewSession(opts ...Option) (*Session, error) {
 // NewSession returns a session with its own settings, which start as those of s, and its own views and functions.
 // The two share the cache and the memory budget. Closing s closes it too.
 func (s *Session) NewSession() *Session {
-	child := &Session{options: s.options, settings: s.settings.Clone(), backend: s.backend, budget: s.budget}
+	child := &Session{options: s.options, settings: s.settings.Clone(), backend: s.backend, budget: s.budget, lasting: s.lasting}
 	child.lifetime, child.end = context.WithCancel(s.lifetime)
 	return child
 }
 
-// Close cancels the session's running actions and frees its cache. Results that were returned stay valid.
-// It may be called again.
+// Close cancels the session's running actions and frees its cache and temporary files. Results that were returned
+// stay valid. It may be called again.
 func (s *Session) Close() error {
 	if s.end(); !s.isRoot {
-		return nil
+		return s.lasting.Sweep()
 	}
-	return s.backend.Close()
+	return errors.Join(s.backend.Close(), s.lasting.Sweep())
 }
 
 // Conf returns the session's settings.

@@ -22,6 +22,8 @@ type Env struct {
 	Logger *slog.Logger
 	// Start is what current_timestamp returns.
 	Start time.Time
+	// OnSessionClose is OnClose for what later actions use too. Outside a session, it is OnClose.
+	OnSessionClose func(cleanup func() error)
 	Stats
 
 	cancel   context.CancelCauseFunc
@@ -33,7 +35,9 @@ type Env struct {
 // New starts an action. The caller must Close it.
 func New(ctx context.Context, values settings.Values, logger *slog.Logger, budget *memory.Budget) *Env {
 	ctx, cancel := context.WithCancelCause(ctx)
-	return &Env{Values: values, Ctx: ctx, Logger: logger, Start: time.Now(), cancel: cancel, budget: budget}
+	e := &Env{Values: values, Ctx: ctx, Logger: logger, Start: time.Now(), cancel: cancel, budget: budget}
+	e.OnSessionClose = e.OnClose
+	return e
 }
 
 // Default returns an Env with the default settings, for work outside any action. It need not be closed.

@@ -25,6 +25,9 @@ func (s sink) Begin(env *action.Env, schema []types.Field) (plan.Write, error) {
 	if !known {
 		return nil, errNoFormat
 	}
+	if s.options.Origin != nil {
+		return nil, errs.New("INVALID_OPTIONS", "the options FS and Reader do not apply to writing")
+	}
 	if len(schema) == 0 {
 		return nil, errs.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "%s cannot hold rows without columns", s)
 	}

@@ -45,14 +45,11 @@ type Origin func(*action.Env) (Store, error)
 
 // locate returns the store of a path, and its name there. origin may be nil.
 func locate(env *action.Env, origin Origin, path string) (Store, string, error) {
-	if err := checkPath(path); err != nil {
-		return nil, "", err
+	if origin == nil || path == "" {
+		return local{}, path, checkPath(path)
 	}
-	if origin != nil {
-		store, err := origin(env)
-		return store, path, err
-	}
-	return local{}, path, nil
+	store, err := origin(env)
+	return store, Redact(path), File{Path: Redact(path)}.Failed(err)
 }
 
 func checkPath(path string) error {

@@ -1,0 +1,35 @@
+package io
+
+import (
+	"io"
+	"io/fs"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/format/files"
+)
+
+// FS reads the path, which is a file, a folder or a glob, from fsys instead of the local files. fsys must stay
+// usable for as long as there are actions. A file without a ReadAt method, such as one in a zip archive, is copied to
+// conf.LocalDir for each action.
+func FS(fsys fs.FS) Option { return origin(files.FromFS(fsys)) }
+
+// Reader reads one file from r. The path only names it, for errors and for an extension such as ".gz":
+//
+//	df := s.Read(dfio.CSV("upload.csv", dfio.Reader(request.Body)))
+//
+// The first action copies all of r to a private file in conf.LocalDir, which serves later actions and is removed when
+// the session is closed. The caller closes r, after that action.
+func Reader(r io.Reader) Option { return origin(files.FromReader(r)) }
+
+func origin(from files.Origin) Option {
+	return func(o *options) {
+		if o.Origin == nil {
+			o.Origin = from
+			return
+		}
+		o.Origin = func(*action.Env) (files.Store, error) {
+			return nil, errs.New("INVALID_OPTIONS", "a dataset takes one FS or Reader, not several")
+		}
+	}
+}
