@@ -116,6 +116,7 @@ func (s *Session) Close() error {
 	if s.end(); !s.isRoot {
 		return s.lasting.Sweep()
 	}
+	s.lasting.Wait()
 	return errors.Join(s.backend.Close(), s.lasting.Sweep())
 }
 

@@ -7,6 +7,8 @@
 package io
 
 import (
+	"slices"
+
 	"github.com/gleed/gleed/internal/format"
 	"github.com/gleed/gleed/internal/format/files"
 )
@@ -43,6 +45,10 @@ const (
 	Overwrite     SaveMode = files.Overwrite     // replace the data, which the plan may itself read
 	Append        SaveMode = files.Append        // add part files to the folder
 	Ignore        SaveMode = files.Ignore        // do nothing
+
+	// OverwritePartitions replaces only the partitions that get rows. So does Overwrite with PartitionBy when
+	// spark.sql.sources.partitionOverwriteMode is "dynamic".
+	OverwritePartitions SaveMode = files.OverwritePartitions
 )
 
 // Schema gives the columns to read, as DDL: "id long, name string". They are found in the files by name. In a CSV
@@ -58,3 +64,23 @@ func Compression(codec string) Option { return func(o *options) { o.Compression 
 
 // SingleFile writes the path as one file, not a folder of parts.
 func SingleFile() Option { return func(o *options) { o.SingleFile = true } }
+
+// PartitionBy writes the rows into nested folders named column=value, and leaves those columns out of the files.
+// Each partition gets one file, unless MaxRecordsPerFile divides it.
+func PartitionBy(cols ...string) Option {
+	cols = slices.Clone(cols)
+	return func(o *options) { o.PartitionBy = cols }
+}
+
+// MaxRecordsPerFile sets the most rows in a written file, in place of spark.sql.files.maxRecordsPerFile. Zero is no limit.
+func MaxRecordsPerFile(rows int) Option { return func(o *options) { o.MaxRecordsPerFile = &rows } }
+
+// Paths adds more files, folders or globs to read, after the dataset's own path.
+func Paths(more ...string) Option {
+	more = slices.Clone(more)
+	return func(o *options) { o.Paths = append(o.Paths, more...) }
+}
+
+// BasePath names the root of a partitioned dataset when only a part of it is read, so that the key=value folders
+// between the root and that part become columns too.
+func BasePath(root string) Option { return func(o *options) { o.BasePath = &root } }

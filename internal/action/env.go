@@ -26,16 +26,18 @@ type Env struct {
 	OnSessionClose func(cleanup func() error)
 	Stats
 
-	cancel   context.CancelCauseFunc
-	budget   *memory.Budget
-	mutex    sync.Mutex
-	cleanups []func() error
+	cancelled <-chan struct{} // by the caller
+	lasting   *Lasting
+	cancel    context.CancelCauseFunc
+	budget    *memory.Budget
+	mutex     sync.Mutex
+	cleanups  []func() error
 }
 
 // New starts an action. The caller must Close it.
 func New(ctx context.Context, values settings.Values, logger *slog.Logger, budget *memory.Budget) *Env {
-	ctx, cancel := context.WithCancelCause(ctx)
-	e := &Env{Values: values, Ctx: ctx, Logger: logger, Start: time.Now(), cancel: cancel, budget: budget}
+	e := &Env{Values: values, Logger: logger, Start: time.Now(), cancelled: ctx.Done(), lasting: new(Lasting), budget: budget}
+	e.Ctx, e.cancel = context.WithCancelCause(ctx)
 	e.OnSessionClose = e.OnClose
 	return e
 }

@@ -11,6 +11,7 @@ import (
 type Lasting struct {
 	mutex    sync.Mutex
 	cleanups map[context.Context][]func() error // by their session's lifetime
+	running  sync.RWMutex                       // unlike a WaitGroup, it lets work start while Wait is called
 }
 
 // Sweep runs the clean-ups of the sessions that have ended.
@@ -31,6 +32,7 @@ func (l *Lasting) Sweep() (err error) {
 
 // InSession ties the action to a session, whose owner calls Sweep once lifetime has ended.
 func (e *Env) InSession(lifetime context.Context, lasting *Lasting) {
+	e.lasting = lasting
 	e.OnSessionClose = func(cleanup func() error) {
 		lasting.mutex.Lock()
 		defer lasting.mutex.Unlock()

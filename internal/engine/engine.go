@@ -103,6 +103,9 @@ func (q *query) Write(sink plan.Sink) error {
 			write.Abort()
 		}
 	}()
+	if sorted, ok := write.(plan.Sorted); ok {
+		q.sortBy(sorted.SortedBy())
+	}
 	if err := q.Run(write.Append); err != nil {
 		return err
 	}
@@ -112,6 +115,14 @@ func (q *query) Write(sink plan.Sink) error {
 	err = write.Commit()
 	committed = err == nil
 	return err
+}
+
+func (q *query) sortBy(columns []int) {
+	sort, sorted := &logical.Sort{Input: q.relation.Plan}, *q.relation
+	for _, column := range columns {
+		sort.Keys = append(sort.Keys, logical.SortKey{Column: sorted.Columns[column], NullsFirst: true})
+	}
+	sorted.Plan, q.relation = sort, &sorted
 }
 
 func (q *query) Profile() *profile.Operator {

@@ -30,8 +30,8 @@ func TestFoldersAndGlobs(t *testing.T) {
 	if wantError(t, err, "PATH_NOT_FOUND"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("%v is not fs.ErrNotExist", err)
 	}
-	put(t, folder, "year=2024/c.csv", "x\n1\n")
-	wantError(t, tryRead(dfio.CSV(folder)), "UNSUPPORTED_FEATURE", "year=2024")
+	put(t, folder, "2024/c.csv", "x\n1\n")
+	wantError(t, tryRead(dfio.CSV(folder)), "UNSUPPORTED_FEATURE", "2024")
 	wantError(t, tryRead(dfio.CSV(t.TempDir())), "UNABLE_TO_INFER_SCHEMA")
 	read(t, dfio.Parquet(t.TempDir(), dfio.Schema("a int"))).want(t, "a:int")
 }

@@ -2,6 +2,8 @@
 package format
 
 import (
+	"fmt"
+
 	"github.com/gleed/gleed/internal/format/files"
 )
 
@@ -24,4 +26,9 @@ type Dataset struct {
 // New describes a dataset.
 func New(kind Kind, path string, options files.Options) Dataset { return Dataset{kind, path, options} }
 
-func (d Dataset) String() string { return string(d.kind) + " [" + files.Redact(d.path) + "]" }
+func (d Dataset) String() string {
+	if more := len(d.options.Paths); more > 0 {
+		return fmt.Sprintf("%s [%s, and %d more]", d.kind, files.Redact(d.path), more)
+	}
+	return string(d.kind) + " [" + files.Redact(d.path) + "]"
+}

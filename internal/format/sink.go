@@ -5,6 +5,7 @@ import (
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/format/csv"
 	"github.com/gleed/gleed/internal/format/files"
+	"github.com/gleed/gleed/internal/format/hive"
 	"github.com/gleed/gleed/internal/format/parquet"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/types"
@@ -34,9 +35,36 @@ func (s sink) Begin(env *action.Env, schema []types.Field) (plan.Write, error) {
 	if err := files.CheckDistinct(schema); err != nil {
 		return nil, err
 	}
-	writer, err := newWriter(env, s.path, s.options, schema)
+	split, err := hive.NewSplit(schema, s.options.PartitionBy)
 	if err != nil {
 		return nil, err
 	}
-	return files.Begin(env, s.path, s.options, writer)
+	writer, err := newWriter(env, s.path, s.options, split.Data)
+	if err != nil {
+		return nil, err
+	}
+	return s.begin(env, split, writer)
+}
+
+func (s sink) begin(env *action.Env, split hive.Split, writer files.Writer) (plan.Write, error) {
+	save, err := files.NewSave(env, files.Redact(s.path), s.options)
+	if err != nil {
+		return nil, err
+	}
+	target, err := files.NewTarget(env, s.path, save)
+	if err != nil {
+		return nil, err
+	}
+	var existing []files.File
+	w, err := files.Begin(env, save, target, writer, func() (err error) {
+		existing, err = s.checkFit(env, split)
+		return err
+	})
+	switch {
+	case w == nil:
+		return nil, err
+	case split.Keys != nil:
+		return split.Over(env, w, existing), nil
+	}
+	return w, nil
 }

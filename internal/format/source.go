@@ -1,14 +1,13 @@
 package format
 
 import (
-	"strings"
-
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/format/csv"
 	"github.com/gleed/gleed/internal/format/files"
+	"github.com/gleed/gleed/internal/format/hive"
 	"github.com/gleed/gleed/internal/format/parquet"
 	"github.com/gleed/gleed/internal/plan"
 )
@@ -37,21 +36,15 @@ func (s *source) Open(env *action.Env) (plan.Table, error) {
 		if !known {
 			return nil, errNoFormat
 		}
-		reader, err := newReader(s.options)
+		reader, err := hive.NewReader(s.options, newReader)
 		if err != nil {
 			return nil, err
 		}
 		s.reader = reader
 	}
-	listed, err := files.List(env, s.options.Origin, s.path)
+	listed, err := files.ListAll(env, s.path, s.options)
 	if err != nil {
 		return nil, err
-	}
-	for _, f := range listed {
-		if strings.Contains(f.Rel, "/") {
-			return nil, errs.New("UNSUPPORTED_FEATURE", "%s is in a folder within the dataset: to read the files in such folders, use a glob such as %s",
-				f.Path, strings.TrimSuffix(f.Path, f.Rel)+"*")
-		}
 	}
 	if len(listed) == 0 && s.reader.Schema() == nil {
 		return nil, errs.New("UNABLE_TO_INFER_SCHEMA", "%s has no files to take the columns from: give the option Schema", files.Redact(s.path))

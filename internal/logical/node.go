@@ -22,6 +22,8 @@ type Scan struct {
 	Columns []*expr.Column
 	Indices []int // of Columns, in the table's schema
 	Filters []plan.Filter
+	// PartitionFilters have been applied to Table already, and are only shown.
+	PartitionFilters []expr.Expr
 	// Partitioning is set for a cached frame that is known to have one.
 	Partitioning Partitioning
 }

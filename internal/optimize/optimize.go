@@ -23,6 +23,7 @@ var rules = []rule{
 	{"ConstantFolding", foldConstants},
 	{"FactorDisjunctions", factorDisjunctions},
 	{"PushDownPredicates", pushDownPredicates},
+	{"PruneFileSourcePartitions", prunePartitions},
 	{"ReorderJoin", reorderJoins},
 	{"LimitPushDown", pushDownLimits},
 	{"RewriteDistinctAggregates", splitDistinctAggregates},

@@ -63,7 +63,7 @@ func newScan(n *logical.Scan) *exec.Node {
 			schema := n.Table.Schema()
 			details := []string{
 				"Location: [" + location,
-				"PartitionFilters: []", // No source has partition columns.
+				"PartitionFilters: " + logical.List(n.PartitionFilters),
 				"PushedFilters: [" + strings.Join(lo.Map(n.Filters, func(f plan.Filter, _ int) string { return filterText(f, schema) }), ", ") + "]",
 				"ReadSchema: " + types.Struct(lo.Map(n.Indices, func(i, _ int) types.Field { return schema[i] })...).String(),
 			}

@@ -31,12 +31,49 @@ type Pruner interface {
 	Accepts(f Filter) bool
 }
 
+// Keyed is a Table in which some columns, those of key=value folders, have one value in each file.
+type Keyed interface {
+	Table
+	// Keys returns the positions of those columns, and a row of their values for each file.
+	Keys() (columns []int, values *vector.Batch)
+	// Only returns a table of the files at the given rows, which are in order.
+	Only(rows []int32) Keyed
+}
+
 // Filter compares a column with constants.
 type Filter struct {
 	Column   int // in the table's schema
 	Relation expr.Relation
 	// Values is flat, of the column's type and without nulls: one row, several for In, nil for IsNull and IsNotNull.
 	Values *vector.Vector
+}
+
+// MayHold reports whether a filter with Values may pass a value between two bounds, which have one row each.
+func (f Filter) MayHold(low, high *vector.Vector) bool {
+	for i := range f.Values.Len {
+		if mayHold(f.Relation, vector.Compare(low, 0, f.Values, i), vector.Compare(high, 0, f.Values, i)) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayHold takes how the bounds compare with the constant. It does not assume that they are values of the column,
+// since a writer may have truncated them.
+func mayHold(relation expr.Relation, low, high int) bool {
+	switch relation {
+	case expr.NotEqual:
+		return low != 0 || high != 0
+	case expr.Less:
+		return low < 0
+	case expr.LessOrEqual:
+		return low <= 0
+	case expr.Greater:
+		return high > 0
+	case expr.GreaterOrEqual:
+		return high >= 0
+	}
+	return low <= 0 && high >= 0
 }
 
 // Scan is a read divided into morsels, which any worker may take. In order, they hold the rows in order.
@@ -63,8 +100,8 @@ type Sink interface {
 	String() string
 }
 
-// Write is one write in progress. It ends with Commit or, also after a failed Commit, with Abort. No goroutine of its
-// own outlives either.
+// Write is one write in progress. It ends with Commit or, also after a failed Commit, with Abort. What goes on after
+// either does so through Env.CleanUp.
 type Write interface {
 	// Append takes the next rows: a frozen batch in any encoding. Calls come one at a time, so it hands the work to
 	// goroutines of its own, and blocks while they are behind.
@@ -73,4 +110,9 @@ type Write interface {
 	Commit() error
 	// Abort removes all traces.
 	Abort()
+}
+
+// Sorted is a Write that needs its rows in the order of some columns.
+type Sorted interface {
+	SortedBy() []int
 }

@@ -33,6 +33,14 @@ func countUpTo(limit int) func(string) (int, error) {
 	}
 }
 
+func parseWhole(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, errors.New("want a whole number")
+	}
+	return n, nil
+}
+
 // parseRowLimit reads zero and negative numbers as no limit, as Spark does.
 func parseRowLimit(text string) (int, error) {
 	n, err := strconv.ParseInt(text, 10, 32)

@@ -36,6 +36,7 @@ type Values struct {
 	ExcludedRules      []string // of the optimizer
 	DynamicOverwrite   bool
 	MaxPartitionBytes  int64 // of files
+	MaxRecordsPerFile  int
 }
 
 // The keys. Package conf documents them.
@@ -55,6 +56,7 @@ const (
 	Threads                    = "gleed.threads"
 	BatchRows                  = "gleed.batch.rows"
 	MaxPartitionBytes          = "spark.sql.files.maxPartitionBytes"
+	MaxRecordsPerFile          = "spark.sql.files.maxRecordsPerFile"
 	ExcludedRules              = "spark.sql.optimizer.excludedRules"
 	PartitionOverwriteMode     = "spark.sql.sources.partitionOverwriteMode"
 )
@@ -95,6 +97,7 @@ var known = map[string]setting{
 	Threads:                    defineFunc(processors, countUpTo(4096), func(v *Values) *int { return &v.Threads }),
 	BatchRows:                  define("4096", countUpTo(1<<20), func(v *Values) *int { return &v.BatchRows }),
 	MaxPartitionBytes:          define("128MB", parsePositiveBytes, func(v *Values) *int64 { return &v.MaxPartitionBytes }),
+	MaxRecordsPerFile:          define("0", parseWhole, func(v *Values) *int { return &v.MaxRecordsPerFile }),
 	ExcludedRules:              define("", parseList, func(v *Values) *[]string { return &v.ExcludedRules }),
 	PartitionOverwriteMode:     define("STATIC", parseOverwriteMode, func(v *Values) *bool { return &v.DynamicOverwrite }),
 }

@@ -53,7 +53,7 @@ func Merge(fields, more []types.Field) ([]types.Field, error) {
 			merged = append(merged, more[i])
 			continue
 		}
-		wider, ok := widen(fields[position].Type, more[i].Type)
+		wider, ok := Widen(fields[position].Type, more[i].Type)
 		if !ok {
 			return nil, fmt.Errorf("column %q is %s in it, and %s in them", more[i].Name, more[i].Type, fields[position].Type)
 		}
@@ -62,7 +62,8 @@ func Merge(fields, more []types.Field) ([]types.Field, error) {
 	return merged, nil
 }
 
-func widen(a, b types.Type) (types.Type, bool) {
+// Widen returns the narrowest type that holds the values of both.
+func Widen(a, b types.Type) (types.Type, bool) {
 	switch {
 	case a.Kind == b.Kind && a.IsNested():
 		fields, err := Merge(a.Fields, b.Fields)

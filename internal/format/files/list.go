@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
@@ -41,6 +42,44 @@ func (f File) Failed(err error) error {
 		return errs.Wrap(&fs.PathError{Op: "cannot read", Path: f.Path, Err: err})
 	}
 	return errs.New("FAILED_READ_FILE", "cannot read %s: %w", f.Path, err)
+}
+
+// ListAll returns the files of a read: those at its path, and then those at the option Paths.
+func ListAll(env *action.Env, first string, options Options) (all []File, err error) {
+	if origin := options.Origin; origin != nil {
+		shared := sync.OnceValues(func() (Store, error) { return origin(env) })
+		options.Origin = func(*action.Env) (Store, error) { return shared() }
+	}
+	for _, path := range append([]string{first}, options.Paths...) {
+		listed, err := List(env, options.Origin, path)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, listed...)
+	}
+	if options.BasePath != nil {
+		err = rebase(env, options.Origin, *options.BasePath, all)
+	}
+	return all, err
+}
+
+// rebase makes each file's Rel start at a folder above it.
+func rebase(env *action.Env, origin Origin, base string, listed []File) error {
+	store, name, err := locate(env, origin, base)
+	if err != nil {
+		return err
+	}
+	// This makes any two names of one store comparable, local or not.
+	root, err := filepath.Abs(name)
+	for i := 0; i < len(listed) && err == nil; i++ {
+		f := &listed[i]
+		full, _ := filepath.Abs(f.name)
+		rel, _ := filepath.Rel(root, full)
+		if f.Rel = filepath.ToSlash(rel); !filepath.IsLocal(rel) || store.Path(f.name) != f.Path {
+			err = errs.New("INVALID_OPTIONS", "%s is not under BasePath(%q)", f.Path, Redact(base))
+		}
+	}
+	return err
 }
 
 // List returns the files at a path, which is a file, a folder or a glob, in the order of their names. origin is nil
@@ -113,7 +152,10 @@ func matchedHidden(pattern, match string) bool {
 	return false
 }
 
-func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
+// isHidden spares the folders of a partition column such as _id, as Spark does.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}
 
 // add lists a file, or the files in a folder and in its key=value folders. rel is "" at the root.
 func (l *lister) add(name, rel string) error {

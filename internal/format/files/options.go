@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/types"
 )
@@ -15,6 +17,8 @@ const (
 	Overwrite     = "overwrite"
 	Append        = "append"
 	Ignore        = "ignore"
+
+	OverwritePartitions = "overwrite_partitions"
 )
 
 // Options are a dataset's options, each named after its function in package io. Nil means not given.
@@ -23,18 +27,32 @@ type Options struct {
 	Header                                   *bool
 	SingleFile                               bool
 
+	// Every format takes these.
+	PartitionBy, Paths []string
+	MaxRecordsPerFile  *int
+	BasePath           *string
+
+	// FromFolders has the partition columns of a read, which Fields leaves out.
+	FromFolders []string
+
 	// Origin is what the option FS or Reader supplied.
 	Origin Origin
 }
 
 // Allow fails if an option was given that is not among names. use says what is being done: "reading Parquet".
 func (o Options) Allow(use string, names ...string) error {
+	if slices.Contains(names, "Mode") {
+		names = append(slices.Clip(names), "PartitionBy", "MaxRecordsPerFile")
+	} else {
+		names = append(slices.Clip(names), "Paths", "BasePath")
+	}
 	for _, option := range []struct {
 		name  string
 		given bool
 	}{
 		{"Schema", o.Schema != nil}, {"Header", o.Header != nil}, {"Sep", o.Sep != nil}, {"Encoding", o.Encoding != nil},
 		{"Mode", o.Mode != nil}, {"Compression", o.Compression != nil}, {"SingleFile", o.SingleFile},
+		{"PartitionBy", o.PartitionBy != nil}, {"MaxRecordsPerFile", o.MaxRecordsPerFile != nil}, {"Paths", o.Paths != nil}, {"BasePath", o.BasePath != nil},
 	} {
 		if option.given && !slices.Contains(names, option.name) {
 			return errs.New("INVALID_OPTIONS", "the option %s does not apply to %s, which takes %s", option.name, use, strings.Join(names, ", "))
@@ -51,7 +69,7 @@ func Or[T any](option *T, fallback T) T {
 	return *option
 }
 
-// Fields parses the Schema option. It returns nil if there is none.
+// Fields parses the Schema option. It returns nil if there is none, or if it says nothing of the files.
 func (o Options) Fields() ([]types.Field, error) {
 	if o.Schema == nil {
 		return nil, nil
@@ -60,5 +78,10 @@ func (o Options) Fields() ([]types.Field, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fields, CheckDistinct(fields)
+	inFolders := Match(types.Names(fields), o.FromFolders)
+	stored := lo.Filter(fields, func(_ types.Field, i int) bool { return inFolders[i] < 0 })
+	if len(stored) == 0 && o.FromFolders != nil {
+		stored = nil
+	}
+	return stored, CheckDistinct(fields)
 }

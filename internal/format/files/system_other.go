@@ -10,3 +10,5 @@ import (
 func exchange(_, _ string) error { return errors.ErrUnsupported }
 
 func startWriteback(*os.File) {}
+
+func tryLock(string) *os.File { return nil }

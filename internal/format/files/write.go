@@ -1,92 +1,138 @@
 package files
 
 import (
-	"errors"
-	"os"
+	"crypto/rand"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/vector"
 )
 
-// A unit ends at maxUnitBytes of memory, or sooner if the memory limit is low.
-const minUnitBytes, maxUnitBytes = 1 << 20, 64 << 20
+const (
+	// A unit ends at maxUnitBytes of memory, or sooner if the memory limit is low.
+	minUnitBytes, maxUnitBytes = 1 << 20, 64 << 20
+	// maxSyncs files may wait for the disk or the network at once.
+	maxSyncs = 16
+)
 
-// Begin starts a staged write. It returns nil if the save mode says that there is nothing to do.
-func Begin(env *action.Env, path string, options Options, format Writer) (plan.Write, error) {
-	staged, err := newStage(path, Or(options.Mode, ErrorIfExists), options.SingleFile)
-	if staged == nil {
-		return nil, err
-	}
-	// One encoder more than there are threads keeps them busy while a unit is written out.
-	encoders := env.Threads + 1
-	w := &write{
-		env: env, memory: env.Reserve("a write"), format: format, stage: staged, idle: make(chan Encoder, encoders), previous: make(chan struct{}),
-		maxBytes: min(max(env.MemoryLimit/int64(8*encoders), minUnitBytes), maxUnitBytes), partition: -1,
-	}
-	close(w.previous)
-	for range encoders {
-		w.idle <- format.NewEncoder()
-	}
-	return w, nil
-}
-
-// write gathers batches into units, encodes each on a goroutine of its own, and stores them in order.
-type write struct {
+// Write implements plan.Write. It gathers batches into units, encodes each on a goroutine of its own, and stores the
+// units of a file in order.
+type Write struct {
 	env      *action.Env
+	save     Save
 	format   Writer
-	stage    *stage
+	target   Target
+	id       string
 	maxBytes int64
 	memory   *memory.Reservation // for the units that are not stored yet
 
 	// These belong to the caller of Append.
 	pending   unit
 	partition int
-	previous  chan struct{} // closed when the last unit to be dispatched is stored, or has failed
+	names     []string
+	placed    chan struct{} // closed when the last unit to be dispatched has its place in a file, or has failed
 
 	idle    chan Encoder
+	closing chan struct{}
 	running sync.WaitGroup
 	mutex   sync.Mutex
 	err     error
+}
 
-	file *os.File // belongs to the unit whose turn it is
+// output is a file from its first unit to its last.
+type output struct {
+	name, folder string
+	rows         int
+	stored       chan struct{} // closed when the last unit to be dispatched is in the file; nil before the first
+	part         Part          // belongs to the unit whose turn it is
 }
 
 type unit struct {
-	batches    []*vector.Batch
-	rows       int
-	bytes      int64
-	startsFile bool
+	file    *output
+	batches []*vector.Batch
+	rows    int
+	bytes   int64
 }
 
-func (w *write) Append(b *vector.Batch) error {
-	if b.Rows == 0 {
-		return nil
+// Begin starts a write. It returns nil if the save mode says that there is nothing to do. It calls checkFit if the
+// files are to join others.
+func Begin(env *action.Env, save Save, target Target, format Writer, checkFit func() error) (*Write, error) {
+	found, err := save.inspect(target, format.Extension(), nil)
+	if err == nil && found == IsFolder && save.KeepsData() {
+		err = checkFit()
 	}
-	if b.Partition > w.partition && !w.stage.single {
-		if err := w.dispatch(); err != nil {
-			return err
+	if err != nil || found != Absent && save.Mode == Ignore {
+		return nil, save.Failed(err)
+	}
+	if err := target.Begin(found); err != nil {
+		target.Abort()
+		return nil, save.Failed(err)
+	}
+	// One encoder more than there are threads keeps them busy while a unit is written out.
+	encoders := env.Threads + 1
+	w := &Write{
+		env: env, save: save, format: format, target: target, id: newID(), memory: env.Reserve("a write"),
+		maxBytes: min(max(env.MemoryLimit/int64(8*encoders), minUnitBytes), maxUnitBytes),
+		placed:   make(chan struct{}), idle: make(chan Encoder, encoders), closing: make(chan struct{}, maxSyncs),
+	}
+	close(w.placed)
+	for range encoders {
+		w.idle <- format.NewEncoder()
+	}
+	return w, nil
+}
+
+func newID() string { return strings.ToLower(rand.Text()) }
+
+// FoldsCase reports whether the target takes names that differ only in case to be the same.
+func (w *Write) FoldsCase() bool {
+	local, ok := w.target.(*stage)
+	return ok && local.foldsCase()
+}
+
+// Append starts a file for each partition of the plan.
+func (w *Write) Append(b *vector.Batch) error {
+	if b.Rows > 0 && b.Partition > w.partition && !w.save.Single {
+		w.partition = b.Partition
+		w.dispatch(true)
+	}
+	return w.AppendTo("", b)
+}
+
+// AppendTo is Append for rows that go in a folder under the path. Each change of folder starts a file.
+func (w *Write) AppendTo(folder string, b *vector.Batch) error {
+	u, rowBytes := &w.pending, max(b.FlatSize()/int64(max(b.Rows, 1)), 1)
+	for from := 0; from < b.Rows && w.failure() == nil; {
+		// A full unit waits for the next row, which tells whether it ends its file.
+		if u.file != nil {
+			if last := u.file.folder != folder || u.file.rows == w.save.MaxRows; last || u.rows == w.format.UnitRows() || u.bytes >= w.maxBytes {
+				w.dispatch(last)
+				continue
+			}
+		} else {
+			w.startFile(folder)
 		}
-		w.partition, w.pending.startsFile = b.Partition, true
-	}
-	u := &w.pending
-	rowBytes := max(b.FlatSize()/int64(b.Rows), 1)
-	for from := 0; from < b.Rows; {
-		rows := min(b.Rows-from, w.format.UnitRows()-u.rows, 1+int((w.maxBytes-u.bytes)/rowBytes))
+		rows := min(b.Rows-from, w.format.UnitRows()-u.rows, w.save.MaxRows-u.file.rows, 1+int((w.maxBytes-u.bytes)/rowBytes))
 		bytes := int64(rows)*rowBytes + u.newDictionaryBytes(b)
 		w.memory.Force(bytes)
-		u.bytes += bytes
-		u.batches, u.rows = append(u.batches, b.Slice(from, from+rows)), u.rows+rows
-		if from += rows; u.rows == w.format.UnitRows() || u.bytes >= w.maxBytes {
-			if err := w.dispatch(); err != nil {
-				return err
-			}
-		}
+		u.batches = append(u.batches, b.Slice(from, from+rows))
+		u.bytes, u.rows, u.file.rows, from = u.bytes+bytes, u.rows+rows, u.file.rows+rows, from+rows
 	}
-	return nil
+	return w.failure()
+}
+
+func (w *Write) startFile(folder string) {
+	w.pending.file = &output{folder: folder}
+	if !w.save.Single {
+		w.pending.file.name = path.Join(folder, fmt.Sprintf("part-%05d-%s%s", len(w.names), w.id, w.format.Extension()))
+	}
+	w.names = append(w.names, w.pending.file.name)
 }
 
 // newDictionaryBytes counts the dictionaries that b would keep alive. The first of each column is not counted: it may be
@@ -100,35 +146,108 @@ func (u *unit) newDictionaryBytes(b *vector.Batch) (size int64) {
 	return size
 }
 
-// dispatch hands the pending unit to an encoder, once one is idle.
-func (w *write) dispatch() error {
-	if w.pending.rows == 0 {
-		return w.failure()
+// dispatch hands the pending unit to an encoder, once one is idle, unless the action ends first.
+func (w *Write) dispatch(last bool) {
+	u, file := w.pending, w.pending.file
+	if file == nil {
+		return
 	}
-	u, encoder, turn, done := w.pending, <-w.idle, w.previous, make(chan struct{})
-	w.pending, w.previous = unit{}, done
+	var encoder Encoder
+	select {
+	case encoder = <-w.idle:
+	case <-w.env.Ctx.Done():
+		return
+	}
+	if w.pending = (unit{}); !last {
+		w.pending.file = file
+	}
+	placeTurn, storeTurn, placed, stored := w.placed, file.stored, make(chan struct{}), make(chan struct{})
+	w.placed, file.stored = placed, stored
 	w.running.Go(func() {
-		w.attempt(func() error { return encoder.Encode(u.batches) })
-		<-turn
-		w.attempt(func() error { return w.store(encoder, u.startsFile) })
+		if u.rows > 0 {
+			w.attempt(func() error { return encoder.Encode(u.batches) })
+		}
+		<-placeTurn
+		var pieces [3][]byte
+		w.attempt(func() (err error) {
+			pieces, err = w.place(encoder, u.rows > 0, storeTurn == nil, last)
+			return err
+		})
+		if close(placed); storeTurn != nil {
+			<-storeTurn
+		}
+		w.attempt(func() error { return file.write(w.target, pieces) })
 		w.memory.Shrink(u.bytes)
-		close(done)
+		u.batches = nil
+		if close(stored); last {
+			w.closing <- struct{}{}
+			defer w.closeFile(file)
+		}
 		w.idle <- encoder
 	})
-	return w.failure()
+}
+
+// place returns the header, the unit and the footer, or nil for each that is not due.
+func (w *Write) place(encoder Encoder, hasRows, first, last bool) (pieces [3][]byte, err error) {
+	if first {
+		pieces[0], err = w.format.Header()
+		pieces[0] = slices.Clone(pieces[0])
+	}
+	if hasRows && err == nil {
+		pieces[1] = encoder.Bytes()
+	}
+	if last && err == nil {
+		pieces[2], err = w.format.Footer()
+		pieces[2] = slices.Clone(pieces[2])
+	}
+	return pieces, err
+}
+
+func (o *output) write(target Target, pieces [3][]byte) error {
+	if o.part == nil {
+		part, err := target.Create(o.name)
+		if err != nil {
+			return err
+		}
+		o.part = part
+	}
+	for _, piece := range pieces {
+		if len(piece) > 0 {
+			if _, err := o.part.Write(piece); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Write) closeFile(file *output) {
+	w.attempt(func() error {
+		part := file.part
+		file.part = nil
+		return part.Close()
+	})
+	file.abandon()
+	<-w.closing
+}
+
+func (o *output) abandon() {
+	if o != nil && o.part != nil {
+		o.part.Abandon()
+	}
 }
 
 // attempt runs a step unless the write has failed, and keeps its error.
-func (w *write) attempt(step func() error) {
+func (w *Write) attempt(step func() error) {
 	err := w.failure()
 	defer func() { w.fail(err) }()
 	defer errs.Recover(&err)
 	if err == nil {
-		err = w.stage.failed(step())
+		err = w.save.Failed(step())
 	}
 }
 
-func (w *write) fail(err error) {
+func (w *Write) fail(err error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.err == nil {
@@ -136,67 +255,49 @@ func (w *write) fail(err error) {
 	}
 }
 
-func (w *write) failure() error {
+func (w *Write) failure() error {
 	w.fail(w.env.Err())
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	return w.err
 }
 
-func (w *write) store(encoder Encoder, startsFile bool) error {
-	if startsFile || w.file == nil {
-		if err := w.startFile(); err != nil {
-			return err
-		}
+// Commit writes a file even if there were no rows, to keep the schema.
+func (w *Write) Commit() error {
+	if len(w.names) == 0 {
+		w.startFile("")
 	}
-	_, err := w.file.Write(encoder.Bytes())
-	startWriteback(w.file)
-	return err
+	return w.CommitRows()
 }
 
-func (w *write) startFile() (err error) {
-	if w.file != nil {
-		if err := w.endFile(); err != nil {
-			return err
-		}
-	}
-	if w.file, err = w.stage.create(w.format.Extension()); err != nil {
+// CommitRows is Commit that makes no file without rows.
+func (w *Write) CommitRows() error {
+	w.dispatch(true)
+	w.env.CleanUp(w.running.Wait) // It returns early only if the action is cancelled, which failure then reports.
+	if err := w.failure(); err != nil {
 		return err
 	}
-	return w.put(w.format.Header())
-}
-
-func (w *write) put(data []byte, err error) error {
-	if err == nil {
-		_, err = w.file.Write(data)
+	// The target may have changed while the plan ran.
+	found, err := w.save.inspect(w.target, w.format.Extension(), w.names)
+	switch {
+	case err != nil:
+	case found != Absent && w.save.Mode == Ignore:
+		w.Abort()
+	default:
+		err = w.target.Commit(w.names, found)
 	}
-	return err
-}
-
-func (w *write) endFile() error {
-	err := errors.Join(w.put(w.format.Footer()), w.file.Sync(), w.file.Close())
-	w.file = nil
-	return err
-}
-
-func (w *write) Commit() error {
-	_ = w.dispatch() // The steps below meet any error again.
-	w.running.Wait()
-	if w.file == nil {
-		w.attempt(w.startFile) // A file without rows keeps the schema.
-	}
-	w.attempt(w.endFile)
-	w.attempt(w.stage.commit)
-	return w.err
+	return w.save.Failed(err)
 }
 
 var errAborted = errs.New("", "the write was abandoned")
 
-func (w *write) Abort() {
+// Abort removes the files.
+func (w *Write) Abort() {
 	w.fail(errAborted)
-	w.running.Wait()
-	if w.file != nil {
-		_ = w.file.Close()
-	}
-	w.stage.discard()
+	w.env.CleanUp(func() {
+		w.running.Wait()
+		w.memory.Release()
+		w.pending.file.abandon()
+		w.target.Abort()
+	})
 }

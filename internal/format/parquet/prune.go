@@ -42,30 +42,7 @@ func (t *table) rulesOut(filter plan.Filter, f *file, group *meta.RowGroup) bool
 		return false
 	}
 	low, high = files.Convert(nil, low, filter.Values.Type), files.Convert(nil, high, filter.Values.Type)
-	for i := range filter.Values.Len {
-		if mayHold(filter.Relation, vector.Compare(low, 0, filter.Values, i), vector.Compare(high, 0, filter.Values, i)) {
-			return false
-		}
-	}
-	return true
-}
-
-// mayHold takes how the bounds compare with the constant. It does not assume that they are values of the column,
-// since a writer may have truncated them.
-func mayHold(relation expr.Relation, low, high int) bool {
-	switch relation {
-	case expr.NotEqual:
-		return low != 0 || high != 0
-	case expr.Less:
-		return low < 0
-	case expr.LessOrEqual:
-		return low <= 0
-	case expr.Greater:
-		return high > 0
-	case expr.GreaterOrEqual:
-		return high >= 0
-	}
-	return low <= 0 && high >= 0
+	return !filter.MayHold(low, high)
 }
 
 // bounds returns vectors of one row that no value of the chunk lies outside of, in Spark's order.
