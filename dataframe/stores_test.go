@@ -22,7 +22,7 @@ import (
 	dfio "github.com/gleed/gleed/io"
 )
 
-var fileFormats = map[string]func(string, ...dfio.Option) dfio.Dataset{"parquet": dfio.Parquet, "csv": dfio.CSV}
+var fileFormats = map[string]func(string, ...dfio.Option) dfio.Dataset{"parquet": dfio.Parquet, "csv": dfio.CSV, "arrow": dfio.Arrow}
 
 // spoolingSession returns a session, and what lists its temporary files.
 func spoolingSession(t *testing.T) (*dataframe.Session, func() []string) {

@@ -30,27 +30,32 @@ func FromArray(arr arrow.Array) (_ *vector.Vector, err error) {
 	if unmapped != nil {
 		return nil, errs.New("UNSUPPORTED_ARROWTYPE", "Arrow type %s stands for no column type", unmapped[0])
 	}
-	return new(importer).flat(arr, t).Freeze(), nil
+	return new(Importer).flat(arr, t).Freeze(), nil
 }
 
-// importer reads arrays, and panics with an *errs.Error on a value that has no place in a vector.
+// Importer reads arrays, and panics with an *errs.Error on a value that has no place in a vector.
 // It is safe for concurrent use.
-type importer struct {
+type Importer struct {
 	dictionaries sync.Map // arrow.ArrayData to a func() dictionary, so that chunks share what they shared in Arrow
 }
 
-func (im *importer) flat(arr arrow.Array, t types.Type) *vector.Vector {
+// Rows returns rows from to to of arr as a frozen vector of type t, which is what Fields gives for it.
+func (im *Importer) Rows(arr arrow.Array, t types.Type, from, to int) *vector.Vector {
+	return im.part(arr, t, int64(from), int64(to)).Freeze()
+}
+
+func (im *Importer) flat(arr arrow.Array, t types.Type) *vector.Vector {
 	return (*vector.Arena)(nil).Flatten(im.read(arr, t))
 }
 
 // part reads rows from to to of arr.
-func (im *importer) part(arr arrow.Array, t types.Type, from, to int64) *vector.Vector {
+func (im *Importer) part(arr arrow.Array, t types.Type, from, to int64) *vector.Vector {
 	slice := array.NewSlice(arr, from, to)
 	defer slice.Release()
 	return im.read(slice, t)
 }
 
-func (im *importer) read(arr arrow.Array, t types.Type) *vector.Vector {
+func (im *Importer) read(arr arrow.Array, t types.Type) *vector.Vector {
 	if arr.Len() == 0 || t.Kind == types.KindVoid {
 		return vector.New(t, arr.Len())
 	}

@@ -18,7 +18,7 @@ type dictionary struct {
 }
 
 // readCodes reads a dictionary array, whose nulls are in marked. Text stays encoded.
-func (im *importer) readCodes(arr *array.Dictionary, marked *vector.Vector) *vector.Vector {
+func (im *Importer) readCodes(arr *array.Dictionary, marked *vector.Vector) *vector.Vector {
 	load, _ := im.dictionaries.LoadOrStore(arr.Data().Dictionary(), sync.OnceValue(func() dictionary {
 		entries := array.MakeFromData(arr.Data().Dictionary()) // arr.Dictionary would write to arr.
 		defer entries.Release()
@@ -51,7 +51,7 @@ func (im *importer) readCodes(arr *array.Dictionary, marked *vector.Vector) *vec
 	return out
 }
 
-func (im *importer) readRuns(arr *array.RunEndEncoded, t types.Type) *vector.Vector {
+func (im *Importer) readRuns(arr *array.RunEndEncoded, t types.Type) *vector.Vector {
 	first := arr.GetPhysicalOffset()
 	runs := make([]int32, arr.Len())
 	for i := range runs {
@@ -61,7 +61,7 @@ func (im *importer) readRuns(arr *array.RunEndEncoded, t types.Type) *vector.Vec
 }
 
 // readLists fills v from any kind of list or map. Those of a list view may lie in any order.
-func (im *importer) readLists(arr array.ListLike, v *vector.Vector) {
+func (im *Importer) readLists(arr array.ListLike, v *vector.Vector) {
 	v.Offsets = make([]int32, v.Len+1)
 	var low, high, total int64
 	adjoining := true

@@ -130,7 +130,7 @@ func FromTable(env *action.Env, table arrow.Table) (_ []types.Field, _ []*vector
 			records = append(records, record)
 		}
 	}
-	im, batches := new(importer), make([]*vector.Batch, len(records))
+	im, batches := new(Importer), make([]*vector.Batch, len(records))
 	err = env.Each(len(records), func(i int) (err error) {
 		batches[i], err = im.readRecord(records[i], fields, func(v *vector.Vector) (*vector.Vector, error) { return byValue(env, v) })
 		return err
@@ -147,10 +147,10 @@ func FromRecord(env *action.Env, record arrow.RecordBatch) (*vector.Batch, error
 	if err != nil {
 		return nil, err
 	}
-	return new(importer).readRecord(record, fields, func(v *vector.Vector) (*vector.Vector, error) { return v, nil })
+	return new(Importer).readRecord(record, fields, func(v *vector.Vector) (*vector.Vector, error) { return v, nil })
 }
 
-func (im *importer) readRecord(record arrow.RecordBatch, fields []types.Field, finish func(*vector.Vector) (*vector.Vector, error)) (*vector.Batch, error) {
+func (im *Importer) readRecord(record arrow.RecordBatch, fields []types.Field, finish func(*vector.Vector) (*vector.Vector, error)) (*vector.Batch, error) {
 	b := &vector.Batch{Columns: make([]*vector.Vector, len(fields)), Rows: int(record.NumRows())}
 	read := func(c int) (err error) {
 		defer errs.Recover(&err)

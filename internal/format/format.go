@@ -14,6 +14,7 @@ type Kind string
 const (
 	Parquet Kind = "parquet"
 	CSV     Kind = "csv"
+	Arrow   Kind = "arrow"
 )
 
 // Dataset is a path with a format and options. Its fields are private because io.Dataset is declared as this type.

@@ -6,6 +6,7 @@ import (
 	"github.com/gleed/gleed/internal/format/csv"
 	"github.com/gleed/gleed/internal/format/files"
 	"github.com/gleed/gleed/internal/format/hive"
+	"github.com/gleed/gleed/internal/format/ipc"
 	"github.com/gleed/gleed/internal/format/parquet"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/types"
@@ -14,6 +15,7 @@ import (
 var writers = map[Kind]func(*action.Env, string, files.Options, []types.Field) (files.Writer, error){
 	Parquet: parquet.NewWriter,
 	CSV:     csv.NewWriter,
+	Arrow:   ipc.NewWriter,
 }
 
 // NewSink returns a sink that stages a write and then commits it.

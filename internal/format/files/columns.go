@@ -119,3 +119,24 @@ func Convertible(from, to types.Type) bool {
 	}
 	return from.Kind == to.Kind
 }
+
+// Unify returns the columns of files that each store their own: those that are known, unless nil, or else all of
+// them merged. If a file's column cannot be read as that, the error has the class mismatch.
+func Unify(known []types.Field, listed []File, stored [][]types.Field, mismatch string) ([]types.Field, error) {
+	fields := known
+	for i := 0; known == nil && i < len(stored); i++ {
+		var err error
+		if fields, err = Merge(fields, stored[i]); err != nil {
+			return nil, errs.New("CANNOT_MERGE_SCHEMAS", "%s does not fit the files before it: %w", listed[i].Path, err)
+		}
+	}
+	for f, has := range stored {
+		for i, position := range Match(types.Names(fields), types.Names(has)) {
+			if want := fields[i]; position >= 0 && !Convertible(has[position].Type, want.Type) {
+				return nil, errs.New(mismatch, "column %q is %s in %s, which cannot be read as %s: read it as it is, and cast it",
+					want.Name, has[position].Type, listed[f].Path, want.Type)
+			}
+		}
+	}
+	return fields, nil
+}

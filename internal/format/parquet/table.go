@@ -10,7 +10,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/format/files"
 	"github.com/gleed/gleed/internal/format/parquet/meta"
 	"github.com/gleed/gleed/internal/plan"
@@ -31,7 +30,7 @@ type reader struct{ fields []types.Field }
 func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *action.Env, listed []files.File) (plan.Table, error) {
-	t := &table{env: env, files: make([]*file, len(listed)), fields: r.fields}
+	t := &table{env: env, files: make([]*file, len(listed))}
 	err := env.Each(len(listed), func(i int) (err error) {
 		t.files[i], err = readFooter(listed[i])
 		return listed[i].Failed(err)
@@ -39,21 +38,12 @@ func (r *reader) Open(env *action.Env, listed []files.File) (plan.Table, error) 
 	if err != nil {
 		return nil, err
 	}
-	if t.fields == nil {
-		for _, f := range t.files {
-			if t.fields, err = files.Merge(t.fields, f.fields()); err != nil {
-				return nil, errs.New("CANNOT_MERGE_SCHEMAS", "%s does not fit the files before it: %w", f.Path, err)
-			}
-		}
+	stored := lo.Map(t.files, func(f *file, _ int) []types.Field { return f.fields() })
+	if t.fields, err = files.Unify(r.fields, listed, stored, "PARQUET_COLUMN_DATA_TYPE_MISMATCH"); err != nil {
+		return nil, err
 	}
-	for _, f := range t.files {
-		f.positions = files.Match(types.Names(t.fields), types.Names(f.fields()))
-		for i, position := range f.positions {
-			if want := t.fields[i]; position >= 0 && !files.Convertible(f.columns[position].Type, want.Type) {
-				return nil, errs.New("PARQUET_COLUMN_DATA_TYPE_MISMATCH", "column %q is %s in %s, which cannot be read as %s: read it as it is, and cast it",
-					want.Name, f.columns[position].Type, f.Path, want.Type)
-			}
-		}
+	for i, f := range t.files {
+		f.positions = files.Match(types.Names(t.fields), types.Names(stored[i]))
 	}
 	r.fields = t.fields
 	return t, nil
