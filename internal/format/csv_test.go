@@ -155,7 +155,11 @@ func FuzzCSV(f *testing.F) {
 	}
 	f.Add([]byte("a,b\n\"x\"\"\ny\",3/25/2024 1:05 PM\n"))
 	folder := f.TempDir()
+	withOptions := func(path string, _ ...dfio.Option) dfio.Dataset {
+		return dfio.CSV(path, dfio.ParseMode(dfio.Permissive), dfio.Escape(`\`), dfio.Comment("#"), dfio.NullValue("0"), dfio.SkipRows(1))
+	}
 	f.Fuzz(func(t *testing.T, content []byte) {
+		_ = checkSurvives(t, withOptions, folder, content)
 		if err := checkSurvives(t, dfio.CSV, folder, content); err != nil && strings.Contains(err.Error(), "cannot be read as") {
 			t.Fatalf("a value does not fit the type that was inferred: %v", err)
 		}

@@ -15,6 +15,7 @@ const (
 	Parquet Kind = "parquet"
 	CSV     Kind = "csv"
 	Arrow   Kind = "arrow"
+	JSON    Kind = "json"
 )
 
 // Dataset is a path with a format and options. Its fields are private because io.Dataset is declared as this type.

@@ -7,6 +7,7 @@ import (
 	"github.com/gleed/gleed/internal/format/files"
 	"github.com/gleed/gleed/internal/format/hive"
 	"github.com/gleed/gleed/internal/format/ipc"
+	"github.com/gleed/gleed/internal/format/json"
 	"github.com/gleed/gleed/internal/format/parquet"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/types"
@@ -16,6 +17,7 @@ var writers = map[Kind]func(*action.Env, string, files.Options, []types.Field) (
 	Parquet: parquet.NewWriter,
 	CSV:     csv.NewWriter,
 	Arrow:   ipc.NewWriter,
+	JSON:    json.NewWriter,
 }
 
 // NewSink returns a sink that stages a write and then commits it.

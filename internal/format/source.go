@@ -9,6 +9,7 @@ import (
 	"github.com/gleed/gleed/internal/format/files"
 	"github.com/gleed/gleed/internal/format/hive"
 	"github.com/gleed/gleed/internal/format/ipc"
+	"github.com/gleed/gleed/internal/format/json"
 	"github.com/gleed/gleed/internal/format/parquet"
 	"github.com/gleed/gleed/internal/plan"
 )
@@ -17,6 +18,7 @@ var readers = map[Kind]func(files.Options) (files.Reader, error){
 	Parquet: parquet.NewReader,
 	CSV:     csv.NewReader,
 	Arrow:   ipc.NewReader,
+	JSON:    json.NewReader,
 }
 
 // NewSource returns a source that remembers the first schema it finds, and lists the files again for each action.

@@ -3,6 +3,7 @@ package jsonvalue
 import (
 	"encoding/base64"
 	"math"
+	"slices"
 
 	"github.com/valyala/fastjson"
 
@@ -25,6 +26,12 @@ const (
 
 // Decode appends a value to a flat vector, always as one row.
 type Decode func(out *vector.Vector, value *fastjson.Value) Outcome
+
+// HasOnlyStringKeys reports whether the keys of every map within a type are strings.
+func HasOnlyStringKeys(t types.Type) bool {
+	return (t.Kind != types.KindMap || t.Key().Kind == types.KindString) &&
+		!slices.ContainsFunc(t.Fields, func(f types.Field) bool { return !HasOnlyStringKeys(f.Type) })
+}
 
 // NewDecode returns the Decode for a type, whose maps have strings as keys.
 func NewDecode(t types.Type, times *Times) Decode {
@@ -140,9 +147,9 @@ func (d *scalarDecoder) decode(out *vector.Vector, value *fastjson.Value) Outcom
 		out.EndString()
 	case kind == fastjson.TypeNumber:
 		d.number = value.MarshalTo(d.number[:0])
-		ok = appendFromNumber(out, d.number)
+		ok = AppendNumber(out, d.number)
 	case kind == fastjson.TypeString:
-		ok = d.appendFromString(out, value.GetStringBytes())
+		ok = d.times.AppendString(out, value.GetStringBytes())
 	case out.Type.Kind == types.KindBoolean && (kind == fastjson.TypeTrue || kind == fastjson.TypeFalse):
 		vector.Append(out, kind == fastjson.TypeTrue)
 	default:
@@ -154,8 +161,9 @@ func (d *scalarDecoder) decode(out *vector.Vector, value *fastjson.Value) Outcom
 	return Whole
 }
 
-func appendFromNumber(out *vector.Vector, number []byte) bool {
-	switch t := out.Type; {
+// AppendNumber appends a JSON number to out, if it suits the type.
+func AppendNumber(out *vector.Vector, number []byte) bool {
+	switch t := &out.Type; {
 	case t.IsFloating():
 		if string(number) == "-0" {
 			number = number[1:]
@@ -176,24 +184,25 @@ func appendFromNumber(out *vector.Vector, number []byte) bool {
 	return false
 }
 
-func (d *scalarDecoder) appendFromString(out *vector.Vector, text []byte) bool {
-	switch t := out.Type; {
-	case t.IsFloating():
+// AppendString appends what a JSON string says to out, which is of another type, if it suits that.
+func (t *Times) AppendString(out *vector.Vector, text []byte) bool {
+	switch to := &out.Type; {
+	case to.IsFloating():
 		return specialNumbers[string(text)] != "" && AppendFloat(out, kit.Bytes(specialNumbers[string(text)]))
-	case t.Kind == types.KindDecimal:
+	case to.Kind == types.KindDecimal:
 		return AppendDecimal(out, text)
-	case t.Kind == types.KindBinary:
+	case to.Kind == types.KindBinary:
 		data, err := base64.StdEncoding.AppendDecode(out.Data, text)
 		if err == nil {
 			out.Data = data
 			out.EndString()
 		}
 		return err == nil
-	case t.Kind == types.KindDate && d.times.Patterns[t.Kind] == nil:
-		if days, ok := textual.ParseInt(text); !d.times.Decode(out, text) {
+	case to.Kind == types.KindDate && t.Patterns[to.Kind] == nil:
+		if days, ok := textual.ParseInt(text); !t.Decode(out, text) {
 			return ok && AppendInteger(out, days) // Old versions of Spark wrote a date as a count of days.
 		}
 		return true
 	}
-	return d.times.Decode(out, text)
+	return t.Decode(out, text)
 }

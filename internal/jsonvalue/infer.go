@@ -18,6 +18,7 @@ type Inference struct {
 	PrimitivesAsString bool
 	PrefersDecimal     bool // for a number with a fraction
 	DropFieldIfAllNull bool
+	KeepEmptyName      bool
 }
 
 // TypeOf returns a value's type, which is void where the value does not tell. Fields are sorted by name.
@@ -41,14 +42,15 @@ func (n Inference) TypeOf(value *fastjson.Value) types.Type {
 	case kind == fastjson.TypeString || n.PrimitivesAsString:
 		return types.String
 	case kind == fastjson.TypeNumber:
-		return n.numberType(value.MarshalTo(nil))
+		return n.NumberType(value.MarshalTo(nil))
 	}
 	return types.Boolean
 }
 
 func byName(a, b types.Field) int { return strings.Compare(a.Name, b.Name) }
 
-func (n Inference) numberType(number []byte) types.Type {
+// NumberType returns the type of a JSON number.
+func (n Inference) NumberType(number []byte) types.Type {
 	if _, ok := textual.ParseInt(number); ok {
 		return types.Long
 	}
@@ -103,7 +105,7 @@ func (n Inference) Finish(t types.Type) (types.Type, bool) {
 	case types.KindStruct:
 		var fields []types.Field
 		for _, f := range t.Fields {
-			if finished, ok := n.Finish(f.Type); ok && f.Name != "" {
+			if finished, ok := n.Finish(f.Type); ok && (f.Name != "" || n.KeepEmptyName) {
 				fields = append(fields, types.Field{Name: f.Name, Type: finished})
 			}
 		}

@@ -35,6 +35,9 @@ var specialNumbers = map[string]string{
 	"NaN": "NaN", "Infinity": "Inf", "+Infinity": "Inf", "+INF": "Inf", "-Infinity": "-Inf", "-INF": "-Inf",
 }
 
+// IsSpecialNumber reports whether text is NaN or an infinity, as Spark lets JSON spell them.
+func IsSpecialNumber(text []byte) bool { return specialNumbers[string(text)] != "" }
+
 // IsBlank reports whether text holds no value at all.
 func IsBlank(text []byte) bool { return len(bytes.TrimLeft(text, whiteSpace)) == 0 }
 

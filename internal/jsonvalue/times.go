@@ -21,6 +21,8 @@ type TimeFormats struct {
 	// Patterns may have one for date, timestamp and timestamp_ntz. Without one, a value is written as in ISO 8601,
 	// to the millisecond, and read as CAST reads it.
 	Patterns [types.KindStruct + 1]*datepattern.Pattern
+	// Exact writes the microseconds of a timestamp that has any, as a file must keep them.
+	Exact bool
 }
 
 var isoPatterns = [types.KindStruct + 1]*datepattern.Pattern{
@@ -88,9 +90,42 @@ func (t *Times) Append(dst []byte, v *vector.Vector, row int) []byte {
 	switch pattern := cmp.Or(t.Patterns[v.Type.Kind], isoPatterns[v.Type.Kind]); {
 	case pattern == nil:
 		return textual.AppendValue(dst, v, row, textual.Style{})
+	case t.Exact && pattern == isoPatterns[types.KindTimestampNTZ]:
+		return appendISO(dst, v.Integer(row))
+	case t.Exact && pattern == isoPatterns[types.KindTimestamp]:
+		offset := t.zone.Offset(v.Integer(row))
+		return appendOffset(appendISO(dst, v.Integer(row)+offset), offset/calendar.MicrosPerSecond)
 	case v.Type.Kind == types.KindDate:
 		return pattern.Append(dst, v.Integer(row)*calendar.MicrosPerDay, t.utc)
 	default:
 		return pattern.Append(dst, v.Integer(row), lo.Ternary(v.Type.Kind == types.KindTimestamp, t.zone, t.utc))
 	}
+}
+
+// appendISO writes milliseconds, as Spark does, or microseconds where there are any.
+func appendISO(out []byte, wall int64) []byte {
+	out = textual.AppendTimestamp(out, wall)
+	space := bytes.LastIndexByte(out, ' ')
+	out[space] = 'T'
+	out = append(out[:space+len(" hh:mm:ss")], '.')
+	fraction := uint64(calendar.FloorMod(wall, calendar.MicrosPerSecond))
+	if fraction%1000 == 0 {
+		return textual.AppendPadded(out, fraction/1000, 3)
+	}
+	return textual.AppendPadded(out, fraction, 6)
+}
+
+func appendOffset(out []byte, seconds int64) []byte {
+	if seconds == 0 {
+		return append(out, 'Z')
+	}
+	sign := byte('+')
+	if seconds < 0 {
+		sign, seconds = '-', -seconds
+	}
+	out = textual.AppendPadded(append(out, sign), uint64(seconds/3600), 2)
+	if out = textual.AppendPadded(append(out, ':'), uint64(seconds/60%60), 2); seconds%60 != 0 {
+		out = textual.AppendPadded(append(out, ':'), uint64(seconds%60), 2)
+	}
+	return out
 }

@@ -48,17 +48,12 @@ func (o *options) jsonDialect() jsonvalue.Dialect {
 	}
 }
 
-func hasOnlyStringKeys(t types.Type) bool {
-	return (t.Kind != types.KindMap || t.Key().Kind == types.KindString) &&
-		lo.EveryBy(t.Fields, func(f types.Field) bool { return hasOnlyStringKeys(f.Type) })
-}
-
 func bindFromJSON(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	t, err := schemaOf(b, args[1])
 	if err != nil {
 		return nil, err
 	}
-	if !t.IsNested() || !hasOnlyStringKeys(t) {
+	if !t.IsNested() || !jsonvalue.HasOnlyStringKeys(t) {
 		return nil, kit.Mismatch(b, "the schema must be a struct, an array or a map, and any map's keys strings, but it is %s", t.SQL())
 	}
 	o := newOptions(b, args[2:])

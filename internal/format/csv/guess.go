@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gleed/gleed/internal/datepattern"
 	"github.com/gleed/gleed/internal/textual"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
@@ -20,10 +21,12 @@ const (
 	isBoolean
 	isDayFirst
 	isMonthFirst
+	isPatternDate // by the option DateFormat
+	isPatternTimestamp
 
 	isAnyNumber = isPointNumber | isCommaNumber
 	isAnyDate   = isDayFirst | isMonthFirst
-	isAnything  = isAnyNumber | isBoolean | isAnyDate
+	isAnything  = isAnyNumber | isBoolean | isAnyDate | isPatternDate | isPatternTimestamp
 )
 
 // decimalMarks are in the order of isPointNumber and isCommaNumber.
@@ -36,6 +39,8 @@ type guess struct {
 	seen     evidence
 	// spoiler is a value that is no number, among many that are.
 	spoiler string
+	// dateGap is between the parts of a date whose day and month could be swapped.
+	dateGap byte
 }
 
 type evidence uint8
@@ -45,13 +50,12 @@ const (
 	sawNumeral
 	sawLong
 	sawClock
-	sawSwappable
 	sawSpecial // NaN or an infinity
 )
 
 func (g *guess) merge(other guess) {
 	g.excluded, g.seen = g.excluded|other.excluded, g.seen|other.seen
-	g.spoiler = cmp.Or(g.spoiler, other.spoiler)
+	g.spoiler, g.dateGap = cmp.Or(g.spoiler, other.spoiler), max(g.dateGap, other.dateGap)
 	g.numerals[0], g.numerals[1] = g.numerals[0]|other.numerals[0], g.numerals[1]|other.numerals[1]
 }
 
@@ -76,6 +80,38 @@ func (g *guess) addColumn(r *rows, column int, p *parser) {
 		if g.allows(isAnyDate) {
 			g.addMoment(text, p)
 		}
+		if g.allows(isPatternDate) {
+			g.addPatterned(text, p, p.Date, isPatternDate)
+		}
+		if g.allows(isPatternTimestamp) {
+			g.addPatterned(text, p, p.Timestamp, isPatternTimestamp)
+		}
+	}
+}
+
+// addDeclared looks at a column whose type is given, for its spelling. A value that fits none is no evidence.
+func (g *guess) addDeclared(r *rows, column int, p *parser, t types.Type) {
+	wanted := isAnyDate
+	if t.IsNumeric() {
+		wanted = isAnyNumber
+	}
+	g.excluded |= isAnything &^ wanted
+	for row := range r.count {
+		trial, text := *g, textual.Trim(r.text(r.cell(row, column)))
+		if trial.seen |= sawValue; t.IsNumeric() {
+			trial.addNumber(text)
+		} else {
+			trial.addMoment(text, p)
+		}
+		if trial.allows(wanted) {
+			*g = trial
+		}
+	}
+}
+
+func (g *guess) addPatterned(text []byte, p *parser, pattern *datepattern.Pattern, r readings) {
+	if _, ok := p.patterned.Parse(pattern, text); !ok {
+		g.excluded |= r
 	}
 }
 
@@ -147,7 +183,7 @@ func (g *guess) addMoment(text []byte, p *parser) {
 		}
 	}
 	if m.swappable {
-		g.seen |= sawSwappable
+		g.dateGap = max(g.dateGap, m.gap)
 	}
 	if _, valid := m.days(dayFirst); !ok || !valid {
 		g.excluded |= isDayFirst
@@ -161,6 +197,8 @@ func (g *guess) addMoment(text []byte, p *parser) {
 type spelling struct {
 	mark  byte // the decimal mark, or 0 if the numbers are as CAST reads them
 	order dateOrder
+	// byPattern says that the option DateFormat or TimestampFormat reads them.
+	byPattern bool
 }
 
 // provenMark returns the position of the decimal mark that the column's fractions leave no doubt of, or -1.
@@ -184,14 +222,23 @@ type verdict struct {
 func (g *guess) decide(usual int, sep string) verdict {
 	switch {
 	case g.seen&sawValue == 0:
+	case g.allows(isPatternDate):
+		return verdict{Type: types.Date, spelling: spelling{byPattern: true}}
+	case g.allows(isPatternTimestamp):
+		return verdict{Type: types.Timestamp, spelling: spelling{byPattern: true}}
 	case g.spoiler != "":
-		return verdict{Type: types.String, doubt: "it holds numbers but also " + g.spoiler + ", so it stays text: convert it with try_cast"}
+		return verdict{Type: types.String, doubt: "it holds numbers but also " + g.spoiler + ", so it stays text: if that means null, give it as the option NullValue"}
 	case g.allows(isBoolean):
 		return verdict{Type: types.Boolean}
 	case g.allows(isAnyNumber) && g.seen&sawNumeral != 0:
 		return g.decideNumber(usual, sep)
-	case g.excluded&isAnyDate == 0 && g.seen&sawSwappable != 0:
-		return verdict{Type: types.String, doubt: "its dates could have the day or the month first, so it stays text: convert it with to_date or to_timestamp and a pattern such as dd/MM/yyyy"}
+	case g.excluded&isAnyDate == 0 && g.dateGap != 0:
+		option, clock := "DateFormat", ""
+		if g.seen&sawClock != 0 {
+			option, clock = "TimestampFormat", " H:mm[:ss]"
+		}
+		return verdict{Type: types.String, doubt: fmt.Sprintf("its dates could have the day or the month first, so it stays text: "+
+			"give the option %s, with a pattern such as d%[2]cM%[2]cyyyy%[3]s or M%[2]cd%[2]cyyyy%[3]s", option, g.dateGap, clock)}
 	case g.allows(isAnyDate):
 		v := verdict{Type: types.Date, spelling: spelling{order: monthFirst}}
 		if g.allows(isDayFirst) {
@@ -216,9 +263,9 @@ func (g *guess) decideNumber(usual int, sep string) (v verdict) {
 		case usual >= 0:
 			i = usual
 		case hasComma:
-			return verdict{Type: types.String, doubt: "its commas could mark decimals or thousands, so it stays text: replace them and cast it"}
+			return verdict{Type: types.String, doubt: "its commas could mark decimals or thousands, so it stays text: give the option DecimalMark"}
 		case sep == ";":
-			v.doubt = "its points could mark thousands, but are read as decimal points: if that is wrong, read it as string with the option Schema"
+			v.doubt = "its points could mark thousands, but are read as decimal points: if that is wrong, give the option DecimalMark"
 		}
 	}
 	shows := g.numerals[i]
@@ -229,7 +276,7 @@ func (g *guess) decideNumber(usual int, sep string) (v verdict) {
 	case shows&hasFraction != 0 || g.seen&sawSpecial != 0:
 		v.Type = types.Double
 	case usual != i && (shows&hasGapGroup != 0 || i == comma):
-		return verdict{Type: types.String} // It may be 555 123 456 or 192.168.100.200.
+		v.Type = types.String // It may be 555 123 456 or 192.168.100.200.
 	case g.seen&sawLong != 0:
 		v.Type = types.Long
 	default:

@@ -9,12 +9,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gleed/gleed/internal/format/textfile"
 	"github.com/gleed/gleed/internal/textual"
 	"github.com/gleed/gleed/internal/vector"
 )
 
 const (
-	byteOrderMark = "\ufeff"
 	headBytes     = 64 << 10
 	sampleRecords = 100
 	maxTitleRows  = 20
@@ -28,7 +28,6 @@ var sepLine = regexp.MustCompile(`^"?(?i:sep)=([^"\r\n])"?(\r\n?|\n)`)
 
 // layout is what the head of a file says about the rest.
 type layout struct {
-	sep    string
 	names  []string
 	named  []bool // false where the header has a gap
 	start  int64  // of the first row
@@ -56,50 +55,61 @@ type record struct {
 	afterGap bool
 }
 
+// headOptions are the options that say where the table starts.
+type headOptions struct {
+	hasHeader bool
+	skipRows  *int
+}
+
 // readLayout reads ever more of the head, until that holds a header.
-func (f *file) readLayout(sep string, hasHeader bool) error {
-	var w window
+func (f *file) readLayout(o headOptions) error {
+	var w textfile.Window
 	// Part files are written by programs, whose every row counts.
-	isPart := strings.HasPrefix(filepath.Base(f.listed.Path), "part-")
+	isPart := strings.HasPrefix(filepath.Base(f.Listed.Path), "part-")
 	for size := int64(headBytes); ; size *= 4 {
-		t, err := w.load(f, 0, size)
+		t, err := f.load(&w, 0, size)
 		if err != nil {
 			return err
 		}
-		at := len(t.data) - len(bytes.TrimPrefix(t.data, []byte(byteOrderMark)))
+		at := len(t.data) - len(bytes.TrimPrefix(t.data, []byte(textfile.ByteOrderMark)))
+		for n := 0; o.skipRows != nil && n < *o.skipRows && at < len(t.data); n++ {
+			if at, err = t.nextLine(at); err != nil {
+				at = len(t.data) // The sample will ask for more.
+			}
+		}
 		candidates := separators
 		if m := sepLine.FindSubmatch(t.data[at:]); m != nil {
 			at, candidates = at+len(m[0]), []string{string(m[1])}
 		}
-		if sep != "" {
-			candidates = []string{sep}
+		if f.sep != "" {
+			candidates = []string{f.sep}
 		}
-		s := bestSample(sample{tokenizer: t, withEmpty: isPart && !hasHeader}, at, candidates, hasHeader)
+		s := bestSample(sample{tokenizer: t, withEmpty: isPart && !o.hasHeader}, at, candidates, o.hasHeader && o.skipRows == nil)
 		switch {
 		case len(s.records) < 2 && errors.Is(s.err, errMore) && size < maxRecordBytes:
 			continue
 		case len(s.records) == 0 && s.err != nil:
 			return f.malformed(int64(s.failed.to), len(s.failed.cells), s.err)
 		case len(s.records) == 0:
-			f.start = f.text.Size
+			f.start = f.Size()
 			return nil
 		}
-		f.layout = s.layout(at, hasHeader)
+		f.sep, f.layout = s.sep, s.layout(at, o.hasHeader)
 		f.keepsEmptyRows = len(f.names) == 1 || isPart
 		if zero := bytes.IndexByte(t.data[:f.start], 0); zero >= 0 {
-			return f.malformed(int64(zero), -1, errEncoding)
+			return f.malformed(int64(zero), -1, textfile.ErrEncoding)
 		}
-		return f.checkUTF8(t.data[:f.start], 0)
+		return f.CheckUTF8(t.data[:f.start], 0)
 	}
 }
 
 // bestSample picks the separator under which rows are as wide as the header.
-func bestSample(head sample, at int, candidates []string, hasHeader bool) sample {
+func bestSample(head sample, at int, candidates []string, mayHaveTitle bool) sample {
 	var best sample
 	var bestRank []int
 	for _, head.sep = range candidates {
 		s := head.take(at)
-		if hasHeader {
+		if mayHaveTitle {
 			s.header = s.findHeader()
 		}
 		if len(candidates) == 1 {
@@ -125,7 +135,7 @@ func (s sample) take(at int) sample {
 			s.failed = r
 			break
 		}
-		if gap, at = !s.withEmpty && t.isEmpty(r.cells), r.to; !gap {
+		if gap, at = len(r.cells) == 0 || !s.withEmpty && t.isEmpty(r.cells), r.to; !gap {
 			s.records = append(s.records, r)
 		}
 	}
@@ -212,7 +222,7 @@ func (s *sample) rank() []int {
 
 func (s *sample) layout(at int, hasHeader bool) layout {
 	header := s.records[s.header]
-	l := layout{sep: s.sep, start: int64(at), titles: s.header, names: make([]string, len(header.cells)), named: make([]bool, len(header.cells))}
+	l := layout{start: int64(at), titles: s.header, names: make([]string, len(header.cells)), named: make([]bool, len(header.cells))}
 	l.rowBytes = int64((s.records[len(s.records)-1].to - header.from) / (len(s.records) - s.header))
 	if hasHeader {
 		l.start = int64(header.to)

@@ -23,6 +23,7 @@ type moment struct {
 	year, month, day int
 	// swappable says that the text does not tell the day from the month. It was read with the day first.
 	swappable bool
+	gap       byte // between the parts
 	clock     []byte
 }
 
@@ -79,7 +80,7 @@ func parseMoment(text []byte) (m moment, ok bool) {
 		m = moment{year: c.value, month: a.value, day: b.value}
 	case c.digits == 4 && a.isShort() && (b.isShort() || b.isName):
 		// Those who write points between the parts put the day first.
-		m = moment{year: c.value, month: b.value, day: a.value, swappable: !b.isName && gap[0] != '.' && a.value != b.value}
+		m = moment{year: c.value, month: b.value, day: a.value, gap: gap[0], swappable: !b.isName && gap[0] != '.' && a.value != b.value}
 	default:
 		return m, false
 	}

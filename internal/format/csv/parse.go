@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/calendar"
+	"github.com/gleed/gleed/internal/datepattern"
+	"github.com/gleed/gleed/internal/format/textfile"
 	"github.com/gleed/gleed/internal/int128"
 	"github.com/gleed/gleed/internal/textual"
 	"github.com/gleed/gleed/internal/types"
@@ -13,7 +15,9 @@ import (
 
 // parser turns cells into values, for one worker.
 type parser struct {
+	textfile.Patterns
 	timestamps *textual.TimestampParser
+	patterned  *datepattern.Parser
 	buffer     []byte
 
 	// These describe the column being filled.
@@ -21,13 +25,14 @@ type parser struct {
 	target types.Type
 }
 
-func newParser(env *action.Env) *parser {
-	return &parser{timestamps: textual.NewTimestampParser(env.Zone, env.Start)}
+func (t *table) newParser() *parser {
+	return &parser{Patterns: t.Patterns, timestamps: textual.NewTimestampParser(t.env.Zone, t.env.Start), patterned: datepattern.NewParser(t.env.Zone)}
 }
 
 // fill sets v to a column of a block.
 func (p *parser) fill(v *vector.Vector, r *rows, column int, s spelling) error {
 	p.spelling, p.target = s, v.Type
+	r.blankNulls(column, v.Type.Kind == types.KindString)
 	switch v.Type.Kind {
 	case types.KindVoid:
 		return nil
@@ -75,7 +80,10 @@ func fillWith[T any](v *vector.Vector, r *rows, column int, parse func([]byte) (
 	for row := range values {
 		c := r.cell(row, column)
 		var ok bool
-		if values[row], ok = parse(r.text(c)); !ok {
+		if values[row], ok = parse(r.text(c)); !ok && r.isQuoted(c) && r.nextSpecial(r.text(c)) >= 0 {
+			values[row], ok = parse(r.appendText(nil, c))
+		}
+		if !ok {
 			if err := r.nullIfBlank(v, row, column); err != nil {
 				return err
 			}
@@ -87,11 +95,31 @@ func fillWith[T any](v *vector.Vector, r *rows, column int, parse func([]byte) (
 // nullIfBlank deals with a cell that is no value of v's type.
 func (r *rows) nullIfBlank(v *vector.Vector, row, column int) error {
 	c := r.cell(row, column)
-	if len(textual.Trim(r.text(c))) > 0 {
-		return r.file.malformed(r.start+int64(c.from), column, fmt.Errorf("%.80q cannot be read as %s", r.text(c), v.Type))
+	if v.SetNull(row); len(textual.Trim(r.text(c))) == 0 {
+		return nil
 	}
-	v.SetNull(row)
-	return nil
+	if r.lenient && !r.lines[row].malformed {
+		r.lines[row].malformed = true
+		r.faults.Rows++
+	}
+	return r.fault(int(c.from), column, func() error {
+		return fmt.Errorf("%.80q cannot be read as %s: see the option %s", r.text(c), v.Type, optionFor(r.text(c), v.Type))
+	})
+}
+
+// optionFor names the option that is likeliest to make text a value of a type.
+func optionFor(text []byte, t types.Type) string {
+	switch {
+	case !bytes.ContainsAny(text, "0123456789"):
+		return "NullValue"
+	case t.Kind == types.KindDate:
+		return "DateFormat"
+	case t.IsDatetime():
+		return "TimestampFormat"
+	case t.IsNumeric() && bytes.ContainsAny(text, ",.") && isNumber(text):
+		return "DecimalMark"
+	}
+	return "ParseMode"
 }
 
 func fillIntegers[T int8 | int16 | int32 | int64](v *vector.Vector, r *rows, column int, p *parser) error {
@@ -179,6 +207,10 @@ func (p *parser) shortDecimal(text []byte) (int64, bool) {
 func (p *parser) interval(text []byte) (int64, bool) { return textual.ParseInterval(text, p.target) }
 
 func (p *parser) date(text []byte) (int32, bool) {
+	if p.byPattern {
+		wall, ok := p.patterned.ParseWall(p.Date, textual.Trim(text))
+		return int32(calendar.DayOf(wall)), ok
+	}
 	if days, ok := textual.ParseDate(text); ok {
 		return days, true
 	}
@@ -189,6 +221,12 @@ func (p *parser) date(text []byte) (int32, bool) {
 }
 
 func (p *parser) timestamp(text []byte) (int64, bool) {
+	switch {
+	case p.byPattern && p.target.Kind == types.KindTimestampNTZ:
+		return p.patterned.ParseWall(p.Timestamp, textual.Trim(text))
+	case p.byPattern:
+		return p.patterned.Parse(p.Timestamp, textual.Trim(text))
+	}
 	if micros, ok := p.plainTimestamp(text); ok {
 		return micros, true
 	}

@@ -1,23 +1,31 @@
 package csv
 
 import (
+	"bytes"
+	"slices"
+
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/format/textfile"
 	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
 
 func (t *table) Scan(columns []int, _ []plan.Filter) (plan.Scan, error) {
-	return &scan{t, columns}, nil
+	return &scan{t, columns, t.NewTally(t.env, len(t.morsels))}, nil
 }
 
 type scan struct {
 	*table
 	wanted []int
+	tally  *textfile.Tally
 }
 
 func (s *scan) Morsels() int { return len(s.morsels) }
 
-func (s *scan) NewReader() plan.Reader { return (&scanner{scan: s, parser: newParser(s.env)}).read }
+func (s *scan) NewReader() plan.Reader {
+	return (&scanner{scan: s, parser: s.newParser(), rows: rows{keepsRagged: s.Mode == textfile.Permissive}}).read
+}
 
 // scanner reads morsels for one worker.
 type scanner struct {
@@ -29,8 +37,8 @@ type scanner struct {
 
 func (s *scanner) read(index int, emit expr.Emit) error {
 	m := s.morsels[index]
-	f := m.file
-	if err := s.rows.open(f, m.chunk); err != nil {
+	defer func() { s.tally.Add(index, s.rows.faults) }()
+	if err := s.rows.open(m.file, m.chunk); err != nil {
 		return err
 	}
 	for {
@@ -38,21 +46,63 @@ func (s *scanner) read(index int, emit expr.Emit) error {
 			return err
 		}
 		s.arena.Reset()
-		batch := &vector.Batch{Columns: make([]*vector.Vector, len(s.wanted)), Rows: s.rows.count}
-		batch.Partition, batch.File = m.partition, f.listed.Path
-		for i, column := range s.wanted {
-			t, position := s.fields[column].Type, f.positions[column]
-			if position < 0 {
-				batch.Columns[i] = vector.Null(t, batch.Rows)
-				continue
-			}
-			batch.Columns[i] = s.arena.New(t, batch.Rows)
-			if err := s.parser.fill(batch.Columns[i], &s.rows, position, s.spellings[column]); err != nil {
-				return err
-			}
+		read := s.batch
+		if s.rows.lenient {
+			read = s.lenientBatch
 		}
-		if err := emit(batch); err != nil {
+		batch, err := read(s.wanted)
+		if err == nil && batch.Rows > 0 {
+			batch.Partition, batch.File = m.partition, m.file.Listed.Path
+			err = emit(batch)
+		}
+		if err != nil {
 			return err
 		}
 	}
+}
+
+func (s *scanner) batch(columns []int) (*vector.Batch, error) {
+	batch := &vector.Batch{Columns: make([]*vector.Vector, len(columns)), Rows: s.rows.count}
+	for i, column := range columns {
+		t, position := s.fields[column].Type, s.rows.file.positions[column]
+		if position < 0 {
+			batch.Columns[i] = vector.Null(t, batch.Rows)
+			continue
+		}
+		batch.Columns[i] = s.arena.New(t, batch.Rows)
+		if err := s.parser.fill(batch.Columns[i], &s.rows, position, s.spellings[column]); err != nil {
+			return nil, err
+		}
+	}
+	return batch, nil
+}
+
+// lenientBatch reads every column, since which rows are malformed must not depend on the query.
+func (s *scanner) lenientBatch(columns []int) (*vector.Batch, error) {
+	batch, err := s.batch(textfile.AllOf(s.fields))
+	if err != nil {
+		return nil, err
+	}
+	switch corrupt := textfile.CorruptPosition(s.fields); {
+	case !slices.ContainsFunc(s.rows.lines, func(l line) bool { return l.malformed }):
+	case s.Mode == textfile.DropMalformed:
+		kept := s.arena.Indices(batch.Rows)[:0]
+		for row, l := range s.rows.lines {
+			if !l.malformed {
+				kept = append(kept, int32(row))
+			}
+		}
+		return s.arena.TakeBatch(batch.Pick(columns), kept), nil
+	case corrupt >= 0 && s.fields[corrupt].Type.Kind == types.KindString:
+		texts := s.arena.New(types.String, 0)
+		for row, l := range s.rows.lines {
+			if l.malformed {
+				texts.AppendBytes(bytes.TrimRight(s.rows.text(l.cell), "\r\n"))
+			} else {
+				texts.AppendRow(batch.Columns[corrupt], row)
+			}
+		}
+		batch.Columns[corrupt] = texts
+	}
+	return batch.Pick(columns), nil
 }

@@ -10,61 +10,33 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/format/files"
+	"github.com/gleed/gleed/internal/format/textfile"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/types"
 )
 
-// Chunks are smaller than the default only where partitions are.
-const minChunkBytes, defaultChunkBytes = 4 << 10, 2 << 20
-
 // NewReader returns a reader of CSV datasets.
-func NewReader(options files.Options) (files.Reader, error) {
-	if err := options.Allow("reading CSV", "Schema", "Header", "Sep", "Encoding"); err != nil {
+func NewReader(options files.Options) (_ files.Reader, err error) {
+	if err := options.Allow("reading CSV", "Schema", "Header", "Sep", "Encoding", "Quote", "Escape", "Comment", "NullValue",
+		"DecimalMark", "DateFormat", "TimestampFormat", "SkipRows", "ParseMode"); err != nil {
 		return nil, err
 	}
-	r := &reader{hasHeader: files.Or(options.Header, true), chunkBytes: defaultChunkBytes}
-	var err error
-	if r.sep, err = separatorOf(options); err != nil {
+	r := &reader{headOptions: headOptions{files.Or(options.Header, true), options.SkipRows}}
+	if files.Or(options.SkipRows, 0) < 0 {
+		return nil, errs.New("INVALID_PARAMETER_VALUE", "SkipRows(%d) cannot be negative", *options.SkipRows)
+	}
+	if r.dialect, err = dialectOf(options); err != nil {
 		return nil, err
 	}
-	if r.charset, err = htmlindex.Get(files.Or(options.Encoding, "utf-8")); err != nil {
-		return nil, errs.New("INVALID_PARAMETER_VALUE", "Encoding(%q) is unknown: use a name such as windows-1252, utf-16le or shift_jis", *options.Encoding)
-	}
-	if r.charset == unicode.UTF8 {
-		r.charset = nil
-	}
-	if r.fields, err = options.Fields(); err != nil {
+	if r.Reading, err = textfile.NewReading(options); err != nil {
 		return nil, err
 	}
-	r.declared = r.fields != nil
+	r.fields, r.lenient = r.Declared, r.Mode != textfile.FailFast
 	return r, checkTypes(r.fields)
-}
-
-// separatorOf returns "" if the option Sep was not given.
-func separatorOf(options files.Options) (string, error) {
-	sep := strings.ReplaceAll(files.Or(options.Sep, ""), `\t`, "\t")
-	if options.Sep != nil && (sep == "" || strings.ContainsAny(sep, "\"\r\n") || !utf8.ValidString(sep)) {
-		return "", errs.New("INVALID_DELIMITER_VALUE", "Sep(%q) cannot separate fields: it must be some text without quotes or line breaks", sep)
-	}
-	return sep, nil
-}
-
-func checkTypes(fields []types.Field) error {
-	for _, f := range fields {
-		if f.Type.IsNested() || f.Type.Kind == types.KindBinary || f.Type.Kind == types.KindCalendarInterval {
-			return errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "CSV cannot hold the column %q of type %s: make it a string, or use Parquet", f.Name, f.Type)
-		}
-	}
-	return nil
 }
 
 // columns is what a source remembers.
@@ -75,43 +47,42 @@ type columns struct {
 
 type reader struct {
 	columns
-	declared   bool // by the option Schema
-	hasHeader  bool
-	sep        string
-	charset    encoding.Encoding
-	chunkBytes int64
+	textfile.Reading
+	dialect
+	headOptions
+	chunkBytes int64 // 0 for the usual
 }
 
 func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *action.Env, listed []files.File) (plan.Table, error) {
-	t := &table{env: env, files: make([]*file, len(listed)), columns: columns{fields: r.fields}}
-	err := env.Each(len(listed), func(i int) (err error) {
-		f := &file{listed: listed[i]}
-		if f.text, err = plainText(env, f.listed, r.charset); err != nil {
-			return f.listed.Failed(err)
+	t := &table{Reading: r.Reading, decimalMark: r.decimalMark, env: env, files: make([]*file, len(listed)), columns: columns{fields: r.fields}}
+	err := env.Each(len(listed), func(i int) error {
+		text, err := r.Reading.Open(env, listed[i])
+		if err != nil {
+			return err
 		}
-		t.files[i] = f
-		return f.readLayout(r.sep, r.hasHeader)
+		t.files[i] = &file{File: text, dialect: r.dialect}
+		return t.files[i].readLayout(r.headOptions)
 	})
 	if err != nil {
 		return nil, err
 	}
 	t.MaxBytes = env.MaxPartitionBytes
 	for _, f := range t.files {
-		f.split(min(r.chunkBytes, max(env.MaxPartitionBytes, minChunkBytes)))
+		f.split(cmp.Or(r.chunkBytes, textfile.ChunkBytes(env)))
 		for i := range f.chunks {
 			t.morsels = append(t.morsels, morsel{f, i, t.Add(f.chunks[i].to - f.chunks[i].from)})
 		}
 		t.EndFile()
 		if f.titles > 0 && r.spellings == nil {
-			env.Logger.Warn("rows above the CSV header are skipped as a title", "file", f.listed.Path, "rows", f.titles)
+			env.Logger.Warn("rows above the CSV header are skipped as a title: to say how many there are, give the option SkipRows", "file", f.Listed.Path, "rows", f.titles)
 		}
 	}
 	switch {
-	case r.declared:
+	case r.Declared != nil:
 		if err = t.matchDeclared(r.hasHeader); err == nil {
-			err = t.inferSpellings()
+			err = t.inferSpellings(r.spellings == nil)
 		}
 	case r.fields == nil:
 		err = t.infer()
@@ -128,10 +99,12 @@ func (r *reader) Open(env *action.Env, listed []files.File) (plan.Table, error) 
 
 type table struct {
 	columns
+	textfile.Reading
 	files.Packer
-	env     *action.Env
-	files   []*file
-	morsels []morsel
+	decimalMark byte
+	env         *action.Env
+	files       []*file
+	morsels     []morsel
 }
 
 type morsel struct {
@@ -149,23 +122,40 @@ func (t *table) matchByName() {
 func (t *table) matchDeclared(hasHeader bool) error {
 	t.matchByName()
 	found := make([]bool, len(t.fields))
+	if corrupt := textfile.CorruptPosition(t.fields); corrupt >= 0 {
+		found[corrupt] = true
+	}
 	var example *file
 	for _, f := range t.files {
 		if f.names == nil {
 			continue
 		}
-		if example = f; !hasHeader || slices.Max(f.positions) < 0 || f.isRenamed() {
-			if err := f.matchByPosition(t.fields, hasHeader); err != nil {
-				return err
-			}
+		if err := f.matchByPositionIfNeeded(t.fields, hasHeader); err != nil {
+			return err
 		}
+		example = f
 		for i, position := range f.positions {
 			found[i] = found[i] || position >= 0
 		}
 	}
 	if i := slices.Index(found, false); i >= 0 && example != nil {
 		return errs.New("UNRESOLVED_COLUMN", "the column %q of the Schema is not in the header of %s, which has %s",
-			t.fields[i].Name, example.listed.Path, strings.Join(example.names, ", "))
+			t.fields[i].Name, example.Listed.Path, strings.Join(example.names, ", "))
+	}
+	return nil
+}
+
+// matchByPositionIfNeeded leaves out the column for malformed rows, unless the file has one.
+func (f *file) matchByPositionIfNeeded(fields []types.Field, hasHeader bool) error {
+	if corrupt := textfile.CorruptPosition(fields); corrupt >= 0 && f.positions[corrupt] < 0 && len(fields) > 1 {
+		fields, f.positions = slices.Concat(fields[:corrupt], fields[corrupt+1:]), slices.Delete(f.positions, corrupt, corrupt+1)
+		defer func() { f.positions = slices.Insert(f.positions, corrupt, -1) }()
+	}
+	if !hasHeader && f.lenient {
+		f.names, f.named = types.Names(fields), slices.Repeat([]bool{true}, len(fields)) // The first row may be a malformed one.
+	}
+	if !hasHeader || slices.Max(f.positions) < 0 || f.isRenamed() {
+		return f.matchByPosition(fields, hasHeader)
 	}
 	return nil
 }
@@ -201,7 +191,7 @@ func (t *table) Estimate(columns []int) (rows, bytes int64) {
 		if f.names == nil {
 			continue
 		}
-		count := (f.text.Size - f.start + f.rowBytes - 1) / f.rowBytes
+		count := (f.Size() - f.start + f.rowBytes - 1) / f.rowBytes
 		rows += count
 		for _, column := range columns {
 			bytes += count * cmp.Or(int64(t.fields[column].Type.Width()), offsetBytes+f.rowBytes/int64(len(f.names)))

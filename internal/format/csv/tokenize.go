@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 )
 
 const (
-	quote          = '"'
 	maxColumns     = 1 << 16
 	maxRecordBytes = 64 << 20
 )
@@ -18,7 +18,7 @@ var (
 	// errMore says that a record goes on beyond the bytes at hand.
 	errMore       = errors.New("the row is longer than the limit of 64 MiB: is a closing quote missing?")
 	errOpenQuote  = errors.New("a quote is never closed")
-	errAfterQuote = errors.New(`text follows a closing quote: a quote within quotes must be doubled, as ""`)
+	errAfterQuote = errors.New(`text follows a closing quote: a quote within quotes must be doubled, or else give the option Escape("\\") or Quote("")`)
 	errColumns    = fmt.Errorf("the row has more than the limit of %d fields", maxColumns)
 )
 
@@ -27,26 +27,43 @@ type cell struct{ from, to int32 }
 
 // tokenizer splits bytes into records, which end at LF, CRLF or CR. A quote is special only at the start of a field.
 type tokenizer struct {
+	dialect
 	data  []byte
-	sep   string // empty if the whole line is one field
-	atEnd bool   // of the file, after data
+	atEnd bool // of the file, after data
 }
 
 func (t *tokenizer) text(c cell) []byte { return t.data[c.from:c.to] }
 
-func (t *tokenizer) isQuoted(c cell) bool { return c.from > 0 && t.data[c.from-1] == quote }
+func (t *tokenizer) isQuoted(c cell) bool { return c.from > 0 && t.data[c.from-1] == t.quote }
 
-// appendText adds a cell's text to out, with its doubled quotes undone.
+// appendText adds a cell's text to out, with its escapes undone.
 func (t *tokenizer) appendText(out []byte, c cell) []byte {
 	text := t.text(c)
 	for t.isQuoted(c) {
-		i := bytes.IndexByte(text, quote)
+		i := t.nextSpecial(text)
 		if i < 0 {
 			break
 		}
-		out, text = append(out, text[:i+1]...), text[i+2:]
+		if t.isEscape(text[i:]) {
+			out, text = append(append(out, text[:i]...), text[i+1]), text[i+2:]
+		} else {
+			out, text = append(out, text[:i+1]...), text[i+1:]
+		}
 	}
 	return append(out, text...)
+}
+
+// nextSpecial returns the position of the first quote or escape character, or -1.
+func (t *tokenizer) nextSpecial(text []byte) int {
+	if t.escape == t.quote {
+		return bytes.IndexByte(text, t.quote)
+	}
+	return slices.IndexFunc(text, func(c byte) bool { return c == t.quote || c == t.escape })
+}
+
+// isEscape reports whether text, which starts with a quote or an escape character, stands for its second byte.
+func (t *tokenizer) isEscape(text []byte) bool {
+	return len(text) > 1 && (text[1] == t.quote || text[1] == text[0])
 }
 
 // isEmpty reports whether cells hold nothing but white space, not even quotes.
@@ -60,10 +77,14 @@ func (t *tokenizer) isEmpty(cells []cell) bool {
 }
 
 // record appends the cells of the record that starts at a position, and returns where the next one starts.
-// With an error, it returns the cells before the bad one, and where that starts.
+// A comment has no cells. With an error, it returns the cells before the bad one, and where that starts.
 func (t *tokenizer) record(cells []cell, at int) ([]cell, int, error) {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	data, limit := t.data, len(cells)+maxColumns
+	data, limit, quote := t.data, len(cells)+maxColumns, t.quote
+	if at < len(data) && data[at] == t.comment {
+		next, err := t.nextLine(at)
+		return cells, next, err
+	}
 	sep, lastWord := byte('\n'), -1 // no fast path
 	if len(t.sep) == 1 {
 		sep, lastWord = t.sep[0], len(data)-8
@@ -133,21 +154,25 @@ func (t *tokenizer) skipSpaces(at int) int {
 // field reads a field of any form, and returns where its separator or line ending is.
 func (t *tokenizer) field(at int) (c cell, end int, err error) {
 	end = t.skipSpaces(at)
-	if end == len(t.data) || t.data[end] != quote {
+	if end == len(t.data) || t.data[end] != t.quote {
 		for !t.endsField(end) {
 			end++
 		}
 		return cell{int32(at), int32(end)}, end, nil
 	}
 	c.from = int32(end + 1)
-	for end < len(t.data) && t.data[end] == quote {
-		length := bytes.IndexByte(t.data[end+1:], quote)
+	for end++; ; end++ {
+		length := t.nextSpecial(t.data[end:])
 		if length < 0 {
 			return c, at, t.unlessCut(errOpenQuote, len(t.data))
 		}
-		end += length + 2
+		if end += length; t.isEscape(t.data[end:]) {
+			end++
+		} else if t.data[end] == t.quote {
+			break
+		}
 	}
-	c.to, end = int32(end-1), t.skipSpaces(end)
+	c.to, end = int32(end), t.skipSpaces(end+1)
 	if !t.endsField(end) {
 		return c, at, t.unlessCut(errAfterQuote, end+len(t.sep))
 	}
@@ -170,11 +195,16 @@ func (t *tokenizer) nextLine(at int) (int, error) {
 	return t.afterLineEnd(len(t.data))
 }
 
+// canResume reports whether reading goes on after an error, from the end of the line on which the bad field starts.
+func (t *tokenizer) canResume(err error) bool {
+	return t.lenient && (errors.Is(err, errOpenQuote) || errors.Is(err, errAfterQuote))
+}
+
 // skipTo goes from the start of a record to the first such start that is not before goal. Only records with a quote
 // are tokenized. With an error, it returns what record does.
 func (t *tokenizer) skipTo(at, goal int) (cells []cell, next int, err error) {
 	for at < goal && err == nil {
-		length := bytes.IndexByte(t.data[at:goal], quote)
+		length := bytes.IndexByte(t.data[at:goal], t.quote)
 		if length < 0 {
 			length = goal - 1 - at
 		}
@@ -183,7 +213,9 @@ func (t *tokenizer) skipTo(at, goal int) (cells []cell, next int, err error) {
 			at++
 			continue
 		}
-		cells, at, err = t.record(cells[:0], at)
+		if cells, at, err = t.record(cells[:0], at); t.canResume(err) {
+			at, err = t.nextLine(at)
+		}
 	}
 	return cells, at, err
 }

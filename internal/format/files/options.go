@@ -35,6 +35,12 @@ type Options struct {
 	// FromFolders has the partition columns of a read, which Fields leaves out.
 	FromFolders []string
 
+	// These are for text.
+	Quote, Escape, Comment, NullValue, DecimalMark, DateFormat, TimestampFormat, ParseMode *string
+	SkipRows                                                                               *int
+	MultiLine, IgnoreNullFields                                                            *bool
+	EscapeFormulas                                                                         bool
+
 	// Origin is what the option FS or Reader supplied.
 	Origin Origin
 }
@@ -50,6 +56,10 @@ func (o Options) Allow(use string, names ...string) error {
 		name  string
 		given bool
 	}{
+		{"Quote", o.Quote != nil}, {"Escape", o.Escape != nil}, {"Comment", o.Comment != nil}, {"NullValue", o.NullValue != nil},
+		{"DecimalMark", o.DecimalMark != nil}, {"DateFormat", o.DateFormat != nil}, {"TimestampFormat", o.TimestampFormat != nil},
+		{"ParseMode", o.ParseMode != nil}, {"SkipRows", o.SkipRows != nil}, {"EscapeFormulas", o.EscapeFormulas},
+		{"MultiLine", o.MultiLine != nil}, {"IgnoreNullFields", o.IgnoreNullFields != nil},
 		{"Schema", o.Schema != nil}, {"Header", o.Header != nil}, {"Sep", o.Sep != nil}, {"Encoding", o.Encoding != nil},
 		{"Mode", o.Mode != nil}, {"Compression", o.Compression != nil}, {"SingleFile", o.SingleFile},
 		{"PartitionBy", o.PartitionBy != nil}, {"MaxRecordsPerFile", o.MaxRecordsPerFile != nil}, {"Paths", o.Paths != nil}, {"BasePath", o.BasePath != nil},

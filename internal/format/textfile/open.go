@@ -1,8 +1,8 @@
-package csv
+package textfile
 
 import (
-	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,10 +18,13 @@ import (
 	"github.com/gleed/gleed/internal/format/files"
 )
 
-const gzipExtension, zstdExtension = ".gz", ".zst"
+// Open returns a file's text: the file itself, or a copy that lasts as long as the action.
+func (r Reading) Open(env *action.Env, listed files.File) (*File, error) {
+	text, err := plainText(env, listed, r.charset)
+	return &File{listed, text}, listed.Failed(err)
+}
 
-// plainText returns a file that can be read at any offset as UTF-8: the one given, or a copy that lasts as long as
-// the action. charset is nil for UTF-8; a byte order mark overrides it.
+// plainText takes a charset of nil for UTF-8. A byte order mark overrides it.
 func plainText(env *action.Env, listed files.File, charset encoding.Encoding) (files.File, error) {
 	in, err := listed.Open()
 	if err != nil {
@@ -29,7 +32,7 @@ func plainText(env *action.Env, listed files.File, charset encoding.Encoding) (f
 	}
 	defer func() { _ = in.Close() }()
 	var stream io.Reader = io.NewSectionReader(in, 0, listed.Size)
-	switch strings.ToLower(filepath.Ext(listed.Path)) {
+	switch extension := strings.ToLower(filepath.Ext(listed.Path)); extension {
 	case gzipExtension:
 		if stream, err = gzip.NewReader(stream); err != nil {
 			return listed, err
@@ -41,10 +44,12 @@ func plainText(env *action.Env, listed files.File, charset encoding.Encoding) (f
 		}
 		defer decoder.Close()
 		stream = decoder
+	case ".bz2", ".xz", ".zip", ".lz4", ".snappy", ".deflate":
+		return listed, fmt.Errorf("text may be compressed as .gz or .zst, but not as %s: unpack it first", extension)
 	default:
 		var mark [2]byte
 		_, _ = in.ReadAt(mark[:], 0) // A file too short for a mark has none.
-		if charset == nil && !bytes.Equal(mark[:], []byte{0xff, 0xfe}) && !bytes.Equal(mark[:], []byte{0xfe, 0xff}) {
+		if charset == nil && mark != [2]byte{0xff, 0xfe} && mark != [2]byte{0xfe, 0xff} {
 			return listed, nil
 		}
 	}
@@ -55,7 +60,7 @@ func plainText(env *action.Env, listed files.File, charset encoding.Encoding) (f
 }
 
 func spool(env *action.Env, text io.Reader) (files.File, error) {
-	out, err := os.CreateTemp(env.LocalDir, "gleed-csv-")
+	out, err := os.CreateTemp(env.LocalDir, "gleed-text-")
 	if err != nil {
 		return files.File{}, err
 	}

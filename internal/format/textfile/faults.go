@@ -1,0 +1,95 @@
+package textfile
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+
+	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/errs"
+)
+
+// Survey runs tasks in parallel, and returns the workers for what they have gathered. Of several errors it returns
+// that of the first task, since a stray quote makes nonsense of what follows.
+func Survey[W any](env *action.Env, tasks int, newWorker func() W, run func(worker W, task int) error) ([]W, error) {
+	var mutex sync.Mutex
+	var workers []W
+	var fault error
+	faulty := tasks
+	err := env.Parallel(tasks, func() (func(int) error, error) {
+		worker, stop := newWorker(), tasks
+		mutex.Lock()
+		defer mutex.Unlock()
+		workers = append(workers, worker)
+		return func(task int) error {
+			if task > stop {
+				return nil
+			}
+			err := run(worker, task)
+			mutex.Lock()
+			defer mutex.Unlock()
+			if err != nil && task < faulty {
+				fault, faulty = err, task
+			}
+			stop = faulty
+			return nil
+		}, nil
+	})
+	return workers, cmp.Or(err, fault)
+}
+
+// Faults are the malformed rows of a morsel.
+type Faults struct {
+	Rows int
+	// First describes the first. That takes a count of lines, so it waits until it is needed.
+	First func() error
+}
+
+// Tally counts the malformed rows that a scan lets pass, and reports them once.
+type Tally struct {
+	env  *action.Env
+	mode string
+
+	mutex       sync.Mutex
+	total       Faults
+	firstMorsel int
+	unread      int
+}
+
+// NewTally returns a Tally that reports after the last of some morsels or, if not all are read, when the action ends.
+func (r Reading) NewTally(env *action.Env, morsels int) *Tally {
+	t := &Tally{env: env, mode: r.Mode, unread: morsels}
+	env.OnClose(func() error {
+		t.mutex.Lock()
+		defer t.mutex.Unlock()
+		t.report()
+		return nil
+	})
+	return t
+}
+
+// Add follows each morsel.
+func (t *Tally) Add(morsel int, faults Faults) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if faults.Rows > 0 && (t.total.Rows == 0 || morsel < t.firstMorsel) {
+		t.total.First, t.firstMorsel = faults.First, morsel
+	}
+	t.total.Rows += faults.Rows
+	if t.unread--; t.unread == 0 {
+		t.report()
+	}
+}
+
+func (t *Tally) report() {
+	if t.total.Rows == 0 || t.mode == FailFast {
+		return
+	}
+	what, first := "malformed rows were dropped", errs.Message(t.total.First())
+	if t.mode == Permissive {
+		what = "malformed rows were kept, with null for what could not be read"
+	}
+	t.env.Logger.Warn(what, "rows", t.total.Rows, "first", first)
+	t.env.Advise(fmt.Sprintf("%d %s. The first is %s", t.total.Rows, what, first))
+	t.total = Faults{}
+}
