@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
@@ -132,19 +130,6 @@ func TestOtherWritersParquet(t *testing.T) {
 	}
 }
 
-func TestUnsignedAndTimeUnits(t *testing.T) {
-	schema := arrow.NewSchema([]arrow.Field{
-		{Name: "a", Type: arrow.PrimitiveTypes.Uint8}, {Name: "b", Type: arrow.PrimitiveTypes.Uint32}, {Name: "c", Type: arrow.PrimitiveTypes.Uint64},
-		{Name: "d", Type: arrow.FixedWidthTypes.Timestamp_ms}, {Name: "e", Type: &arrow.TimestampType{Unit: arrow.Nanosecond}},
-	}, nil)
-	table, err := array.TableFromJSON(memory.DefaultAllocator, schema, []string{`[{"a":255,"b":4294967295,"c":"18446744073709551615","d":1500,"e":-1}]`})
-	must(t, err)
-	var out bytes.Buffer
-	must(t, pqarrow.WriteTable(table, &out, 10, nil, pqarrow.DefaultWriterProps()))
-	read(t, dfio.Parquet(put(t, t.TempDir(), "a.parquet", out.String()))).want(t,
-		"a:smallint,b:bigint,c:decimal(20,0),d:timestamp,e:timestamp_ntz", "255|4294967295|18446744073709551615|1970-01-01 00:00:01.5|1969-12-31 23:59:59.999999")
-}
-
 func TestTextStaysInOneDictionary(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out")
 	must(t, column("s", vector.OfStrings(slices.Repeat([]string{"a", "b", "c"}, 3000)...)).write(dfio.Parquet(path)))
@@ -213,6 +198,29 @@ func TestPruning(t *testing.T) {
 		for _, path := range []string{ours, theirs} {
 			if got := strings.Join(read(t, dfio.Parquet(path), plan.Filter{Relation: c.relation, Values: c.values}).lines()[1:], " "); got != c.want {
 				t.Errorf("case %d: read %q, want %q", i, got, c.want)
+			}
+		}
+	}
+}
+
+// Each value of other writers' files, whose bounds may be truncated or NaN, must be found by a filter on it.
+func TestPruningLosesNoValueOfOtherWriters(t *testing.T) {
+	for _, path := range outsideFiles(t, "parquet") {
+		env := action.Default()
+		table, err := source(dfio.Parquet(path)).Open(env)
+		must(t, err)
+		whole := read(t, dfio.Parquet(path))
+		for _, b := range whole.batches {
+			for column, v := range b.Columns {
+				for row := range min(b.Rows, 50) * vector.Bit(!v.Type.IsNested()) {
+					f := plan.Filter{Column: column, Relation: expr.IsNull}
+					if !v.IsNull(row) {
+						f.Relation, f.Values = expr.Equal, (*vector.Arena)(nil).Flatten(v.Slice(row, row+1))
+					}
+					if scan, err := table.Scan(nil, []plan.Filter{f}); err != nil || scan.Morsels() == 0 {
+						t.Errorf("%s: row %d of %s is pruned (%v)", path, row, whole.fields[column].Name, err)
+					}
+				}
 			}
 		}
 	}

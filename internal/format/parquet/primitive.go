@@ -14,6 +14,8 @@ type storage struct {
 	// convert turns PLAIN values of a fixed width into a vector's. It is nil if they are the same.
 	convert  converter
 	unsigned bool
+	// unreadable says why the values have no type here. The file's other columns can still be read.
+	unreadable error
 }
 
 var physicalWidths = map[meta.Physical]int{meta.Boolean: 1, meta.Int32: 4, meta.Int64: 8, meta.Int96: 12, meta.Float: 4, meta.Double: 8, meta.ByteArray: 0}
@@ -31,6 +33,8 @@ func primitiveOf(e *meta.Element) (t types.Type, s storage, err error) {
 	switch logical := logicalOf(e); {
 	case logical.Null != nil && width > 0:
 		t, s.convert = types.Void, zeros
+	case logical.Decimal != nil && logical.Decimal.Precision > types.MaxPrecision:
+		s.unreadable = fmt.Errorf("it is a decimal of %d digits, and the limit is %d", logical.Decimal.Precision, types.MaxPrecision)
 	case logical.Decimal != nil:
 		t, s.convert, err = decimalOf(logical.Decimal, s.Layout)
 	case s.Physical == meta.Int32:
@@ -144,7 +148,7 @@ func int64Of(logical meta.Logical) (types.Type, converter) {
 
 func decimalOf(d *meta.DecimalType, layout encoding.Layout) (types.Type, converter, error) {
 	t := types.Decimal(int(d.Precision), int(d.Scale))
-	if t.Precision < 1 || t.Precision > types.MaxPrecision || t.Scale < 0 || t.Scale > t.Precision {
+	if t.Precision < 1 || t.Scale < 0 || t.Scale > t.Precision {
 		return t, nil, fmt.Errorf("%s is not supported: a decimal has 1 to %d digits, and a scale within them", t, types.MaxPrecision)
 	}
 	long := t.Storage() == types.StoreInt128

@@ -27,6 +27,7 @@ type scan struct {
 	*table
 	files.Packer
 	columns []int
+	firsts  []int // for each of the table's columns, where it first is among columns
 	morsels []morsel
 }
 
@@ -126,7 +127,7 @@ func (s *scanner) nextBatch(group *meta.RowGroup, left int64) (batch *vector.Bat
 	batch = &vector.Batch{Columns: make([]*vector.Vector, len(s.columns)), Rows: rows}
 	for i, column := range s.columns {
 		position, t := s.file.positions[column], s.fields[column].Type
-		if earlier := slices.Index(s.columns, column); earlier < i {
+		if earlier := s.firsts[column]; earlier < i {
 			batch.Columns[i] = batch.Columns[earlier]
 			continue
 		}

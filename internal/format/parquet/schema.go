@@ -10,8 +10,11 @@ import (
 	"github.com/gleed/gleed/internal/types"
 )
 
-// maxNesting keeps levels within a byte.
-const maxNesting = 200
+const (
+	// maxNesting keeps levels within a byte.
+	maxNesting = 200
+	maxFields  = 1 << 17
+)
 
 var errSchema = errors.New("its schema is malformed")
 
@@ -73,6 +76,9 @@ type schema struct{ columns, leaves []*node }
 
 func parseSchema(elements []meta.Element) (schema, error) {
 	var s schema
+	if len(elements)-1 > maxFields {
+		return s, fmt.Errorf("its schema has more than the limit of %d columns and nested fields", maxFields)
+	}
 	root, rest, err := parseGroup(elements, nil)
 	if err != nil {
 		return s, err

@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/format/files"
 	"github.com/gleed/gleed/internal/format/parquet/meta"
 	"github.com/gleed/gleed/internal/plan"
@@ -44,6 +45,12 @@ func (r *reader) Open(env *action.Env, listed []files.File) (plan.Table, error) 
 	}
 	for i, f := range t.files {
 		f.positions = files.Match(types.Names(t.fields), types.Names(stored[i]))
+		for _, position := range f.leavesOf(nil, lo.Range(len(t.fields))) {
+			if leaf := f.leaves[position]; leaf.unreadable != nil {
+				return nil, errs.New("PARQUET_TYPE_NOT_SUPPORTED", "cannot read the column %q of %s: %w; a Schema without it reads the others",
+					leaf.path[0], f.Path, leaf.unreadable)
+			}
+		}
 	}
 	r.fields = t.fields
 	return t, nil
@@ -102,7 +109,10 @@ const (
 )
 
 func (t *table) Scan(columns []int, filters []plan.Filter) (plan.Scan, error) {
-	s := &scan{table: t, Packer: files.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns}
+	s := &scan{table: t, Packer: files.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns, firsts: make([]int, len(t.fields))}
+	for i, column := range slices.Backward(columns) {
+		s.firsts[column] = i
+	}
 	var whole []morsel
 	for _, f := range t.files {
 		for i := range f.footer.RowGroups {

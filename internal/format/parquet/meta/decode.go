@@ -13,7 +13,13 @@ var ErrShort = errors.New("its metadata is cut short")
 
 var errMalformed = errors.New("its metadata is malformed")
 
-const maxDepth = 32
+var errTooLarge = errors.New("its metadata would take more than the limit of 1 GiB in memory")
+
+const (
+	maxDepth = 32
+	// maxDecodedBytes is needed since a few bytes can stand for a large struct.
+	maxDecodedBytes = 1 << 30
+)
 
 // Decode reads a struct from the start of data, and returns the number of bytes that it took.
 // Byte slices in the struct point into data.
@@ -27,11 +33,19 @@ func Decode[T Footer | PageHeader](data []byte, into *T) (int, error) {
 type decoder struct {
 	data []byte
 	err  error
+	used uint64 // bytes of memory
 }
 
 func (d *decoder) fail(err error) {
 	if d.err == nil {
 		d.data, d.err = nil, err
+	}
+}
+
+// spend accounts for n values of a type.
+func (d *decoder) spend(n uint64, t reflect.Type) {
+	if d.used += n * uint64(t.Size()); d.used > maxDecodedBytes {
+		d.fail(errTooLarge)
 	}
 }
 
@@ -107,6 +121,7 @@ func (d *decoder) readStruct(v reflect.Value) {
 
 func (d *decoder) read(v reflect.Value, w wire) {
 	if v.Kind() == reflect.Pointer {
+		d.spend(1, v.Type().Elem())
 		v.Set(reflect.New(v.Type().Elem()))
 		v = v.Elem()
 	}
@@ -139,6 +154,7 @@ func (d *decoder) readList(v reflect.Value) {
 	if n > 0 && w != wireOf(v.Type().Elem()) {
 		d.fail(errMalformed)
 	}
+	d.spend(min(n, uint64(len(d.data))), v.Type().Elem())
 	v.SetZero()
 	for i := 0; uint64(i) < n && d.err == nil; i++ {
 		v.Grow(1)
