@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
+	F "github.com/gleed/gleed/functions"
 	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/frametest"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 	dfio "github.com/gleed/gleed/io"
@@ -144,7 +147,7 @@ func TestOldDataStaysUntilCommit(t *testing.T) {
 }
 
 func TestOverwriteSparesOtherFolders(t *testing.T) {
-	for _, name := range []string{"main.go", "photos/a.csv", ".git/HEAD", "k=1/notes.txt"} {
+	for _, name := range []string{"main.go", "photos/a.csv", ".git/HEAD", "k=1/notes.txt", "package.json", "k=1/src/part-0.csv"} {
 		folder := t.TempDir()
 		kept := put(t, folder, name, "precious")
 		wantError(t, longs(1).write(dfio.Parquet(folder, dfio.Mode(dfio.Overwrite))), "TASK_WRITE_FAILED", "no part of a dataset")
@@ -167,4 +170,19 @@ func TestOverwriteKeepsLinkAndPermissions(t *testing.T) {
 	}
 	must(t, longs(3).write(dfio.CSV(path, dfio.Mode(dfio.Overwrite))))
 	read(t, dfio.CSV(link)).want(t, "n:int", "3")
+}
+
+func TestOverwritingAFileWithItsDistinctRows(t *testing.T) {
+	s, path := frametest.Session(t), put(t, t.TempDir(), "f.csv", "n\n1\n2\n1\n")
+	must(t, s.Read(dfio.CSV(path)).Distinct().Write(t.Context(), dfio.CSV(path, dfio.SingleFile(), dfio.Mode(dfio.Overwrite))))
+	frametest.Want(t, s.Read(dfio.CSV(path)).OrderBy("n"), "1; 2")
+}
+
+func TestNaNPassesAFilterAboveTheBounds(t *testing.T) {
+	s, d := frametest.Session(t), column("x", vector.Of(types.Double, 3, math.NaN()))
+	ours := filepath.Join(t.TempDir(), "d")
+	must(t, d.write(dfio.Parquet(ours)))
+	for _, path := range []string{ours, put(t, t.TempDir(), "a.parquet", encodeWithArrow(t, d, 2))} {
+		frametest.Want(t, s.Read(dfio.Parquet(path)).Where(F.Expr("x > 8")), "NaN")
+	}
 }

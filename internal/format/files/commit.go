@@ -16,26 +16,37 @@ import (
 // Commit is a series of renames, each of which leaves whole files in the target. If one fails, those before it are undone.
 func (s *stage) Commit(names []string, found Presence) error {
 	folders := foldersAbove(names)
-	if !s.Single {
-		if err := os.WriteFile(s.staged(SuccessMarker), nil, 0o666); err != nil {
-			return err
-		}
-		syncFolders(s.staged(""), folders, s.env.Err)
-	}
-	if err := s.env.Err(); err != nil {
+	if err := s.seal(folders); err != nil {
 		return err
 	}
 	if err := s.moveIn(names, found); err != nil {
 		return errors.Join(err, s.rollBack())
 	}
+	// The old data goes only once the new is sure to survive a power cut.
 	s.env.CleanUp(func() {
 		if s.KeepsData() {
-			syncFolders(s.target, folders, func() error { return nil })
+			_ = s.sync(s.target, folders) // It is too late to fail.
 		}
 		syncFolder(filepath.Dir(s.target))
 		s.Abort()
 	})
 	return nil
+}
+
+// seal completes the staged output. It is the last chance to cancel.
+func (s *stage) seal(folders []string) error {
+	if s.Single {
+		return s.env.Err()
+	}
+	if err := os.WriteFile(s.staged(SuccessMarker), nil, 0o666); err != nil {
+		return err
+	}
+	root, synced := s.staged(""), errors.New("it was not synced")
+	s.env.CleanUp(func() { synced = s.sync(root, folders) })
+	if err := s.env.Err(); err != nil {
+		return err
+	}
+	return synced
 }
 
 func (s *stage) moveIn(names []string, found Presence) error {
@@ -165,17 +176,20 @@ func foldersAbove(names []string) []string {
 	return lo.Uniq(folders)
 }
 
-// syncFolders goes on until stopped gives an error.
-func syncFolders(root string, folders []string, stopped func() error) {
+// sync makes durable the folders under root, and the files that were not synced as they closed.
+func (s *stage) sync(root string, folders []string) error {
+	if s.syncsAll() {
+		return s.syncAll()
+	}
 	var group errgroup.Group
 	group.SetLimit(maxSyncs)
-	for i := 0; i < len(folders) && stopped() == nil; i++ {
+	for _, folder := range folders {
 		group.Go(func() error {
-			syncFolder(filepath.Join(root, folders[i]))
+			syncFolder(filepath.Join(root, folder))
 			return nil
 		})
 	}
-	_ = group.Wait()
+	return group.Wait()
 }
 
 // syncFolder makes a folder's entries durable, on the systems that can.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gleed/gleed/internal/action"
 )
@@ -17,6 +18,8 @@ const (
 	keepNote = "KEEP.txt"
 	// syncBytes bounds what a file's last sync has to do.
 	syncBytes = 256 << 20
+	// Beyond manyFiles, syncing the whole file system once is several times faster than syncing each.
+	manyFiles = 256
 )
 
 // stage is the Target for local files: a hidden folder, on the target's file system, in which they wait to be committed.
@@ -25,8 +28,10 @@ type stage struct {
 	env    *action.Env
 	target string // absolute, and not a link
 
-	folder string
-	lock   *os.File // tells other writes that the folder is in use
+	folder  string
+	lock    *os.File     // tells other writes that the folder is in use
+	syncAll func() error // nil if the system cannot
+	created atomic.Int64
 	// The steps of a commit are fields so that tests can stop at each.
 	rename, exchange func(a, b string) error
 	undo             []func() error
@@ -93,7 +98,8 @@ func (s *stage) Begin(found Presence) error {
 	if err := os.Mkdir(s.folder, 0o700); err != nil {
 		return err
 	}
-	if s.lock = tryLock(s.folder); s.Single {
+	s.lock = tryLock(s.folder)
+	if s.syncAll = fileSystemSync(s.lock); s.Single {
 		return nil
 	}
 	return os.Mkdir(s.staged(""), 0o777)
@@ -159,12 +165,16 @@ func (s *stage) Create(name string) (Part, error) {
 		}
 	}
 	file, err := os.OpenFile(s.staged(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	return &stagedFile{file: file}, err
+	s.created.Add(1)
+	return &stagedFile{file: file, syncedLater: s.syncsAll()}, err
 }
 
+func (s *stage) syncsAll() bool { return s.syncAll != nil && s.created.Load() > manyFiles }
+
 type stagedFile struct {
-	file     *os.File
-	unsynced int
+	file        *os.File
+	unsynced    int
+	syncedLater bool
 }
 
 func (f *stagedFile) Write(data []byte) (int, error) {
@@ -178,7 +188,12 @@ func (f *stagedFile) Write(data []byte) (int, error) {
 	return n, err
 }
 
-func (f *stagedFile) Close() error { return errors.Join(f.file.Sync(), f.file.Close()) }
+func (f *stagedFile) Close() error {
+	if f.syncedLater {
+		return f.file.Close()
+	}
+	return errors.Join(f.file.Sync(), f.file.Close())
+}
 
 func (f *stagedFile) Abandon() { _ = f.file.Close() }
 

@@ -10,3 +10,5 @@ import (
 func exchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }
 
 func startWriteback(*os.File) {}
+
+func fileSystemSync(*os.File) func() error { return nil }

@@ -41,7 +41,7 @@ type Target interface {
 
 // Part is a file being written. Its calls come one at a time, and the last is Close or Abandon.
 type Part interface {
-	// Close returns once the file is durable.
+	// Close may wait until the file is durable, as many run at once.
 	io.WriteCloser
 	// Abandon gives up on the file.
 	Abandon()

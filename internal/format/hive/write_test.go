@@ -36,12 +36,15 @@ func wantFiles(t *testing.T, root, want string) {
 }
 
 func TestEachPartitionGetsOneFile(t *testing.T) {
-	for _, dataset := range []func(string, ...dfio.Option) dfio.Dataset{dfio.Parquet, dfio.CSV} {
+	for _, dataset := range []func(string, ...dfio.Option) dfio.Dataset{dfio.Parquet, dfio.CSV, dfio.JSON, dfio.Arrow} {
 		s, root := frametest.Session(t, dataframe.WithConf(settings.BatchRows, 2)), filepath.Join(t.TempDir(), "d")
 		df := s.Range(0, 8, 1, 4).SelectExpr("id % 2 AS b", "-id AS id", "id DIV 6 AS a")
 		must(t, df.Write(t.Context(), dataset(root, dfio.PartitionBy("A", "b"))))
 		wantFiles(t, root, "_SUCCESS a=0/b=0 a=0/b=1 a=1/b=0 a=1/b=1")
 		frametest.Want(t, s.Read(dataset(root)), "0 0 0; -2 0 0; -4 0 0; -1 0 1; -3 0 1; -5 0 1; -6 1 0; -7 1 1")
+		frametest.Want(t, s.Read(dataset(root, dfio.Schema("b string, id long"))).Where(F.Expr("a = 1")), "-6 1 0; -7 1 1")
+		frametest.Want(t, s.Read(dataset(root)).Where(F.Expr("a = 2")), "")
+		frametest.Want(t, s.Read(dataset(root)).SelectExpr("sum(a)"), "2")
 		must(t, df.Limit(0).Write(t.Context(), dataset(root, dfio.PartitionBy("a"), dfio.Mode(dfio.Overwrite))))
 		wantFiles(t, root, "_SUCCESS")
 	}
