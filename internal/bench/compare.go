@@ -1,95 +1,93 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"strings"
+	"os"
+	"regexp"
+	"slices"
 
 	"github.com/samber/lo"
 )
 
-// floorSeconds is the time below which a ratio would be noise.
-const floorSeconds = 0.010
+const (
+	builtin = "builtin"
+	// floorSeconds is the time below which a ratio would be noise.
+	floorSeconds = 0.010
+)
 
-func ratio(gleed, peer float64) float64 { return max(gleed, floorSeconds) / max(peer, floorSeconds) }
-
-// best returns the fastest time among the forms whose names start with form, or infinity.
-func best(results []result, form string) float64 {
-	seconds := math.Inf(1)
-	for _, r := range results {
-		if strings.HasPrefix(r.Form, form) {
-			seconds = min(seconds, r.Seconds)
-		}
-	}
-	return seconds
+// line is one form of a query, with each engine's best result for it. An engine without that form has a zero result.
+type line struct {
+	query
+	gleed, polars, duckdb, spark result
+	// ratio is Gleed's time over that of the faster peer's built-ins.
+	ratio float64
 }
 
-func milliseconds(seconds float64) string {
-	return lo.Ternary(math.IsInf(seconds, 1), "", fmt.Sprintf("%.0f", 1000*seconds))
+func fastest(form string, results ...[]result) result {
+	matching := lo.Filter(slices.Concat(results...), func(r result, _ int) bool { return r.Form == form })
+	return lo.MinBy(matching, func(a, b result) bool { return a.Seconds < b.Seconds })
 }
+
+var endsInOrderBy = regexp.MustCompile(`ORDER BY [^()]*$`)
 
 // disagreement says how an answer differs from a peer's, or returns nil.
 func disagreement(q query, got, want result) error {
-	sorted := strings.Contains(q.SQL, "FROM tx ORDER BY")
-	if got.Rows == want.Rows && math.Abs(got.Check-want.Check) <= 1e-9*math.Abs(want.Check) && (!sorted || got.Head == want.Head) {
+	isNear := math.Abs(got.Check-want.Check) <= cmp.Or(q.Tolerance, 1e-9)*math.Abs(want.Check)
+	if got.Rows == want.Rows && isNear && (got.Head == want.Head || !endsInOrderBy.MatchString(q.SQL)) {
 		return nil
 	}
 	return fmt.Errorf("%s: the answers differ: %+v and %+v", q.Name, got, want)
 }
 
-// compare prints a Markdown table. Its ratio is Gleed's time over that of the faster peer's built-ins.
+// compare prints a Markdown table, and then each suite's geometric mean.
 func compare(ctx context.Context, c config, queries []query, out io.Writer) error {
 	if err := prepare(ctx, &c); err != nil {
 		return err
 	}
-	peers, header := []string{"polars", "duckdb"}, []string{"Query", "Form", "Gleed ms", "Polars ms", "DuckDB ms"}
-	if c.spark {
-		peers, header = append(peers, "spark"), append(header, "Spark ms")
-	}
-	if header = append(header, "Ratio"); c.oneCore {
-		header = append(header, "Speed-up over one core")
-	}
-	printRow := func(cells []string) { _, _ = fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | ")) }
-	printRow(header)
-	printRow(lo.Map(header, func(_ string, i int) string { return lo.Ternary(i < 2, "---", "--:") }))
-
+	table := newTable(c, out)
+	var lines []line
 	var disagreements error
-	logRatios := map[string][]float64{}
 	for _, q := range queries {
-		results, err := runAll(ctx, c, q, peers)
+		results, err := runAll(ctx, c, q)
 		if err != nil {
 			return fmt.Errorf("%s: %w", q.Name, err)
 		}
-		faster := min(best(results["polars"], "builtin"), best(results["duckdb"], "builtin"))
+		polars, duckdb := slices.Concat(results["polars"], results["polars-streaming"]), results["duckdb"]
 		for _, r := range results["gleed"] {
-			disagreements = errors.Join(disagreements, disagreement(q, r, results["polars"][0]), disagreement(q, r, results["duckdb"][0]))
-			cells := []string{q.Name, r.Form, milliseconds(r.Seconds)}
-			for _, peer := range peers {
-				cells = append(cells, milliseconds(best(results[peer], r.Form)))
-			}
-			if cells = append(cells, fmt.Sprintf("%.2f", ratio(r.Seconds, faster))); c.oneCore {
-				cells = append(cells, fmt.Sprintf("%.2f", r.SpeedUp))
-			}
-			if printRow(cells); r.Form == "builtin" {
-				logRatios[q.Suite] = append(logRatios[q.Suite], math.Log(ratio(r.Seconds, faster)))
-			}
+			disagreements = errors.Join(disagreements, disagreement(q, r, polars[0]), disagreement(q, r, duckdb[0]))
+			l := line{q, r, fastest(r.Form, polars), fastest(r.Form, duckdb), fastest(r.Form, results["spark"]), 0}
+			l.ratio = max(r.Seconds, floorSeconds) / max(fastest(builtin, polars, duckdb).Seconds, floorSeconds)
+			table.add(l)
+			lines = append(lines, l)
 		}
 	}
-	for _, suite := range lo.Uniq(lo.Map(queries, func(q query, _ int) string { return q.Suite })) {
-		_, _ = fmt.Fprintf(out, "\n%s: geometric mean %.2f over %d queries", suite, math.Exp(lo.Mean(logRatios[suite])), len(logRatios[suite]))
+	printMeans(out, lines)
+	if c.chart != "" {
+		return errors.Join(disagreements, os.WriteFile(c.chart, chart(lines), 0o644))
 	}
-	_, _ = fmt.Fprintln(out)
 	return disagreements
 }
 
-func runAll(ctx context.Context, c config, q query, peers []string) (results map[string][]result, err error) {
+func printMeans(out io.Writer, lines []line) {
+	lines = lo.Filter(lines, func(l line, _ int) bool { return l.gleed.Form == builtin || l.Suite == "udf" })
+	groupOf := func(l line) string { return l.Suite + lo.Ternary(l.gleed.Form == builtin, "", ", as Go functions") }
+	_, _ = fmt.Fprintln(out)
+	for _, group := range lo.PartitionBy(lines, groupOf) {
+		mean := math.Exp(lo.MeanBy(group, func(l line) float64 { return math.Log(l.ratio) }))
+		_, _ = fmt.Fprintf(out, "%s: geometric mean %.2f over %d\n", groupOf(group[0]), mean, len(group))
+	}
+}
+
+func runAll(ctx context.Context, c config, q query) (results map[string][]result, err error) {
 	results = map[string][]result{}
 	results["gleed"], err = runSelf(ctx, c, q)
-	for _, peer := range peers {
-		if err == nil {
+	for _, peer := range []string{"polars", "polars-streaming", "duckdb", "spark"} {
+		if err == nil && (peer != "spark" || c.spark) {
 			results[peer], err = runPeer(ctx, c, peer, q)
 		}
 	}

@@ -20,12 +20,11 @@ import (
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
+	"github.com/gleed/gleed/internal/bench/resident"
 	dfio "github.com/gleed/gleed/io"
 )
 
 const csvSchema = "id1 string, id2 string, id3 string, id4 int, id5 int, id6 int, v1 int, v2 int, v3 double"
-
-var tableNames = []string{"x", "l", "small", "medium", "big", "tx", "channels", "customers"}
 
 func runGleed(ctx context.Context, c config, queries []query, out io.Writer) error {
 	for _, q := range queries {
@@ -106,7 +105,7 @@ func timeForm(ctx context.Context, c config, s *dataframe.Session, q query, f fo
 		}
 		r.Seconds, speedUps = min(r.Seconds, seconds), append(speedUps, oneCore/seconds)
 	}
-	r.SpeedUp = slices.Sorted(slices.Values(speedUps))[(len(speedUps)-1)/2]
+	r.SpeedUp, r.PeakMB = slices.Sorted(slices.Values(speedUps))[(len(speedUps)-1)/2], resident.PeakMB()
 	if q.Write {
 		return r, func() *dataframe.DataFrame { return s.Read(dfio.Parquet(target)) }, nil
 	}
@@ -125,8 +124,16 @@ func startProfile(path string) (stop func(), err error) {
 }
 
 func createViews(ctx context.Context, s *dataframe.Session, data string, cached []string) error {
-	for _, name := range tableNames {
-		df := s.Read(dfio.Parquet(filepath.Join(data, name+".parquet")))
+	files, err := os.ReadDir(data)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		name, isParquet := strings.CutSuffix(file.Name(), ".parquet")
+		if !isParquet {
+			continue
+		}
+		df := s.Read(dfio.Parquet(filepath.Join(data, file.Name())))
 		if slices.Contains(cached, name) {
 			if _, err := df.Cache().Count(ctx); err != nil {
 				return err

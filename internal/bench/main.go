@@ -28,12 +28,15 @@ type query struct {
 	SQL    string   `json:"sql"`
 	Cached []string `json:"cached,omitempty"`
 	Write  bool     `json:"write,omitempty"`
+	// Tolerance is set where the engines round decimals differently.
+	Tolerance float64 `json:"tolerance,omitempty"`
 }
 
 // result is one line of an engine's output. Check and Head summarize the answer, as peers.py describes.
 type result struct {
 	Engine, Name, Form string
 	Seconds, SpeedUp   float64
+	PeakMB             int
 	Rows               int64
 	Check              float64
 	Head               string
@@ -43,7 +46,7 @@ type config struct {
 	dir, data, python string
 	runs              int
 	oneCore, spark    bool
-	profile           string
+	profile, chart    string
 }
 
 func main() {
@@ -57,6 +60,7 @@ func main() {
 	flag.BoolVar(&c.oneCore, "one-core", false, "run Gleed with GOMAXPROCS=1 before each run, and report the median speed-up")
 	flag.BoolVar(&c.spark, "spark", false, "also run PySpark")
 	flag.StringVar(&c.profile, "cpuprofile", "", "with -alone, write a CPU profile of the timed runs to this file")
+	flag.StringVar(&c.chart, "chart", "", "also draw the ratios in this SVG file")
 	flag.Parse()
 	if c.runs = max(c.runs, 1); c.data == "" {
 		c.data = filepath.Join(c.dir, "data")

@@ -14,16 +14,15 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"runtime/pprof"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
+	"github.com/gleed/gleed/internal/bench/resident"
 )
 
 const (
@@ -48,6 +47,9 @@ func main() {
 	flag.Parse()
 	if file, err := os.Create(*profile); err == nil && pprof.StartCPUProfile(file) == nil {
 		defer pprof.StopCPUProfile()
+	}
+	if *limit == "" {
+		fmt.Println("| Query | Time | Peak memory | Baseline's time | Baseline's memory | Ratio | Cancelled in |\n| --- | --: | --: | --: | --: | --: | --: |")
 	}
 	for _, q := range queries {
 		var err error
@@ -127,18 +129,9 @@ func measure(q query, scale float64, limit string, cancelAfter time.Duration) er
 	if m.Answer, err = run(); cancelAfter > 0 && errors.Is(err, context.Canceled) {
 		err = nil
 	}
-	m.Seconds, m.PeakMB = time.Since(start).Seconds(), peakMB()
+	m.Seconds, m.PeakMB = time.Since(start).Seconds(), resident.PeakMB()
 	time.Sleep(10 * time.Millisecond) // A goroutine that has signalled its end may not have left yet.
 	files, _ := os.ReadDir(spillDir)
 	m.Left = len(files) + runtime.NumGoroutine() - goroutines
 	return errors.Join(err, json.NewEncoder(os.Stdout).Encode(m))
-}
-
-func peakMB() int {
-	status, _ := os.ReadFile("/proc/self/status")
-	if match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status); match != nil {
-		kilobytes, _ := strconv.Atoi(string(match[1]))
-		return kilobytes >> 10
-	}
-	return 0
 }
