@@ -15,6 +15,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/gleed/gleed/internal/format/parquet/meta"
+	"github.com/gleed/gleed/internal/format/parquet/snappy"
 )
 
 var errDecompressedSize = errors.New("a page does not have the size that its header gives")
@@ -31,9 +32,7 @@ func (d *decompressor) decompress(codec meta.Codec, out, in []byte) error {
 	var err error
 	switch codec {
 	case meta.Snappy:
-		if size, _ := s2.DecodedLen(in); size == len(out) {
-			got, err = s2.Decode(out, in)
-		}
+		got, err = out, snappy.Decode(out, in)
 	case meta.Zstd:
 		if d.zstd == nil {
 			if d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)); err != nil {

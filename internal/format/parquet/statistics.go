@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math"
 	"slices"
 
@@ -77,22 +76,12 @@ func appendRange[T int8 | int16 | int32 | int64 | float32 | float64](out *vector
 	return hasNaN
 }
 
-// prefixOf returns a number that orders text by its first eight bytes.
-func prefixOf(text []byte) uint64 {
-	if len(text) >= 8 {
-		return binary.BigEndian.Uint64(text)
-	}
-	var padded [8]byte
-	copy(padded[:], text)
-	return binary.BigEndian.Uint64(padded[:])
-}
-
 func appendTextRange(out, v *vector.Vector) {
 	low, high := v.Bytes(0), v.Bytes(0)
-	lowPrefix, highPrefix := prefixOf(low), prefixOf(high)
+	lowPrefix, highPrefix := v.Prefix(0), v.Prefix(0)
 	for i := range v.Len {
 		text := v.Bytes(i)
-		switch prefix := prefixOf(text); {
+		switch prefix := v.Prefix(i); {
 		case prefix <= lowPrefix && bytes.Compare(text, low) < 0:
 			low, lowPrefix = text, prefix
 		case prefix >= highPrefix && bytes.Compare(text, high) > 0:

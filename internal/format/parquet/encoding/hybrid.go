@@ -69,13 +69,25 @@ func (h *Hybrid[T]) Read(out []T) int {
 		if h.packed == nil {
 			Fill(part, h.value)
 		} else {
-			unpack(part, h.packed, h.bit, h.width)
-			h.bit += uint(len(part)) * h.width
+			h.readPacked(part)
 		}
 		h.left -= len(part)
 		done += len(part)
 	}
 	return done
+}
+
+func (h *Hybrid[T]) readPacked(out []T) {
+	done := 0
+	if codes, areCodes := any(out).([]int32); areCodes {
+		for done < len(out) && (h.bit+uint(done)*h.width)%8 != 0 {
+			done++
+		}
+		unpack(out[:done], h.packed, h.bit, h.width)
+		done += unpackGroups(codes[done:], h.packed[(h.bit+uint(done)*h.width)/8:], h.width)
+	}
+	unpack(out[done:], h.packed, h.bit+uint(done)*h.width, h.width)
+	h.bit += uint(len(out)) * h.width
 }
 
 // Fill sets every element of out to value.
