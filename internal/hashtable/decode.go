@@ -11,6 +11,11 @@ import (
 
 // Keys returns the keys numbered from to to, as flat vectors. -0 has become 0.
 func (t *Table) Keys(arena *vector.Arena, from, to int) []*vector.Vector {
+	return arena.FlattenAll(t.CodedKeys(arena, from, to))
+}
+
+// CodedKeys is Keys that may return text as a dictionary vector.
+func (t *Table) CodedKeys(arena *vector.Arena, from, to int) []*vector.Vector {
 	if t.oneWord {
 		return []*vector.Vector{t.decodeWords(arena, from, to)}
 	}
@@ -21,6 +26,8 @@ func (t *Table) Keys(arena *vector.Arena, from, to int) []*vector.Vector {
 	in, keys := wordBytes(t.words), make([]*vector.Vector, len(t.types))
 	for c, keyType := range t.types {
 		switch {
+		case t.interners != nil && t.interners[c] != nil:
+			keys[c] = t.interners[c].decode(arena, getFixed[uint32](arena, types.Int, in, cursors))
 		case keyType.IsFloating():
 			keys[c] = floatsOfKeys(arena, keyType, getFixed[uint64](arena, types.Long, in, cursors))
 		case keyType.Width() == 0:

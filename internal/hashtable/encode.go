@@ -121,8 +121,12 @@ func (e *encoder) encodeWord(v *vector.Vector) {
 	default:
 		copy(e.words, vector.Values[uint64](v))
 	}
-	for i, null := range v.Nulls {
-		e.words[i] &= uint64(vector.Bit(null)) - 1
+	zeroNulls(e.words, v.Nulls)
+}
+
+func zeroNulls(words []uint64, nulls []bool) {
+	for i, null := range nulls {
+		words[i] &= uint64(vector.Bit(null)) - 1
 	}
 }
 
@@ -180,9 +184,10 @@ func (e *encoder) encodeColumns(columns []*vector.Vector, rows int) {
 }
 
 func putFixed[T any](out []byte, cursors []int32, v *vector.Vector) {
-	for i, value := range vector.Values[T](v) {
+	values, nulls := vector.Values[T](v)[:len(cursors)], v.Nulls
+	for i, value := range values {
 		at, size := cursors[i], 1+int32(unsafe.Sizeof(value))
-		if cursors[i] += size; !v.IsNull(i) {
+		if cursors[i] += size; nulls == nil || !nulls[i] {
 			field := out[at : at+size]
 			field[0] = present
 			*(*T)(unsafe.Pointer(&field[1])) = value
@@ -232,13 +237,4 @@ func appendNested(out []byte, v *vector.Vector, i int) []byte {
 		out = append(out, v.Data[i*v.Type.Width():(i+1)*v.Type.Width()]...)
 	}
 	return out
-}
-
-// Hasher hashes keys for partitioning. Equal keys of equal types hash alike, whatever their encodings.
-type Hasher struct{ encoder encoder }
-
-// Hash returns a hash for each row, valid until the next call.
-func (h *Hasher) Hash(keys []*vector.Vector, rows int) []uint64 {
-	h.encoder.encode(keys, rows, len(keys) == 1 && isOneWord([]types.Type{keys[0].Type}))
-	return h.encoder.hashes
 }

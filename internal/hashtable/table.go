@@ -35,6 +35,9 @@ type Table struct {
 	slots  []uint64 // part of the hash, above the position of the header plus 1
 	starts []uint32 // of the headers
 
+	// interners has one for each text column that is stored as numbers. The first keys settle which those are.
+	interners []*interner
+
 	inserter Finder
 }
 
@@ -56,7 +59,7 @@ func (t *Table) Len() int { return t.count }
 
 // Size returns the bytes that the table holds.
 func (t *Table) Size() int64 {
-	return int64(8*cap(t.words) + 16*len(t.wordSlots) + 8*len(t.slots) + 4*cap(t.starts) + 4*len(t.inserter.codes.ids))
+	return int64(8*cap(t.words)+16*len(t.wordSlots)+8*len(t.slots)+4*cap(t.starts)+4*len(t.inserter.codes.ids)) + t.internedSize()
 }
 
 // Reset empties the table and keeps its memory.
@@ -64,6 +67,9 @@ func (t *Table) Reset() {
 	t.count, t.words, t.starts, t.nullID = 0, t.words[:0], t.starts[:0], Absent
 	clear(t.wordSlots)
 	clear(t.slots)
+	if slices.ContainsFunc(t.interners, (*interner).hasOutgrown) {
+		t.interners = nil
+	}
 	t.inserter.codes = codeCache{arena: t.inserter.codes.arena, wanted: t.inserter.codes.wanted}
 }
 
@@ -76,6 +82,7 @@ type Finder struct {
 	inserts bool
 	encoder encoder
 	codes   codeCache
+	texts   textFinders
 	touched uint64 // keeps the loads that warm the cache from being optimized away
 }
 
@@ -97,6 +104,9 @@ func (f *Finder) Find(keys []*vector.Vector, ids []int32) {
 		if part := sliceAll(keys, from, to); !f.codes.find(part, ids[from:to], f.probe) {
 			f.probe(part, ids[from:to])
 		}
+		if f.inserts && to == piece && f.table.count == piece {
+			f.table.reserve(len(ids)-piece, 0) // The keys look unique, so growing by steps would be wasted.
+		}
 	}
 }
 
@@ -112,6 +122,7 @@ func fill(ids []int32, id int32) {
 
 func (f *Finder) probe(keys []*vector.Vector, ids []int32) {
 	t := f.table
+	keys = f.interned(keys)
 	for from := 0; from < len(ids); from += stride {
 		to := min(from+stride, len(ids))
 		f.encoder.encode(sliceAll(keys, from, to), to-from, t.oneWord)
@@ -143,16 +154,17 @@ func (t *Table) reserve(keys, words int) {
 func (t *Table) rehash(size int) {
 	mask := uint64(size - 1)
 	if t.oneWord {
+		old := t.wordSlots
 		t.wordSlots = make([]wordSlot, size)
-		for id, key := range t.words {
-			if int32(id) == t.nullID {
+		for _, slot := range old { // In this order the writes are nearly in order too.
+			if slot.next == 0 {
 				continue
 			}
-			at := hashWord(key) & mask
+			at := hashWord(slot.key) & mask
 			for t.wordSlots[at].next != 0 {
 				at = (at + 1) & mask
 			}
-			t.wordSlots[at] = wordSlot{key, int32(id) + 1}
+			t.wordSlots[at] = slot
 		}
 		return
 	}

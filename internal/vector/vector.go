@@ -9,6 +9,8 @@
 package vector
 
 import (
+	"encoding/binary"
+	"math"
 	"unsafe"
 
 	"github.com/gleed/gleed/internal/types"
@@ -31,6 +33,8 @@ type Vector struct {
 	// Dict, if set, is what the codes in Data index: flat, frozen, without nulls and not empty. Entries may repeat
 	// or be unused. Null rows have valid codes too. Operators remember results by this pointer.
 	Dict *Vector
+	// Distinct may be set on a dictionary of text whose entries all differ, so that its codes can stand for them.
+	Distinct bool
 
 	pin        int // -1 in a constant, whose buffers hold one row, so that i&^pin is the position of row i
 	frozen     bool
@@ -91,6 +95,17 @@ func (v *Vector) Bytes(i int) []byte {
 func (v *Vector) Str(i int) string {
 	b := v.Bytes(i)
 	return unsafe.String(unsafe.SliceData(b), len(b))
+}
+
+// Prefix returns the first eight bytes of row i of a flat string vector as a number, which never orders against the text.
+func (v *Vector) Prefix(i int) uint64 {
+	start, size := int(v.Offsets[i]), uint(v.Offsets[i+1]-v.Offsets[i])
+	if start+8 <= len(v.Data) {
+		return binary.BigEndian.Uint64(v.Data[start:]) &^ (math.MaxUint64 >> (8 * size))
+	}
+	var padded [8]byte
+	copy(padded[:], v.Bytes(i))
+	return binary.BigEndian.Uint64(padded[:])
 }
 
 // Span returns the positions in Children[0] of row i of a flat or constant array or map.

@@ -1,6 +1,8 @@
 package aggregates
 
 import (
+	"bytes"
+
 	"github.com/gleed/gleed/internal/builtin/kit"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/types"
@@ -119,10 +121,29 @@ func (e *valueExtreme) offer(group int32, v *vector.Vector, row int) {
 
 func (e *valueExtreme) Update(groups []int32, args []*vector.Vector) error {
 	e.tidy()
+	v := args[0]
+	if len(e.of) == 1 && v.Offsets != nil && v.Children == nil && v.IsFlat() {
+		if row := extremeText(v, e.sign); row >= 0 {
+			e.offer(0, v, row)
+		}
+		return nil
+	}
 	for row, group := range groups {
-		e.offer(group, args[0], row)
+		e.offer(group, v, row)
 	}
 	return nil
+}
+
+// extremeText returns the row of the largest text, or with a negative sign the smallest, or -1 if all are null.
+func extremeText(v *vector.Vector, sign int) int {
+	best, bestPrefix, flip := -1, uint64(0), uint64(sign>>1)
+	for row := range v.Len {
+		prefix := v.Prefix(row) ^ flip
+		if prefix >= bestPrefix && !v.IsNull(row) && (best < 0 || bytes.Compare(v.Bytes(row), v.Bytes(best)) == sign) {
+			best, bestPrefix = row, prefix
+		}
+	}
+	return best
 }
 
 func (e *valueExtreme) Merge(groups []int32, from expr.Accumulator, sources []int32) error {

@@ -74,7 +74,7 @@ func (s *Store) survey(env *action.Env, column int, maxBytes int64) (*dictionary
 	if table.Len() == 0 {
 		return nil, nil
 	}
-	return &dictionary{table, table.Keys(nil, 0, table.Len())[0].Freeze().WithoutNulls()}, nil
+	return &dictionary{table, table.Dictionary()}, nil
 }
 
 func (s *Store) reserveShared(bytes int64) bool {

@@ -94,7 +94,7 @@ func (r *run) publish(worker int) error {
 		for i := range numbers.Len {
 			vector.Values[int32](numbers)[i] = int32(from + i)
 		}
-		if err := writer.Push(&vector.Batch{Columns: append(p.table.Keys(&p.arena, from, to), numbers), Rows: to - from}); err != nil {
+		if err := writer.Push(&vector.Batch{Columns: append(p.table.CodedKeys(&p.arena, from, to), numbers), Rows: to - from}); err != nil {
 			return err
 		}
 	}

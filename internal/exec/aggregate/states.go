@@ -119,7 +119,7 @@ func (s *states) emit(reduced []*vector.Vector, emit expr.Emit) error {
 	for from := 0; from < s.table.Len(); from += s.q.BatchRows {
 		to := min(from+s.q.BatchRows, s.table.Len())
 		s.arena.Reset()
-		columns := slices.Grow(s.table.Keys(&s.arena, from, to), len(s.Calls))
+		columns := slices.Grow(s.table.CodedKeys(&s.arena, from, to), len(s.Calls))
 		for i, accumulator := range s.accumulators {
 			if accumulator == nil {
 				columns = append(columns, reduced[i].Slice(from, to))

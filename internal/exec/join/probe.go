@@ -50,8 +50,13 @@ func (r *run) newProber(emit expr.Emit) (*prober, error) {
 }
 
 func (p *prober) use(t *table) {
-	if p.table, p.finder = t, t.keys.NewFinder(); t.sortedKeys != nil {
+	switch p.table = t; {
+	case t.sortedKeys != nil:
 		p.finder = &merger{table: t}
+	case t.dense != nil:
+		p.finder = t.dense
+	default:
+		p.finder = t.keys.NewFinder()
 	}
 }
 

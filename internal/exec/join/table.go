@@ -12,8 +12,9 @@ import (
 
 // table is build rows, indexed by key.
 type table struct {
-	rows *vector.Batch
-	keys *hashtable.Table
+	rows  *vector.Batch
+	keys  *hashtable.Table
+	dense *hashtable.Dense // in place of keys, where they suit it
 	// Key k has the rows byKey[starts[k]:starts[k+1]]. Both are nil if keys are unique: key k is then row k.
 	byKey, starts []int32
 	matched       []atomic.Bool // if the build side keeps rows
@@ -36,8 +37,8 @@ func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch) *tab
 		t.sort(arena, keys)
 	} else {
 		ids := arena.Indices(rows.Rows)
-		if t.keys.Insert(keys, ids); t.keys.Len() < rows.Rows {
-			t.byKey, t.starts = partition.ByGroup(arena, ids, t.keys.Len())
+		if count := t.number(keys, ids, r.NullSafe); count < rows.Rows {
+			t.byKey, t.starts = partition.ByGroup(arena, ids, count)
 		}
 	}
 	if r.Build.Keep != None {
@@ -47,24 +48,51 @@ func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch) *tab
 	return t
 }
 
-// shareStrings turns text columns into dictionaries of themselves, so that probing copies codes and not text.
+// number indexes the keys, sets ids to their numbers, and returns how many differ.
+func (t *table) number(keys []*vector.Vector, ids []int32, nullSafe []bool) int {
+	if len(keys) == 1 && !nullSafe[0] {
+		if t.dense = hashtable.NewDense(keys[0], ids); t.dense != nil {
+			return t.dense.Len()
+		}
+	}
+	t.keys.Insert(keys, ids)
+	return t.keys.Len()
+}
+
+// shareStrings turns text columns into dictionaries, so that probing copies codes and not text.
 // It freezes the rows, which workers then share.
 func (t *table) shareStrings() {
 	for i, column := range t.rows.Columns {
 		if column.IsFlat() && column.Len > 0 && column.Type.Storage() == types.StoreBytes {
-			coded := (*vector.Arena)(nil).NewCodes(column.Freeze().WithoutNulls(), column.Len)
-			for row := range column.Len {
-				coded.Codes()[row] = int32(row)
-			}
-			coded.AddNulls(column.Nulls)
-			t.rows.Columns[i] = coded
+			t.rows.Columns[i] = asDictionary(column)
 		}
 	}
 	t.rows = t.rows.Freeze()
 }
 
+// asDictionary gives each row an entry of its own, unless the values are few.
+func asDictionary(column *vector.Vector) *vector.Vector {
+	const fewValues = 4096
+	var fresh *vector.Arena
+	values, codes := hashtable.New([]types.Type{column.Type}), fresh.Indices(column.Len)
+	for from := 0; from < column.Len && values.Len() <= fewValues; from += fewValues {
+		to := min(from+fewValues, column.Len)
+		values.Insert([]*vector.Vector{column.Slice(from, to)}, codes[from:to])
+	}
+	entries := column.Freeze().WithoutNulls()
+	if values.Len() <= fewValues {
+		entries = values.Dictionary()
+	} else {
+		codes = fresh.Sequence(column.Len)
+	}
+	coded := fresh.NewCodes(entries, column.Len)
+	copy(coded.Codes(), codes)
+	coded.AddNulls(column.Nulls)
+	return coded
+}
+
 func (t *table) size() int64 {
-	size := t.rows.Size() + t.keys.Size() + 4*int64(len(t.byKey)+len(t.starts)+len(t.matched))
+	size := t.rows.Size() + t.keys.Size() + t.dense.Size() + 4*int64(len(t.byKey)+len(t.starts)+len(t.matched))
 	for _, column := range t.rows.Columns {
 		if column.Dict != nil {
 			size += column.Dict.Size()
