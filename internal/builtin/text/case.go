@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
@@ -35,27 +34,13 @@ var caseEntries = []kit.Entry{
 // casing maps text to one case.
 type casing struct {
 	from   byte // the first of the 26 ASCII letters that change
-	simple func(rune) rune
-	// special marks the characters whose mapping is longer than one character or depends on their neighbours.
-	special func(rune) bool
-	full    cases.Caser
+	simple *caseTable
+	full   cases.Caser
 }
 
-func newUpper() *casing {
-	return &casing{'a', unicode.ToUpper, expandsInUpperCase, cases.Upper(language.Und)}
-}
+func newUpper() *casing { return &casing{'a', upperTable, cases.Upper(language.Und)} }
 
-func newLower() *casing {
-	return &casing{'A', unicode.ToLower, func(r rune) bool { return r == 'İ' || r == 'Σ' }, cases.Lower(language.Und)}
-}
-
-func expandsInUpperCase(r rune) bool {
-	switch r {
-	case 'ß', 'ŉ', 'ǰ', '\u0390', '\u03b0', 'և':
-		return true
-	}
-	return r >= 0x1e96 && r <= 0x1e9a || r >= 0x1f50 && r <= 0x1ffc || r >= 0xfb00 && r <= 0xfb17
-}
+func newLower() *casing { return &casing{'A', lowerTable, cases.Lower(language.Und)} }
 
 func (k *casing) impl() kit.Impl {
 	byRow := kit.Text1(k.append)
@@ -63,7 +48,7 @@ func (k *casing) impl() kit.Impl {
 		v := args[0]
 		text := allText(v)
 		out, data := textResult(c, len(text))
-		if k.mapASCII(data, text) < len(text) {
+		if !k.mapASCII(data, text) && (!isWellFormed(v) || !k.mapOthers(data[:len(text)])) {
 			return byRow.Kernel(c, args)
 		}
 		out.Data = data[:len(text)]
@@ -75,42 +60,81 @@ func (k *casing) impl() kit.Impl {
 	})
 }
 
-// mapASCII maps text into dst, eight bytes at a time, up to its first other character. It returns how far it got.
-func (k *casing) mapASCII(dst, text []byte) (n int) {
+// mapASCII copies text into dst with its ASCII letters mapped, eight bytes at a time, and reports whether it is all ASCII.
+func (k *casing) mapASCII(dst, text []byte) bool {
 	reachesFirst, passesLast := uint64(0x80-k.from)*lowBits, uint64(0x80-k.from-26)*lowBits
 	dst = dst[:len(text)]
+	n, seen := 0, uint64(0)
 	for ; n+8 <= len(text); n += 8 {
 		word := binary.LittleEndian.Uint64(text[n : n+8])
-		if word&highBits != 0 {
-			break
+		low := word &^ highBits
+		binary.LittleEndian.PutUint64(dst[n:n+8], word^((low+reachesFirst)&^(low+passesLast)&^word&highBits)>>2)
+		seen |= word
+	}
+	for ; n < len(text); n++ {
+		dst[n], seen = k.mapByte(text[n]), seen|uint64(text[n])
+	}
+	return seen&highBits == 0
+}
+
+func (k *casing) mapByte(c byte) byte { return c ^ byte(vector.Bit(c-k.from < 26))<<5 }
+
+// mapOthers maps the other characters of well-formed text in place. It gives up at one that is special or changes its size.
+func (k *casing) mapOthers(text []byte) bool {
+	var starts [256]uint8
+	for ; len(text) > 0; text = text[min(len(text), len(starts)-1):] {
+		n := uint8(0)
+		for at, c := range text[:min(len(text), len(starts)-1)] {
+			starts[n] = uint8(at)
+			n += uint8(vector.Bit(c >= 0xC0))
 		}
-		binary.LittleEndian.PutUint64(dst[n:n+8], word^((word+reachesFirst)&^(word+passesLast)&highBits)>>2)
+		for _, at := range starts[:n] {
+			// Sizes of two and three bytes alternate as they please, so they share a path without a branch.
+			character := text[at:]
+			isLong := vector.Bit(character[0] >= 0xE0)
+			r, size := rune(character[0]&0x1F)<<6|rune(character[1]&0x3F), 2+isLong
+			r = r<<(6*isLong&7) | rune(character[size-1]&0x3F)
+			if character[0] >= 0xF0 {
+				if r, _ = utf8.DecodeRune(character); r == utf8.RuneError || k.simple.of(r).size != 4 {
+					return false
+				}
+				copy(character, k.simple.of(r).bytes[:])
+				continue
+			}
+			mapped := k.simple.of(r)
+			if int(mapped.size) != size {
+				return false
+			}
+			character[0], character[1], character[size-1] = mapped.bytes[0], mapped.bytes[1], mapped.bytes[size-1]
+		}
 	}
-	for ; n < len(text) && text[n] < utf8.RuneSelf; n++ {
-		dst[n] = text[n] ^ byte(vector.Bit(text[n]-k.from < 26))<<5
-	}
-	return n
+	return true
 }
 
 func (k *casing) append(dst, text []byte) []byte {
-	start := len(dst)
-	for rest := text; ; {
-		dst = slices.Grow(dst, len(rest))
-		n := k.mapASCII(dst[len(dst):cap(dst)], rest)
-		if dst, rest = dst[:len(dst)+n], rest[n:]; len(rest) == 0 {
+	const mostGrowth = 3 // An invalid byte becomes a replacement character.
+	dst = slices.Grow(dst, mostGrowth*len(text)+utf8.UTFMax)
+	out, n := dst[len(dst):cap(dst)], 0
+	for at := 0; at < len(text); {
+		if c := text[at]; c < utf8.RuneSelf {
+			out[n] = k.mapByte(c)
+			at, n = at+1, n+1
+			continue
+		}
+		r, size := utf8.DecodeRune(text[at:])
+		mapped := k.simple.of(r)
+		if mapped.size == 0 {
+			dst, _, _ = transform.Append(k.full, dst, text)
 			return dst
 		}
-		r, size := utf8.DecodeRune(rest)
-		if k.special(r) {
-			dst, _, _ = transform.Append(k.full, dst[:start], text)
-			return dst
-		}
-		dst, rest = utf8.AppendRune(dst, k.simple(r)), rest[size:]
+		*(*[utf8.UTFMax]byte)(out[n:]) = mapped.bytes
+		at, n = at+size, n+int(mapped.size)
 	}
+	return dst[:len(dst)+n]
 }
 
 func initcap() kit.Impl {
-	lower, title := newLower(), &casing{'a', unicode.ToTitle, expandsInUpperCase, cases.Title(language.Und)}
+	lower, title := newLower(), &casing{'a', titleTable, cases.Title(language.Und)}
 	var lowered []byte
 	return kit.Text1(func(dst, text []byte) []byte {
 		for word := range bytes.SplitAfterSeq(text, []byte{' '}) {

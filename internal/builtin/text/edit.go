@@ -84,7 +84,7 @@ func padEntry(name, where string, left bool) kit.Entry {
 		if err != nil {
 			return nil, err
 		}
-		u := unit(texts[0].Type().Kind == types.KindBinary)
+		u := unitOfType(texts[0].Type())
 		impl := kit.Text3(func(dst, s []byte, size int32, padding []byte) []byte { return u.pad(dst, s, int(size), padding, left) })
 		return kit.Call(name, texts[0].Type(), impl, texts[0], args[1], texts[1]), nil
 	}
@@ -172,7 +172,7 @@ func bindOverlay(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		return nil, kit.Mismatch(b, "it cannot mix %s", kit.TypeNames(args[:2]))
 	}
 	impl := kit.TextRows(func(_ *expr.Context, args []*vector.Vector) func([]byte, int) ([]byte, bool) {
-		u, positions, lengths := unit(t.Kind == types.KindBinary), vector.Read[int32](args[2]), vector.Read[int32](args[3])
+		u, positions, lengths := unitOfType(t), vector.Read[int32](args[2]), vector.Read[int32](args[3])
 		return func(dst []byte, row int) ([]byte, bool) {
 			s, replacement, pos, n := args[0].Bytes(row), args[1].Bytes(row), int(positions.At(row)), int(lengths.At(row))
 			if n < 0 {

@@ -46,14 +46,15 @@ var searchEntries = []kit.Entry{
 func length(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 	v, out := args[0], c.Result()
 	lengths := vector.Values[int32](out)
-	if unitOf(v) == octets {
+	u := unitOf(v)
+	if u == octets {
 		for i := range lengths {
 			lengths[i] = v.Offsets[i+1] - v.Offsets[i]
 		}
 		return out, nil
 	}
 	for i := range lengths {
-		lengths[i] = int32(characters.count(v.Bytes(i)))
+		lengths[i] = int32(u.count(v.Bytes(i)))
 	}
 	return out, nil
 }

@@ -46,39 +46,6 @@ func isASCII(text []byte) bool {
 	return seen < utf8.RuneSelf
 }
 
-// unit says what positions count: the characters of a string, or bytes.
-type unit bool
-
-const (
-	characters unit = false
-	octets     unit = true
-)
-
-// unitOf returns octets for binary, and for a batch of strings in which that is the same.
-func unitOf(v *vector.Vector) unit {
-	return unit(v.Type.Kind == types.KindBinary || v.IsFlat() && isASCII(allText(v)))
-}
-
-func (u unit) count(s []byte) int {
-	if u == octets {
-		return len(s)
-	}
-	return utf8.RuneCountInString(kit.Str(s))
-}
-
-// offset returns the bytes in the first n units of s, or in all of them if there are fewer.
-func (u unit) offset(s []byte, n int) int {
-	if u == octets {
-		return min(max(n, 0), len(s))
-	}
-	for at := range kit.Str(s) {
-		if n--; n < 0 {
-			return at
-		}
-	}
-	return len(s)
-}
-
 // shortCopy is the size of a fixed move, which is faster than a call to copy for a string that fits in it.
 const shortCopy = 32
 
