@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
@@ -49,11 +48,11 @@ func runQuery(ctx context.Context, c config, q query, out io.Writer) (err error)
 		return err
 	}
 	if c.profile != "" {
-		stop, err := startProfile(c.profile)
-		if err != nil {
-			return err
+		stop, startErr := startProfiles(c.profile, c.locks)
+		if startErr != nil {
+			return startErr
 		}
-		defer stop()
+		defer func() { err = errors.Join(err, stop()) }()
 	}
 	for _, f := range formsOf(s, c.data, q) {
 		r, answer, err := timeForm(ctx, c, s, q, f, filepath.Join(scratch, "written"))
@@ -110,17 +109,6 @@ func timeForm(ctx context.Context, c config, s *dataframe.Session, q query, f fo
 		return r, func() *dataframe.DataFrame { return s.Read(dfio.Parquet(target)) }, nil
 	}
 	return r, func() *dataframe.DataFrame { return s.FromTable(table) }, nil
-}
-
-func startProfile(path string) (stop func(), err error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	return func() {
-		pprof.StopCPUProfile()
-		_ = file.Close()
-	}, pprof.StartCPUProfile(file)
 }
 
 func createViews(ctx context.Context, s *dataframe.Session, data string, cached []string) error {

@@ -43,10 +43,10 @@ type result struct {
 }
 
 type config struct {
-	dir, data, python string
-	runs              int
-	oneCore, spark    bool
-	profile, chart    string
+	dir, data, python     string
+	runs                  int
+	oneCore, spark, locks bool
+	profile, chart        string
 }
 
 func main() {
@@ -61,6 +61,7 @@ func main() {
 	flag.BoolVar(&c.spark, "spark", false, "also run PySpark")
 	flag.StringVar(&c.profile, "cpuprofile", "", "with -alone, write a CPU profile of the timed runs to this file")
 	flag.StringVar(&c.chart, "chart", "", "also draw the ratios in this SVG file")
+	flag.BoolVar(&c.locks, "locks", false, "with -cpuprofile, also write mutex and block profiles beside it")
 	flag.Parse()
 	if c.runs = max(c.runs, 1); c.data == "" {
 		c.data = filepath.Join(c.dir, "data")
