@@ -59,10 +59,10 @@ func TestFullDiskAndCancellationLeaveNothing(t *testing.T) {
 	s, dir := smallSession(t)
 	for name, df := range spilling(s) {
 		t.Run(name, func(t *testing.T) {
-			onThirdWrite := func(ctx context.Context, fault func() error) error {
+			onSecondWrite := func(ctx context.Context, fault func() error) error {
 				var writes atomic.Int64
 				_, err := df.Collect(spill.WithFault(ctx, func() error {
-					if writes.Add(1) < 3 {
+					if writes.Add(1) < 2 {
 						return nil
 					}
 					return fault()
@@ -70,7 +70,7 @@ func TestFullDiskAndCancellationLeaveNothing(t *testing.T) {
 				expectNoFiles(t, dir)
 				return err
 			}
-			err := onThirdWrite(t.Context(), func() error {
+			err := onSecondWrite(t.Context(), func() error {
 				files, _ := os.ReadDir(dir)
 				if info, err := files[0].Info(); err == nil && runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 					t.Errorf("a spill file has the mode %v", info.Mode())
@@ -82,7 +82,7 @@ func TestFullDiskAndCancellationLeaveNothing(t *testing.T) {
 			}
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			if err := onThirdWrite(ctx, func() error { cancel(); return nil }); !errors.Is(err, context.Canceled) {
+			if err := onSecondWrite(ctx, func() error { cancel(); return nil }); !errors.Is(err, context.Canceled) {
 				t.Errorf("got %v", err)
 			}
 			expectRows(t, df, spilledAnswer)

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/settings"
 	"github.com/gleed/gleed/internal/types"
@@ -79,6 +81,9 @@ func (f *File) Write(block []byte) (Place, error) {
 	return place, nil
 }
 
+// Part returns the place of some of the bytes at p, for blocks that were written together.
+func (p Place) Part(from, to int) Place { return Place{p.offset + int64(from), int32(to - from)} }
+
 var readBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Read returns the frozen batch of a block.
@@ -101,6 +106,15 @@ func (f *File) Read(place Place, columnTypes []types.Type) (b *vector.Batch, err
 
 // Size returns the bytes written.
 func (f *File) Size() int64 { return f.size.Load() }
+
+// CloseAll closes files at the same time, as the system takes long to free the pages of a large one.
+func CloseAll(files []*File) error {
+	var group errgroup.Group
+	for _, f := range files {
+		group.Go(f.Close)
+	}
+	return group.Wait()
+}
 
 // Close removes the file. It may be called again.
 func (f *File) Close() error {

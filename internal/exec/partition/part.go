@@ -6,7 +6,6 @@ import (
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/spill"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -71,7 +70,7 @@ func (p *Part) cut(rowsOf func(run int) int) []*Part {
 
 // eachSegment visits the batch of each segment. A block is read once, and kept until its last rows.
 func (p *Part) eachSegment(visit func(b *vector.Batch, from, to int) error) error {
-	open, last := map[*spill.Place]*vector.Batch{}, map[*spill.Place]int{}
+	open, last := map[*block]*vector.Batch{}, map[*block]int{}
 	for i, seg := range p.segments {
 		if seg.block != nil {
 			last[seg.block] = i
@@ -85,7 +84,7 @@ func (p *Part) eachSegment(visit func(b *vector.Batch, from, to int) error) erro
 		if b == nil {
 			var err error
 			if err = p.store.env.Err(); err == nil {
-				b, err = p.store.file.Read(*seg.block, p.store.types)
+				b, err = seg.block.file.Read(seg.block.place, p.store.types)
 			}
 			if err != nil {
 				return err

@@ -23,9 +23,9 @@ type Store struct {
 	holder *exec.Holder
 	types  []types.Type
 	Layout
-	file *spill.File
 
 	mutex   sync.Mutex
+	files   []*spill.File // one for each writer that has spilled, since a file takes one write at a time
 	writers []*Writer
 	// After Seal the rows are in chunks or, if any were spilled, all in segments, by partition.
 	chunks   []*chunk
@@ -44,18 +44,23 @@ type chunk struct {
 // segment is rows of one morsel, in a batch or in a spilled block.
 type segment struct {
 	batch    *vector.Batch
-	block    *spill.Place
+	block    *block
 	from, to int32
 	morsel   int32
 	rowSize  int32
+}
+
+type block struct {
+	file  *spill.File
+	place spill.Place
 }
 
 func (s segment) rows() int { return int(s.to - s.from) }
 
 // NewStore returns an empty store, which the end of the action frees.
 func NewStore(env *action.Env, holder *exec.Holder, columnTypes []types.Type, layout Layout) *Store {
-	s := &Store{env: env, holder: holder, types: columnTypes, Layout: layout, file: spill.NewFile(env.Ctx, env.LocalDir), rows: make([]int64, layout.Count)}
-	env.OnClose(s.file.Close)
+	s := &Store{env: env, holder: holder, types: columnTypes, Layout: layout, rows: make([]int64, layout.Count)}
+	env.OnClose(func() error { return spill.CloseAll(s.files) })
 	return s
 }
 
@@ -95,7 +100,9 @@ func (s *Store) Seal() error {
 		for _, segments := range s.segments {
 			slices.SortStableFunc(segments, byMorsel)
 		}
-		s.holder.Spilled.Add(s.file.Size())
+		for _, file := range s.files {
+			s.holder.Spilled.Add(file.Size())
+		}
 		return nil
 	}
 	for _, w := range writers {
@@ -107,8 +114,8 @@ func (s *Store) Seal() error {
 
 func byMorsel(a, b segment) int { return cmp.Compare(a.morsel, b.morsel) }
 
-// IsSpilled reports whether the rows are in a file.
-func (s *Store) IsSpilled() bool { return s.file.Size() > 0 }
+// IsSpilled reports whether the rows are in files.
+func (s *Store) IsSpilled() bool { return len(s.files) > 0 }
 
 // Rows returns the number of rows.
 func (s *Store) Rows() int {
@@ -129,7 +136,7 @@ func (s *Store) Size() int64 { return s.size }
 func (s *Store) Free() error {
 	s.holder.Shrink(s.reserved)
 	s.chunks, s.segments, s.reserved = nil, nil, 0
-	return s.file.Close()
+	return spill.CloseAll(s.files)
 }
 
 // All returns all the rows.

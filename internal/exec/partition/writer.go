@@ -11,7 +11,6 @@ import (
 const (
 	// A chunk is large, for its slices to be worth reading, but is reordered within the processor's cache.
 	chunkBytes = 1 << 20
-	blockBytes = 256 << 10
 	// leastRun is what a writer may hold whatever the budget says, so that its blocks are not tiny.
 	leastRun = 4 << 20
 )
@@ -29,6 +28,7 @@ type Writer struct {
 
 	chunks   []*chunk
 	reserved int64
+	file     *spill.File // nil until the writer spills
 	encoder  spill.Encoder
 }
 
@@ -103,59 +103,5 @@ func (w *Writer) keep(c *chunk) error {
 		s.holder.Force(size)
 	}
 	w.reserved += size
-	return nil
-}
-
-// spill moves the writer's chunks to the file.
-func (w *Writer) spill() error {
-	s := w.store
-	for p := range s.Count {
-		var segments []segment
-		var size int64
-		for i, c := range w.chunks {
-			if c.starts[p] < c.starts[p+1] {
-				added := c.segment(c.starts[p], c.starts[p+1])
-				segments, size = append(segments, added), size+int64(added.rows())*int64(added.rowSize)
-			}
-			if size >= blockBytes || size > 0 && i == len(w.chunks)-1 {
-				if err := w.writeBlock(p, segments); err != nil {
-					return err
-				}
-				segments, size = segments[:0], 0
-			}
-		}
-	}
-	s.holder.Shrink(w.reserved)
-	w.chunks, w.reserved = nil, 0
-	return nil
-}
-
-func (w *Writer) writeBlock(partition int, segments []segment) error {
-	s, written := w.store, new(spill.Place)
-	if err := s.env.Err(); err != nil {
-		return err
-	}
-	w.pending.Reset(s.types, 0)
-	var moved []segment
-	for _, seg := range segments {
-		if len(moved) == 0 || moved[len(moved)-1].morsel != seg.morsel {
-			moved = append(moved, segment{block: written, from: int32(w.pending.Rows), morsel: seg.morsel})
-		}
-		w.pending.Add(seg.batch, int(seg.from), int(seg.to))
-		moved[len(moved)-1].to = int32(w.pending.Rows)
-	}
-	var err error
-	if *written, err = s.file.Write(w.encoder.Encode(w.pending.Batch())); err != nil {
-		return err
-	}
-	for i := range moved {
-		moved[i].rowSize = int32(w.encoder.PlainSize()/w.pending.Rows) + 1
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.segments == nil {
-		s.segments = make([][]segment, s.Count)
-	}
-	s.segments[partition] = append(s.segments[partition], moved...)
 	return nil
 }
