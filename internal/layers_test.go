@@ -20,7 +20,7 @@ var layers = strings.Fields(`
 	dataframe groupby pandasudf udf functions functions/window io conf
 	internal/engine internal/session internal/render internal/physical internal/optimize internal/analyze internal/sql
 	internal/grouping internal/userfunc internal/series internal/argument internal/format
-	internal/arrowconv internal/gofunc internal/memtable internal/exec internal/spill internal/logical internal/builtin
+	internal/arrowconv internal/gofunc internal/sqlrows internal/memtable internal/exec internal/spill internal/logical internal/builtin
 	internal/jsonvalue internal/builtin/kit internal/datepattern internal/regex internal/sparkhash internal/coerce internal/decimal internal/textual
 	internal/eval internal/plan internal/expr internal/action internal/hashtable internal/rowsort internal/memory internal/vector
 	internal/row internal/profile internal/settings internal/zone internal/calendar internal/types internal/int128 internal/errs`)
