@@ -14,11 +14,14 @@ import (
 )
 
 // Dataset is a path with a format and options. To read, the path is a file, a folder or a glob; files in a folder
-// whose names start with "." or "_" are skipped, and the others are matched by column name. A write makes a folder
-// of part files, unless SingleFile is given, and changes nothing if it fails.
+// whose names start with "." or "_" are skipped, the others are matched by column name, and folders named key=value
+// become columns. A write makes a folder of part files, unless SingleFile is given, and changes nothing if it fails.
+//
+// In every format, reading takes Schema, Paths and BasePath, and writing takes Mode, PartitionBy, MaxRecordsPerFile,
+// SingleFile and Compression.
 type Dataset format.Dataset
 
-// Parquet describes Parquet files. Reading takes Schema; writing takes Mode, Compression and SingleFile.
+// Parquet describes Parquet files.
 func Parquet(path string, opts ...Option) Dataset { return describe(format.Parquet, path, opts) }
 
 func describe(kind format.Kind, path string, opts []Option) Dataset {
