@@ -33,6 +33,8 @@ var everydayForms = map[string]string{
 	"German":         "name;amount;day;ok\nAli;1.234,5;25.03.2024;TRUE\nBudi;-2;02.01.2024;FALSE\n",
 	"American":       "name,amount,day,ok\nAli,\"1,234.50\",3/25/2024,True\nBudi,-2,1/2/2024,False\n",
 	"French":         "name;amount;day;ok\nAli;1\u202f234,5;25/03/2024;true\nBudi;−2;02/01/2024;false\n",
+	"ledger":         "name,amount,day,ok\nAli,１２３４．５,2024-03-25,true\nBudi,(2.00),2024-01-02,false\n",
+	"last minus":     "name;amount;day;ok\nAli;1234,5;2024-03-25;true\nBudi;2,0-;2024-01-02;false\n",
 	"month names":    "name,amount,day,ok\nAli,1.2345e3,25-Mar-2024,true\n\"Budi\",\"-2\",\"January 2, 2024\",false\n",
 }
 
@@ -63,6 +65,14 @@ func TestInference(t *testing.T) {
 		{"x,y\n1.234,a", "x:double,y:string 1.234|a", ""},
 		{"d\n03/04/2024", "d:string 03/04/2024", "column=d"},
 		{"t\n2024-03-25\n2024-03-25T01:02:03+01:00\n3/25/2024 1:05 PM", "t:timestamp 2024-03-25 00:00:00 2024-03-25 00:02:03 2024-03-25 13:05:00", ""},
+		{"d\n3/25/24", "d:string 3/25/24", "M/d/yy"},
+		{"version\n1.2.24", "version:string 1.2.24", ""},
+		{"d\n2024-03-25\n2024-03-26\nnever", "d:string 2024-03-25 2024-03-26 never", "never"},
+		{"note\n(1)\n2", "note:string (1) 2", "Schema"},
+		{"price\n$5\n-$6.50", "price:string $5 -$6.50", "unit"},
+		{"mass\n5 kg\n6 kg", "mass:string 5 kg 6 kg", "unit"},
+		{"street\n5 Elm\n6 Oak", "street:string 5 Elm 6 Oak", ""},
+		{"who,n\nAli,1\nTotal,1\n", "who:string,n:int Ali|1 Total|1", "total"},
 		{"a,A,\n1,2,3", "a0:int,A1:int,_c2:int 1|2|3", ""},
 		{"id,tags\n1,a|b|c\n2,d|e|f", "id:int,tags:string 1|a|b|c 2|d|e|f", ""},
 		{"size,note\n5\" disk,\"a\nb\"", "size:string,note:string 5\" disk|a\nb", ""},

@@ -95,7 +95,7 @@ func checkCases(t *testing.T, dataset func(string, ...dfio.Option) dfio.Dataset,
 func TestJSONValues(t *testing.T) {
 	checkCases(t, dfio.JSON, []textCase{
 		{`{"a":1}{"a":2.5}{"a":NaN}{"a":-Infinity}`, "a:double 1.0 2.5 NaN -Infinity", "", nil},
-		{`{"a":1.10}{"a":"x"}{"a":{"b": [1, 2e3]}}{"a":true}`, `a:string 1.10 x {"b": [1, 2e3]} true`, "", nil},
+		{`{"a":1.10}{"a":"x"}{"a":{"b": [1, 2e3]}}{"a":true}`, `a:string 1.10 x {"b": [1, 2e3]} true`, "several types", nil},
 		{`{"zip":"00501","country":"NA","s":""}{"s":null}`, "country:string,s:string,zip:string NA||00501 NULL|NULL|NULL", "", nil},
 		{`{"a":1}{"a":""}`, "a:bigint 1 NULL", "", nil},
 		{`{"a":-9223372036854775808}{"a":9223372036854775807}`, "a:bigint -9223372036854775808 9223372036854775807", "", nil},
@@ -174,7 +174,7 @@ func TestMalformedJSON(t *testing.T) {
 		content, want string
 		option        dfio.Option
 	}{
-		{"{\"a\":1}\r\n{\"é\":1,}\r\n", "line 2, column 8: expected a key in double quotes, not '}'", nil},
+		{"{\"a\":1}\r\n{\"é\":1,}\r\n", "line 2, column 8: expected a key in double quotes, not '}': JSON allows no comma", nil},
 		{"{\"a\":1}\n{\"a\":\n{\"a\":2}\n", "line 2, column 6: the line ends within a value", nil},
 		{"{\"a\":1}\n{\"a\":\"x", "line 2, column 8: the file ends within a value", nil},
 		{"[{\"a\":1},\n{\"a\":2},\n{\"a\":3}", "line 3, column 8: the file ends within a value", nil},

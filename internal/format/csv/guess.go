@@ -37,7 +37,7 @@ type guess struct {
 	excluded readings
 	numerals [2]numeral // under each decimal mark
 	seen     evidence
-	// spoiler is a value that is no number, among many that are.
+	// spoiler says what keeps a column of numbers or dates from being read as that.
 	spoiler string
 	// dateGap is between the parts of a date whose day and month could be swapped.
 	dateGap byte
@@ -50,6 +50,7 @@ const (
 	sawNumeral
 	sawLong
 	sawClock
+	sawShortYear
 	sawSpecial // NaN or an infinity
 )
 
@@ -70,15 +71,17 @@ func (g *guess) addColumn(r *rows, column int, p *parser) {
 		}
 		g.seen |= sawValue
 		if g.allows(isAnyNumber) {
-			if g.addNumber(text); !g.allows(isAnyNumber) && !isCode(text) && isMostlyNumbers(r, column) {
-				g.spoiler = fmt.Sprintf("%.40q", text)
+			if g.addNumber(text); !g.allows(isAnyNumber) && !isCode(text) {
+				g.spoiler = cmp.Or(g.spoiler, spoilerOfNumbers(r, column, text))
 			}
 		}
 		if g.allows(isBoolean) && !bytes.EqualFold(text, []byte("true")) && !bytes.EqualFold(text, []byte("false")) {
 			g.excluded |= isBoolean
 		}
 		if g.allows(isAnyDate) {
-			g.addMoment(text, p)
+			if g.addMoment(text, p); !g.allows(isAnyDate) && isMostly(r, column, isMoment) {
+				g.spoiler = fmt.Sprintf("it holds dates but also %.40q, so it stays text: see the options NullValue, DateFormat and TimestampFormat", text)
+			}
 		}
 		if g.allows(isPatternDate) {
 			g.addPatterned(text, p, p.Date, isPatternDate)
@@ -121,14 +124,30 @@ func isCode(text []byte) bool {
 	return len(rest) == 0 && len(unsigned) > 0
 }
 
-func isMostlyNumbers(r *rows, column int) bool {
+func isMoment(text []byte) bool {
+	m, ok := parseMoment(text)
+	return ok && !m.lacksCentury
+}
+
+func isMostly(r *rows, column int, is func([]byte) bool) bool {
 	balance := 0
 	for row := range r.count {
-		if text := r.text(r.cell(row, column)); len(text) > 0 {
-			balance += 2*vector.Bit(isNumber(text)) - 1
+		if text := textual.Trim(r.text(r.cell(row, column))); len(text) > 0 {
+			balance += 2*vector.Bit(is(text)) - 1
 		}
 	}
 	return balance > 0
+}
+
+// spoilerOfNumbers takes a value that is no number, and returns "" if the column is plainly text.
+func spoilerOfNumbers(r *rows, column int, text []byte) string {
+	if isMostly(r, column, isNumber) {
+		return fmt.Sprintf("it holds numbers but also %.40q, so it stays text: if that means null, give it as the option NullValue", text)
+	}
+	if unit := unitOf(text); unit != nil && isMostly(r, column, func(other []byte) bool { return bytes.Equal(unitOf(other), unit) }) {
+		return fmt.Sprintf("its numbers have the unit %.20q, so it stays text: take that off with replace, and cast it", unit)
+	}
+	return ""
 }
 
 // A plus sign before this many digits starts a telephone number.
@@ -182,6 +201,9 @@ func (g *guess) addMoment(text []byte, p *parser) {
 			_, ok = p.timestamps.Parse(p.buffer)
 		}
 	}
+	if m.lacksCentury {
+		g.seen |= sawShortYear
+	}
 	if m.swappable {
 		g.dateGap = max(g.dateGap, m.gap)
 	}
@@ -191,96 +213,4 @@ func (g *guess) addMoment(text []byte, p *parser) {
 	if _, valid := m.days(monthFirst); !ok || !valid {
 		g.excluded |= isMonthFirst
 	}
-}
-
-// spelling is how a column's numbers or dates are written.
-type spelling struct {
-	mark  byte // the decimal mark, or 0 if the numbers are as CAST reads them
-	order dateOrder
-	// byPattern says that the option DateFormat or TimestampFormat reads them.
-	byPattern bool
-}
-
-// provenMark returns the position of the decimal mark that the column's fractions leave no doubt of, or -1.
-func (g *guess) provenMark() int {
-	for i := range decimalMarks {
-		if g.excluded&isAnyNumber == isAnyNumber&^(isPointNumber<<i) && g.numerals[i]&hasFraction != 0 {
-			return i
-		}
-	}
-	return -1
-}
-
-// verdict is how to read a column.
-type verdict struct {
-	types.Type
-	spelling
-	doubt string // what to warn of
-}
-
-// decide picks a reading. usual is the provenMark on which the dataset's columns agree, or -1.
-func (g *guess) decide(usual int, sep string) verdict {
-	switch {
-	case g.seen&sawValue == 0:
-	case g.allows(isPatternDate):
-		return verdict{Type: types.Date, spelling: spelling{byPattern: true}}
-	case g.allows(isPatternTimestamp):
-		return verdict{Type: types.Timestamp, spelling: spelling{byPattern: true}}
-	case g.spoiler != "":
-		return verdict{Type: types.String, doubt: "it holds numbers but also " + g.spoiler + ", so it stays text: if that means null, give it as the option NullValue"}
-	case g.allows(isBoolean):
-		return verdict{Type: types.Boolean}
-	case g.allows(isAnyNumber) && g.seen&sawNumeral != 0:
-		return g.decideNumber(usual, sep)
-	case g.excluded&isAnyDate == 0 && g.dateGap != 0:
-		option, clock := "DateFormat", ""
-		if g.seen&sawClock != 0 {
-			option, clock = "TimestampFormat", " H:mm[:ss]"
-		}
-		return verdict{Type: types.String, doubt: fmt.Sprintf("its dates could have the day or the month first, so it stays text: "+
-			"give the option %s, with a pattern such as d%[2]cM%[2]cyyyy%[3]s or M%[2]cd%[2]cyyyy%[3]s", option, g.dateGap, clock)}
-	case g.allows(isAnyDate):
-		v := verdict{Type: types.Date, spelling: spelling{order: monthFirst}}
-		if g.allows(isDayFirst) {
-			v.order = dayFirst
-		}
-		if g.seen&sawClock != 0 {
-			v.Type = types.Timestamp
-		}
-		return v
-	}
-	return verdict{Type: types.String}
-}
-
-func (g *guess) decideNumber(usual int, sep string) (v verdict) {
-	const point, comma = 0, 1
-	i := vector.Bit(!g.allows(isPointNumber))
-	if g.excluded&isAnyNumber == 0 && g.numerals[point] != g.numerals[comma] {
-		// Each value is like 1.234 or like 1,234.
-		hasComma := g.numerals[point]&hasMarkGroup != 0
-		switch {
-		case !hasComma && sep == ",":
-		case usual >= 0:
-			i = usual
-		case hasComma:
-			return verdict{Type: types.String, doubt: "its commas could mark decimals or thousands, so it stays text: give the option DecimalMark"}
-		case sep == ";":
-			v.doubt = "its points could mark thousands, but are read as decimal points: if that is wrong, give the option DecimalMark"
-		}
-	}
-	shows := g.numerals[i]
-	if shows&^hasFraction != 0 || i == comma {
-		v.mark = decimalMarks[i]
-	}
-	switch {
-	case shows&hasFraction != 0 || g.seen&sawSpecial != 0:
-		v.Type = types.Double
-	case usual != i && (shows&hasGapGroup != 0 || i == comma):
-		v.Type = types.String // It may be 555 123 456 or 192.168.100.200.
-	case g.seen&sawLong != 0:
-		v.Type = types.Long
-	default:
-		v.Type = types.Int
-	}
-	return v
 }

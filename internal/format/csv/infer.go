@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/gleed/gleed/internal/errs"
@@ -10,6 +11,8 @@ import (
 )
 
 const inferenceBlock = 1024 // rows
+
+var totalLabel = regexp.MustCompile(`(?i)^\s*(grand )?(totals?|sum):?\s*$`)
 
 // infer finds the table's columns, and their types from all the data.
 func (t *table) infer() error {
@@ -31,6 +34,9 @@ func (t *table) infer() error {
 	path, guesses := t.files[0].Listed.Path, found.guesses
 	if found.skipped > 0 {
 		t.env.Logger.Warn("CSV rows without any value are skipped", "file", path, "rows", found.skipped)
+	}
+	if found.total != "" {
+		t.env.Logger.Warn("the last CSV row looks like a total, but is read as data: filter it out", "file", found.total)
 	}
 	all := t.fields
 	t.fields = nil
@@ -112,7 +118,8 @@ func (t *table) decide(guesses []guess) []verdict {
 // findings are what a survey has seen.
 type findings struct {
 	guesses         []guess
-	skipped, ragged int // rows
+	skipped, ragged int    // rows
+	total           string // a file whose last row may be one
 }
 
 // newFindings starts from what the options rule out.
@@ -138,7 +145,7 @@ func (t *table) survey(morsels []morsel, headOnly bool) (findings, error) {
 		for i, g := range s.guesses {
 			all.guesses[i].merge(g)
 		}
-		all.skipped, all.ragged = all.skipped+s.rows.skipped, all.ragged+s.ragged
+		all.skipped, all.ragged, all.total = all.skipped+s.rows.skipped, all.ragged+s.ragged, max(all.total, s.total)
 	}
 	return all, err
 }
@@ -172,6 +179,9 @@ func (s *surveyor) survey(m morsel, headOnly bool) error {
 		}
 		if s.rows.count == 0 || headOnly {
 			return nil
+		}
+		if r := &s.rows; r.start+int64(r.at) == m.file.Size() && r.count > 1 && totalLabel.Match(r.text(r.cell(r.count-1, 0))) && !totalLabel.Match(r.text(r.cell(0, 0))) {
+			s.total = m.file.Listed.Path
 		}
 	}
 }

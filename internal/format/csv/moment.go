@@ -23,8 +23,10 @@ type moment struct {
 	year, month, day int
 	// swappable says that the text does not tell the day from the month. It was read with the day first.
 	swappable bool
-	gap       byte // between the parts
-	clock     []byte
+	// lacksCentury says that the year has two digits, which could also be the day. Only a pattern reads that.
+	lacksCentury bool
+	gap          byte // between the parts
+	clock        []byte
 }
 
 // datePart is a number, or the name of a month.
@@ -81,6 +83,8 @@ func parseMoment(text []byte) (m moment, ok bool) {
 	case c.digits == 4 && a.isShort() && (b.isShort() || b.isName):
 		// Those who write points between the parts put the day first.
 		m = moment{year: c.value, month: b.value, day: a.value, gap: gap[0], swappable: !b.isName && gap[0] != '.' && a.value != b.value}
+	case c.digits == 2 && a.isShort() && (b.isShort() || b.isName) && (gap[0] != '.' || a.digits+b.digits == 4):
+		m = moment{year: 2000 + c.value, month: b.value, day: a.value, gap: gap[0], swappable: !b.isName, lacksCentury: true}
 	default:
 		return m, false
 	}

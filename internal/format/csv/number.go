@@ -1,16 +1,22 @@
 package csv
 
-import "bytes"
+import (
+	"bytes"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
 
 // numeral is what a number's text shows beside its value.
 type numeral uint8
 
 const (
-	hasFraction  numeral = 1 << iota // or an exponent
-	hasMarkGroup                     // thousands, set off by whichever of point and comma is not the decimal mark
-	hasGapGroup                      // thousands, set off by a space or an apostrophe
-	hasLongMinus                     // U+2212
-	hasPadding                       // a zero that only a code would start with
+	hasFraction    numeral = 1 << iota // or an exponent
+	hasMarkGroup                       // thousands, set off by whichever of point and comma is not the decimal mark
+	hasGapGroup                        // thousands, set off by a space or an apostrophe
+	hasWideText                        // the minus U+2212, or full-width digits
+	hasLedgerMinus                     // brackets around it, or a minus after it
+	hasPadding                         // a zero that only a code would start with
 )
 
 var groupGaps = [][]byte{[]byte(" "), []byte("\u00a0"), []byte("\u202f"), []byte("'"), []byte("’")}
@@ -35,8 +41,8 @@ func cutSign(text []byte) (sign, rest []byte) {
 // appendPlainNumber rewrites a number that has the given decimal mark, and perhaps groups of thousands, as CAST reads it.
 func appendPlainNumber(out, text []byte, mark byte) (plain []byte, shows numeral, ok bool) {
 	sign, text := cutSign(text)
-	if rest, found := bytes.CutPrefix(text, []byte("−")); found && sign == nil {
-		sign, text, shows = []byte("-"), rest, hasLongMinus
+	if len(text) > 1 && (!isDigit(text[0]) || !isDigit(text[len(text)-1])) {
+		sign, text, shows = cutOddSign(sign, text)
 	}
 	whole, text := cutDigits(text)
 	out = append(append(out, sign...), whole...)
@@ -64,6 +70,44 @@ func appendPlainNumber(out, text []byte, mark byte) (plain []byte, shows numeral
 		}
 	}
 	return out, shows, len(text) == 0 && len(whole)+len(fraction) > 0
+}
+
+var minus = []byte("-")
+
+// cutOddSign goes on from cutSign, for what ledgers and East Asian keyboards write.
+func cutOddSign(sign, text []byte) (_, rest []byte, shows numeral) {
+	const startsFullWidth = 0xef
+	if bytes.IndexByte(text, startsFullWidth) >= 0 {
+		if text, shows = width.Fold.Bytes(text), hasWideText; sign == nil {
+			sign, text = cutSign(text)
+		}
+	}
+	switch last := len(text) - 1; {
+	case sign != nil || last < 1:
+	case bytes.HasPrefix(text, []byte("−")):
+		return minus, text[len("−"):], hasWideText
+	case text[0] == '(' && text[last] == ')':
+		return minus, text[1:last], shows | hasLedgerMinus
+	case text[last] == '-':
+		return minus, text[:last], shows | hasLedgerMinus
+	}
+	return sign, text, shows
+}
+
+// unitOf returns the currency sign, percent sign or word beside a number, if text is such a pair.
+func unitOf(text []byte) []byte {
+	isSign := func(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) }
+	_, text = cutSign(text)
+	if number := bytes.TrimLeftFunc(text, isSign); len(number) < len(text) && isNumber(number) {
+		return text[:len(text)-len(number)]
+	}
+	if number := bytes.TrimRightFunc(text, isSign); len(number) < len(text) && isNumber(bytes.TrimSpace(number)) {
+		return text[len(number):]
+	}
+	if gap := bytes.LastIndexByte(text, ' '); gap > 0 && isNumber(text[:gap]) && !isNumber(text[gap:]) {
+		return text[gap+1:]
+	}
+	return nil
 }
 
 // groupGap returns what text starts with, if that can set off thousands.

@@ -214,7 +214,7 @@ func (p *parser) date(text []byte) (int32, bool) {
 	if days, ok := textual.ParseDate(text); ok {
 		return days, true
 	}
-	if m, ok := parseMoment(textual.Trim(text)); ok {
+	if m, ok := parseMoment(textual.Trim(text)); ok && !m.lacksCentury {
 		return m.days(p.order)
 	}
 	return 0, false
@@ -232,7 +232,7 @@ func (p *parser) timestamp(text []byte) (int64, bool) {
 	}
 	m, spelled := parseMoment(textual.Trim(text))
 	days, ok := m.days(p.order)
-	if ok = ok && spelled; ok {
+	if ok = ok && spelled && !m.lacksCentury; ok {
 		p.buffer, ok = appendPlainTimestamp(p.buffer[:0], days, m.clock)
 	}
 	if !ok {

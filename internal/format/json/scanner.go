@@ -1,6 +1,7 @@
 package json
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -314,11 +315,17 @@ func (s *scanner) skip(at int) int {
 	return at
 }
 
-// cause returns err with the character that was met, if that helps.
+// cause returns err with what was met, if that helps.
 func (s *scanner) cause() error {
-	if _, ok := errors.AsType[expected](s.err); ok {
-		found, _ := utf8.DecodeRune(s.data[s.errAt:])
-		return fmt.Errorf("%w, not %q", s.err, found)
+	if _, ok := errors.AsType[expected](s.err); !ok {
+		return s.err
 	}
-	return s.err
+	found, _ := utf8.DecodeRune(s.data[s.errAt:])
+	hint := hints[found]
+	if (found == '}' || found == ']') && bytes.HasSuffix(bytes.TrimSpace(s.data[:s.errAt]), []byte(",")) {
+		hint = ": JSON allows no comma after the last item"
+	}
+	return fmt.Errorf("%w, not %q%s", s.err, found, hint)
 }
+
+var hints = map[rune]string{'/': ": JSON has no comments", '#': ": JSON has no comments", '`': ": is it a Markdown fence?"}

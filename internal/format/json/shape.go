@@ -109,6 +109,9 @@ func (s *shape) dataType(path string, w warn) types.Type {
 	if t.Kind == types.KindDouble && s.seen&sawManyDigits != 0 {
 		w(path, "it is a double, which rounds its longest integers: to keep them, make it a decimal or a string with the option Schema")
 	}
+	if t.Kind == types.KindString && (s.seen&(sawBoolean|sawLong|sawDouble|sawObject) != 0 || s.element != nil || s.huge.IsNumeric()) {
+		w(path, "its values are of several types, so it keeps them as text: convert it with try_cast or from_json")
+	}
 	if s.seen&sawTwice != 0 {
 		w(path, "an object has its key twice, and the last value counts")
 	}
