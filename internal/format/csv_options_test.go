@@ -99,6 +99,7 @@ func TestEscapeFormulas(t *testing.T) {
 	if got, want := d.written(t, dfio.CSV, dfio.EscapeFormulas()), "'=name\n'=1+1\n'+1\n'-1\n'@a\n\"'\tx\"\n\"' =1,2\"\n'＝1\na=b\n\"\"\n"; got != want {
 		t.Errorf("got %q", got)
 	}
+	wantError(t, d.write(dfio.CSV(filepath.Join(t.TempDir(), "out"), dfio.EscapeFormulas(), dfio.Escape(`\`))), "INVALID_OPTIONS", "EscapeFormulas")
 	if got := longs(-1).written(t, dfio.CSV, dfio.EscapeFormulas()); got != "n\n-1\n" {
 		t.Errorf("got %q", got)
 	}

@@ -105,6 +105,7 @@ func TestJSONValues(t *testing.T) {
 		{`{"a":[{"x":1}],"a":[{"y":"z"},null]}`, "a:array<struct<x:bigint,y:string>> [{NULL, z}, NULL]", "twice", nil},
 		{`{"e":"trade","E":12}{"E":13}`, "E0:bigint,e1:string 12|trade 13|NULL", "differ only in case", nil},
 		{`{"e":"trade","E":12}{"E":13,"e":"x"}`, "e:string trade x", "", with(dfio.Schema("e string"))},
+		{`{"e":1,"E":{}}`, "E0:string,e1:bigint {}|1", "differ only in case", nil},
 		{`{"s":"\ud83d\ude00\ud800\n\/"}`, "s:string 😀\ufffd\n/", "", nil},
 		{`{"d":"03/04/2024","t":"03/04/2024 05:06","s":"x"}`, "d:date,s:string,t:timestamp 2024-04-03|x|2024-04-03 05:06:00", "",
 			with(dfio.DateFormat("dd/MM/yyyy"), dfio.TimestampFormat("dd/MM/yyyy HH:mm"))},
@@ -124,6 +125,7 @@ func TestJSONParseModes(t *testing.T) {
 		{content, `a:int,b:array<int>,_corrupt_record:string 1|[1]|NULL NULL|NULL|{"a":2,"c":[1, NULL|NULL|5 3|NULL|{"a":3,"b":[1,"x"]} 4|NULL|NULL`, "rows=3",
 			with(permissive, dfio.Schema("a int, b array<int>, _corrupt_record string"))},
 		{content, "a:int,b:array<int> 1|[1] 4|NULL", "rows=3", with(drop, dfio.Schema("a int, b array<int>"))},
+		{"{\"a\":1}\n\x00\x00{\"a\":\n{\"a\":2}", "a:bigint 1 2", "rows=1", with(drop)},
 		{"[\n{\"a\":1},\nnull,\n{\"a\":2}]", "a:bigint 1 2", "line 3, column 1: a row must be an object", with(drop)},
 	})
 }

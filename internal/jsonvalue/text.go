@@ -27,11 +27,19 @@ func appendEscape(dst []byte, r rune) []byte {
 	return textual.AppendHex(append(dst, '\\', 'u'), byte(r>>8), byte(r))
 }
 
+var mayNeedEscape = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c == '"' || c == '\\' || c >= 0xF0
+	}
+	return table
+}()
+
 func appendQuoted(dst, text []byte, mode escaping) []byte {
 	dst = append(dst, '"')
 	start := 0
 	for i, c := range text {
 		switch {
+		case !mayNeedEscape[c]:
 		case c < ' ' || c == '"' || c == '\\':
 			dst, start = appendEscape(append(dst, text[start:i]...), rune(c)), i+1
 		case c >= 0xF0 && mode == astral:

@@ -34,6 +34,9 @@ func NewWriter(env *action.Env, path string, options files.Options, fields []typ
 	if w.sep = cmp.Or(w.sep, ","); strings.Contains(w.null, w.sep) {
 		return nil, errs.New("INVALID_OPTIONS", "NullValue(%q) cannot have the separator in it", w.null)
 	}
+	if w.escapesFormulas && (w.quote != '"' || w.escape != '"') {
+		return nil, errs.New("INVALID_OPTIONS", "EscapeFormulas cannot go with Quote or Escape: a spreadsheet would divide the text into other cells")
+	}
 	if w.codec, err = textfile.CodecOf(path, options); err != nil {
 		return nil, err
 	}

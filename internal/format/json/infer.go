@@ -25,7 +25,7 @@ func (t *table) infer() error {
 	if count > maxFields {
 		return t.files[0].Listed.Failed(errFields)
 	}
-	keyed, ok := jsonvalue.Inference{KeepEmptyName: true}.Finish(types.Struct(root.fields("", func(column, doubt string) {
+	keyed, ok := inference.Finish(types.Struct(root.fields("", func(column, doubt string) {
 		t.env.Logger.Warn("a JSON column is in doubt: "+doubt, "file", path, "column", column)
 	})...))
 	if !ok {
@@ -95,7 +95,7 @@ func (s *surveyor) value(of *shape, at int) int {
 	kind, end := s.word(at)
 	if kind == wordInteger && end-at > exactDigits {
 		of.seen |= sawManyDigits
-		if t := (jsonvalue.Inference{}).NumberType(s.data[at:end]); t.Kind != types.KindLong {
+		if t := inference.NumberType(s.data[at:end]); t.Kind != types.KindLong {
 			of.huge = jsonvalue.Merge(of.huge, t)
 			return end
 		}

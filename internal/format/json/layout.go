@@ -24,6 +24,9 @@ func (f *file) readLayout(multiline *bool) error {
 	if err != nil {
 		return err
 	}
+	if zero := bytes.IndexByte(head, 0); zero == 0 || zero == 1 {
+		return f.MalformedLine(0, "", textfile.ErrEncoding)
+	}
 	text := bytes.TrimLeft(head, textfile.ByteOrderMark+" \t\r\n")
 	firstLine := text
 	if i := bytes.IndexAny(text, "\r\n"); i >= 0 {
@@ -37,7 +40,7 @@ func (f *file) readLayout(multiline *bool) error {
 	case len(firstLine) == len(text):
 		f.multiline = int64(len(head)) < f.Size() && (isArray || asLines.rows > 1) // One long line is many chunks.
 	case asLines.failed:
-		f.multiline = !asWhole.failed || asWhole.rows > asLines.rows || len(bytes.Trim(firstLine, "[{ \t")) == 0
+		f.multiline = asWhole.rows > asLines.rows || !asWhole.failed && (isArray || asLines.rows == 0) || len(bytes.Trim(firstLine, "[{ \t")) == 0
 	}
 	if f.multiline && isArray {
 		f.recordDepth = 1

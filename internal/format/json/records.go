@@ -93,7 +93,7 @@ func (r *records) faultAt(at int, cause error) func() error {
 // canResume reports whether there is a sure place to go on from after the syntax error.
 func (r *records) canResume() bool {
 	_, isLimit := errors.AsType[limitError](r.err)
-	return !r.multiline && !isLimit && !errors.Is(r.err, textfile.ErrEncoding) && (r.ending != endOfRoom || r.errAt < len(r.data))
+	return !r.multiline && !isLimit && (r.ending != endOfRoom || r.errAt < len(r.data))
 }
 
 // resume makes the rest of the line the current record.

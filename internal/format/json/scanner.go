@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/gleed/gleed/internal/builtin/kit"
-	"github.com/gleed/gleed/internal/format/textfile"
 	"github.com/gleed/gleed/internal/jsonvalue"
 )
 
@@ -65,18 +64,10 @@ type scanner struct {
 }
 
 func (s *scanner) fail(at int, err error) int {
-	if _, isLimit := err.(limitError); !isLimit && s.err == nil { //nolint:errorlint // Causes are never wrapped here.
-		switch {
-		case at >= len(s.data):
-			err = errEnd
-		case s.data[at] == 0:
-			err = textfile.ErrEncoding
-		case isLineEnd(s.data[at]) && err != errControl: //nolint:errorlint // As above.
-			err = errLineEnd
-		}
-	}
 	if s.err == nil {
-		s.err, s.errAt = err, min(at, len(s.data))
+		if s.err, s.errAt = err, min(at, len(s.data)); at >= len(s.data) {
+			s.err = errEnd
+		}
 	}
 	return len(s.data)
 }
@@ -176,9 +167,10 @@ func (s *scanner) unescape(at int) int {
 	}
 	const length = len(`\u0000`)
 	r, ok := s.codeUnit(at)
-	if !ok && len(s.data)-at < length {
-		return s.fail(len(s.data), errEscape)
-	} else if !ok {
+	if !ok {
+		if len(s.data)-at < length && !bytes.ContainsAny(s.data[at:], "\"\r\n") {
+			at = len(s.data)
+		}
 		return s.fail(at, errEscape)
 	}
 	if at += length; utf16.IsSurrogate(r) {
@@ -321,6 +313,9 @@ func (s *scanner) cause() error {
 		return s.err
 	}
 	found, _ := utf8.DecodeRune(s.data[s.errAt:])
+	if isLineEnd(s.data[s.errAt]) {
+		return errLineEnd
+	}
 	hint := hints[found]
 	if (found == '}' || found == ']') && bytes.HasSuffix(bytes.TrimSpace(s.data[:s.errAt]), []byte(",")) {
 		hint = ": JSON allows no comma after the last item"

@@ -87,6 +87,8 @@ func (s *shape) merge(other *shape, count *int) {
 	}
 }
 
+var inference = jsonvalue.Inference{KeepEmptyName: true}
+
 // warn gets a doubt about the field at a path.
 type warn func(path, doubt string)
 
@@ -139,6 +141,9 @@ func (s *shape) fields(path string, w warn) (fields []types.Field) {
 			w(strings.TrimPrefix(path+"."+lower, "."), "the keys "+strings.Join(names, " and ")+" differ only in case, so each name gets its position added")
 			for _, name := range names {
 				add(name, &m.spellings[name].shape)
+				if _, isKept := inference.Finish(fields[len(fields)-1].Type); !isKept {
+					fields[len(fields)-1].Type = types.String // If it were dropped, its values would go to the other key's field.
+				}
 			}
 			continue
 		}

@@ -35,7 +35,7 @@ func plainText(env *action.Env, listed files.File, charset encoding.Encoding) (f
 	switch extension := strings.ToLower(filepath.Ext(listed.Path)); extension {
 	case gzipExtension:
 		if stream, err = gzip.NewReader(stream); err != nil {
-			return listed, err
+			return listed, fmt.Errorf("it does not start as gzip does: %w", err)
 		}
 	case zstdExtension:
 		decoder, err := zstd.NewReader(stream, zstd.WithDecoderConcurrency(1))
