@@ -191,6 +191,7 @@ func TestMalformedJSON(t *testing.T) {
 		{"{}\n{\"a\":{\"b\":300}}", "line 2, column 11: 300 cannot be read as tinyint for a.b", dfio.Schema("a struct<b:tinyint>")},
 		{`{"a":` + strings.Repeat("[", 1<<20), "limit of 300 levels", permissive},
 		{manyKeys(70_000, "{\"%d\":1}\n"), "limit of 65536 different keys", nil},
+		{`{"a":[` + manyKeys(4200, `{"%d":true},`) + "{}]}", "limit of 16777216 nulls", nil},
 	} {
 		path := put(t, t.TempDir(), "a.json", c.content)
 		wantError(t, tryRead(dfio.JSON(path, c.option)), "MALFORMED_RECORD_IN_PARSING", path, c.want)

@@ -25,6 +25,12 @@ func TestOverwritingTheTextThatIsRead(t *testing.T) {
 	}
 }
 
+func TestJSONFromAReaderIntoPartitions(t *testing.T) {
+	d, path := read(t, dfio.JSON("in.json", dfio.Reader(strings.NewReader(arrayJSON)))), filepath.Join(t.TempDir(), "out")
+	must(t, d.write(dfio.JSON(path, dfio.PartitionBy("name"), dfio.Compression("gzip"))))
+	read(t, dfio.JSON(path)).want(t, d.lines()...)
+}
+
 func drawJSON(t *rapid.T, depth int, isObject bool) string {
 	items := make([]string, rapid.IntRange(0, 3).Draw(t, "items"))
 	switch kind := rapid.IntRange(0, 3).Draw(t, "kind"); {

@@ -98,8 +98,8 @@ func (g *guess) decideNumber(usual int, sep string) (v verdict) {
 		v.Type = types.Double
 	case shows&hasLedgerMinus != 0 && shows&hasMarkGroup == 0:
 		v.Type, v.doubt = types.String, "its brackets or last dashes may or may not be minus signs, so it stays text: if they are, make it a number with the option Schema"
-	case usual != i && (shows&hasGapGroup != 0 || i == comma):
-		v.Type = types.String // It may be 555 123 456 or 192.168.100.200.
+	case usual < 0 && shows&hasGapGroup != 0, usual != i && i == comma:
+		v.Type, v.doubt = types.String, "its groups of digits may be thousands, or codes such as 555 123 456, so it stays text: if they are thousands, give the option DecimalMark"
 	case g.seen&sawLong != 0:
 		v.Type = types.Long
 	default:

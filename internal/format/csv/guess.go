@@ -142,7 +142,11 @@ func isMostly(r *rows, column int, is func([]byte) bool) bool {
 // spoilerOfNumbers takes a value that is no number, and returns "" if the column is plainly text.
 func spoilerOfNumbers(r *rows, column int, text []byte) string {
 	if isMostly(r, column, isNumber) {
-		return fmt.Sprintf("it holds numbers but also %.40q, so it stays text: if that means null, give it as the option NullValue", text)
+		remedy := "if that means null, give it as the option NullValue"
+		if r.start == r.file.start && bytes.Equal(text, r.text(r.cell(0, column))) {
+			remedy += "; if the header has two rows, give the option SkipRows"
+		}
+		return fmt.Sprintf("it holds numbers but also %.40q, so it stays text: %s", text, remedy)
 	}
 	if unit := unitOf(text); unit != nil && isMostly(r, column, func(other []byte) bool { return bytes.Equal(unitOf(other), unit) }) {
 		return fmt.Sprintf("its numbers have the unit %.20q, so it stays text: take that off with replace, and cast it", unit)

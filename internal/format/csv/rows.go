@@ -99,7 +99,9 @@ func (r *rows) ragged(row []cell, from int, cause error) error {
 	width, at := len(r.file.names), r.at
 	switch {
 	case cause == nil:
-		return r.fault(from, min(len(row), width), func() error { return fmt.Errorf("the row has %d fields, not %d", len(row), width) })
+		return r.fault(from, min(len(row), width), func() error {
+			return fmt.Errorf("the row has %d fields, not %d: %.60q", len(row), width, textual.Trim(r.data[from:at]))
+		})
 	case !r.canResume(cause):
 		return r.file.malformed(r.start+int64(at), len(row), cause)
 	}

@@ -114,8 +114,8 @@ func (d *decoder) describe(m misfit) error {
 }
 
 func (d *decoder) null(t *target) {
-	if d.padding += t.width; d.padding > maxValues {
-		d.fail(d.start, errValues)
+	if d.padding += t.width; d.padding > maxNulls {
+		d.fail(d.start, errNulls)
 		return
 	}
 	t.out.AppendNull()

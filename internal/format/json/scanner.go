@@ -19,7 +19,7 @@ const (
 	maxRecordBytes = 256 << 20
 	maxDepth       = 300
 	maxFields      = 1 << 16
-	maxValues      = 1 << 26
+	maxNulls       = 1 << 24
 )
 
 // limitError is fatal in every parse mode.
@@ -31,7 +31,7 @@ const (
 	errLong   limitError = "the record is longer than the limit of 256 MiB"
 	errDeep   limitError = "values are nested deeper than the limit of 300 levels"
 	errFields limitError = "there are more than the limit of 65536 different keys: if keys are data, read their object as a map with the option Schema"
-	errValues limitError = "the record makes more than the limit of 67108864 values: if keys are data, read their object as a map with the option Schema"
+	errNulls  limitError = "the record makes more than the limit of 16777216 nulls: if keys are data, read their object as a map with the option Schema"
 )
 
 var (
