@@ -209,7 +209,7 @@ func (p *parser) interval(text []byte) (int64, bool) { return textual.ParseInter
 func (p *parser) date(text []byte) (int32, bool) {
 	if p.byPattern {
 		wall, ok := p.patterned.ParseWall(p.Date, textual.Trim(text))
-		return int32(calendar.DayOf(wall)), ok
+		return calendar.DayOf(wall), ok
 	}
 	if days, ok := textual.ParseDate(text); ok {
 		return days, true

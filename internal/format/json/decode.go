@@ -187,7 +187,8 @@ func (d *decoder) appendWord(t *target, at int) (end int, ok bool) {
 
 func (d *decoder) object(t *target, at int) int {
 	row, filled, failures := t.out.Len, 0, d.failures
-	k, more := &t.keys.start, false
+	k := &t.keys.start
+	var more bool
 	for at, more = d.enter(at, '}'); more; at, more = d.more(at, '}') {
 		if k, at = t.keys.read(&d.scanner, at, k); k == nil {
 			break
@@ -222,7 +223,8 @@ func (d *decoder) object(t *target, at int) int {
 // list reads an array or a map.
 func (d *decoder) list(t *target, at int) int {
 	const toCloser = ']' - '['
-	closer, item, failures, more := d.data[at]+toCloser, t.children[0], d.failures, false
+	closer, item, failures := d.data[at]+toCloser, t.children[0], d.failures
+	var more bool
 	for at, more = d.enter(at, closer); more && d.err == nil; at, more = d.more(at, closer) {
 		if t.kind == types.KindArray {
 			at = d.value(item, at)

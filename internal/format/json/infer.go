@@ -85,7 +85,8 @@ func (s *surveyor) value(of *shape, at int) int {
 	case c == '{':
 		return s.object(of, at)
 	case c == '[':
-		element, more := of.elements(), false
+		element := of.elements()
+		var more bool
 		for at, more = s.enter(at, ']'); more; at, more = s.more(at, ']') {
 			at = s.value(element, at)
 		}
@@ -121,7 +122,8 @@ func (s *surveyor) object(of *shape, at int) int {
 		of.seen |= sawObject
 		of.keys.meaning = func(name string) *spelling { return of.spelling(name, &s.fields) }
 	}
-	k, more := &of.keys.start, false
+	k := &of.keys.start
+	var more bool
 	for at, more = s.enter(at, '}'); more; at, more = s.more(at, '}') {
 		if k, at = of.keys.read(&s.scanner, at, k); k == nil {
 			break
