@@ -22,6 +22,8 @@ type Env struct {
 	Logger *slog.Logger
 	// Start is what current_timestamp returns.
 	Start time.Time
+	// Session ends when the session is closed, and identifies it. Outside a session, it is Ctx.
+	Session context.Context
 	// OnSessionClose is OnClose for what later actions use too. Outside a session, it is OnClose.
 	OnSessionClose func(cleanup func() error)
 	Stats
@@ -38,7 +40,7 @@ type Env struct {
 func New(ctx context.Context, values settings.Values, logger *slog.Logger, budget *memory.Budget) *Env {
 	e := &Env{Values: values, Logger: logger, Start: time.Now(), cancelled: ctx.Done(), lasting: new(Lasting), budget: budget}
 	e.Ctx, e.cancel = context.WithCancelCause(ctx)
-	e.OnSessionClose = e.OnClose
+	e.Session, e.OnSessionClose = e.Ctx, e.OnClose
 	return e
 }
 

@@ -32,7 +32,7 @@ func (l *Lasting) Sweep() (err error) {
 
 // InSession ties the action to a session, whose owner calls Sweep once lifetime has ended.
 func (e *Env) InSession(lifetime context.Context, lasting *Lasting) {
-	e.lasting = lasting
+	e.Session, e.lasting = lifetime, lasting
 	e.OnSessionClose = func(cleanup func() error) {
 		lasting.mutex.Lock()
 		defer lasting.mutex.Unlock()

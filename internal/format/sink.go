@@ -43,7 +43,7 @@ func (s sink) Begin(env *action.Env, schema []types.Field) (plan.Write, error) {
 	if err != nil {
 		return nil, err
 	}
-	writer, err := newWriter(env, s.path, s.options, split.Data)
+	writer, err := newWriter(env, files.Redact(s.path), s.options, split.Data)
 	if err != nil {
 		return nil, err
 	}

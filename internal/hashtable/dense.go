@@ -60,7 +60,7 @@ func newDense[T signed](keys []T, nulls []bool, ids []int32) *Dense {
 	if span <= arraySpread*rows+smallArray {
 		d.numbers = make([]int32, int(d.cells))
 	} else {
-		d.numbers = make([]int32, d.mark(ids) + 1)
+		d.numbers = make([]int32, d.mark(ids)+1)
 		d.places(ids)
 	}
 	for i, place := range ids {
@@ -84,7 +84,7 @@ func cellsOf[T signed](d *Dense, cells []int32, keys []T) {
 
 // mark makes the blocks, and returns how many cells have a key.
 func (d *Dense) mark(cells []int32) int {
-	d.blocks = make([]block, int(d.cells/32 + 1))
+	d.blocks = make([]block, int(d.cells/32+1))
 	for _, cell := range cells {
 		d.blocks[cell>>5].marks |= 1 << (cell & 31)
 	}

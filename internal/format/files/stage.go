@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	stagePrefix = ".gleed-staging-"
+	// StagePrefix starts the name of the hidden folder in which a write gathers its files.
+	StagePrefix = ".gleed-staging-"
 	// keepNote is in a staging folder for as long as that may hold the only copy of some old data.
 	keepNote = "KEEP.txt"
 	// syncBytes bounds what a file's last sync has to do.
@@ -93,7 +94,7 @@ func (s *stage) Begin(found Presence) error {
 		home = existingAncestor(s.target)
 	}
 	s.sweep(home)
-	s.folder = filepath.Join(home, stagePrefix+newID())
+	s.folder = filepath.Join(home, StagePrefix+newID())
 	// The outer folder keeps the data private until it has the permissions of what it replaces.
 	if err := os.Mkdir(s.folder, 0o700); err != nil {
 		return err
@@ -119,7 +120,7 @@ func existingAncestor(path string) string {
 func (s *stage) sweep(home string) {
 	entries, _ := os.ReadDir(home)
 	for _, entry := range entries {
-		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), stagePrefix) {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), StagePrefix) {
 			continue
 		}
 		folder := filepath.Join(home, entry.Name())
@@ -142,7 +143,7 @@ func (s *stage) removeIfDead(folder string) {
 		return
 	}
 	// Should the owner be alive on a host that does not share locks, it now fails instead of committing what is left.
-	if dead := filepath.Join(filepath.Dir(folder), stagePrefix+newID()); os.Rename(folder, dead) == nil {
+	if dead := filepath.Join(filepath.Dir(folder), StagePrefix+newID()); os.Rename(folder, dead) == nil {
 		_ = os.RemoveAll(dead)
 	}
 }

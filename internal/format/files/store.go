@@ -3,8 +3,6 @@ package files
 import (
 	"io"
 	"io/fs"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/gleed/gleed/internal/action"
@@ -30,9 +28,13 @@ type Info struct {
 	Type     fs.FileMode // the type bits, so 0 for a regular file
 	Size     int64
 	Modified time.Time
+	// Remote says that each read is a request over a network.
+	Remote bool
 }
 
-func infoOf(info fs.FileInfo) Info { return Info{info.Mode().Type(), info.Size(), info.ModTime()} }
+func infoOf(info fs.FileInfo) Info {
+	return Info{Type: info.Mode().Type(), Size: info.Size(), Modified: info.ModTime()}
+}
 
 // Handle is an open file. ReadAt may be called concurrently, and gives no error when it fills its buffer.
 type Handle interface {
@@ -40,51 +42,36 @@ type Handle interface {
 	io.Closer
 }
 
+// Span is a range of a file's bytes.
+type Span struct{ Offset, Size int64 }
+
+// End returns the offset after the span.
+func (s Span) End() int64 { return s.Offset + s.Size }
+
+// Prefetch tells a remote file's handle what will be read next, so that it fetches just that, in few requests and at
+// the same time. It replaces what was said before, and no read may be in progress.
+func Prefetch(in io.ReaderAt, spans ...Span) error {
+	if remote, ok := in.(interface{ Prefetch([]Span) error }); ok {
+		return remote.Prefetch(spans)
+	}
+	return nil
+}
+
 // Origin gives an action a store that the user supplied in place of the local files.
 type Origin func(*action.Env) (Store, error)
 
 // locate returns the store of a path, and its name there. origin may be nil.
 func locate(env *action.Env, origin Origin, path string) (Store, string, error) {
-	if origin == nil || path == "" {
-		return local{}, path, checkPath(path)
+	switch {
+	case path == "":
+		return nil, "", errEmptyPath
+	case origin != nil:
+		store, err := origin(env)
+		return store, Redact(path), File{Path: Redact(path)}.Failed(err)
+	case schemeOf(path) != "":
+		return openURL(env, path)
 	}
-	store, err := origin(env)
-	return store, Redact(path), File{Path: Redact(path)}.Failed(err)
+	return local{}, path, nil
 }
 
-func checkPath(path string) error {
-	if path == "" {
-		return errs.New("INVALID_EMPTY_LOCATION", "the path is empty")
-	}
-	if scheme := schemeOf(path); scheme != "" {
-		return errs.New("UNSUPPORTED_FEATURE", "%s:// paths are not supported: give a local path", scheme)
-	}
-	return nil
-}
-
-// schemeOf returns "" unless the path is a URL.
-func schemeOf(path string) string {
-	if scheme, _, isURL := strings.Cut(path, "://"); isURL && len(scheme) > 1 && !strings.Contains(scheme, "/") {
-		return scheme
-	}
-	return ""
-}
-
-// queryStart tells a URL's parameters from a glob's question mark.
-var queryStart = regexp.MustCompile(`\?[\w.-]+=`)
-
-// Redact returns a path for messages: a URL loses its parameters and user, which may be secret.
-func Redact(path string) string {
-	scheme := schemeOf(path)
-	if scheme == "" {
-		return path
-	}
-	rest := path[len(scheme+"://"):]
-	if at := queryStart.FindStringIndex(rest); at != nil {
-		rest = rest[:at[0]]
-	}
-	if host, _, _ := strings.Cut(rest, "/"); strings.ContainsAny(host, ":@") {
-		rest = rest[strings.Index(rest, "@")+1:] // A secret key may itself have a slash.
-	}
-	return scheme + "://" + rest
-}
+var errEmptyPath = errs.New("INVALID_EMPTY_LOCATION", "the path is empty")

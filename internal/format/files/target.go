@@ -49,8 +49,12 @@ type Part interface {
 
 // NewTarget returns the target of a write to a path.
 func NewTarget(env *action.Env, path string, save Save) (Target, error) {
-	if err := checkPath(path); err != nil {
+	store, name, err := locate(env, nil, path)
+	if err != nil {
 		return nil, err
+	}
+	if bucket, ok := store.(Bucket); ok {
+		return bucket.Target(name, save), nil
 	}
 	return newStage(env, path, save)
 }

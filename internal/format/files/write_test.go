@@ -192,7 +192,7 @@ func TestEveryStepOfACommitLeavesWholeData(t *testing.T) {
 			return nil
 		})
 		must(t, j.run(t.Context()))
-		if state := check(); !slices.Equal(state, after) || strings.Contains(fmt.Sprint(tree(t, parent)), stagePrefix) {
+		if state := check(); !slices.Equal(state, after) || strings.Contains(fmt.Sprint(tree(t, parent)), StagePrefix) {
 			t.Errorf("the write ended with %v", tree(t, parent))
 		}
 	})
@@ -235,7 +235,7 @@ func TestOldDataOutlastsAFailedUndo(t *testing.T) {
 			}
 			return nil
 		})
-		if err := j.run(t.Context()); err == nil || !strings.Contains(err.Error(), "old data may be in "+filepath.Join(j.path, stagePrefix)) {
+		if err := j.run(t.Context()); err == nil || !strings.Contains(err.Error(), "old data may be in "+filepath.Join(j.path, StagePrefix)) {
 			t.Errorf("got %v", err)
 		}
 		must(t, job{path: j.path, mode: Append, text: "x", folders: []string{"a=9/b=9"}}.run(t.Context()))
@@ -367,10 +367,10 @@ func TestOnlyDeadStagingFoldersAreSwept(t *testing.T) {
 	must(t, lock.Close())
 	live, err := job{path: filepath.Join(parent, "live"), mode: Overwrite, text: "live", folders: []string{""}}.begin(newEnv(t.Context()))
 	must(t, err)
-	must(t, os.MkdirAll(filepath.Join(parent, stagePrefix+"dead", "new"), 0o777))
+	must(t, os.MkdirAll(filepath.Join(parent, StagePrefix+"dead", "new"), 0o777))
 	must(t, job{path: filepath.Join(parent, "next"), mode: Overwrite}.run(t.Context()))
 	must(t, live.Commit())
-	if all := tree(t, parent); contents(all, "live") != "[live]" || strings.Contains(fmt.Sprint(all), stagePrefix) {
+	if all := tree(t, parent); contents(all, "live") != "[live]" || strings.Contains(fmt.Sprint(all), StagePrefix) {
 		t.Errorf("got %v", all)
 	}
 }

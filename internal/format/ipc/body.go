@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/gleed/gleed/internal/format/files"
 )
 
 const (
@@ -23,13 +25,10 @@ const (
 
 var errBufferSize = errors.New("a buffer is larger than the limit of 2 GiB")
 
-// span is a range of a file's bytes.
-type span struct{ offset, size int64 }
-
 // part returns bytes from to to of s, as far as it has them.
-func (s span) part(from, to int64) span {
-	from = min(max(from, 0), s.size)
-	return span{s.offset + from, min(max(to, from), s.size) - from}
+func part(s files.Span, from, to int64) files.Span {
+	from = min(max(from, 0), s.Size)
+	return files.Span{Offset: s.Offset + from, Size: min(max(to, from), s.Size) - from}
 }
 
 // decompressor serves one worker. It starts no goroutine, and so needs no closing.

@@ -37,6 +37,8 @@ type file struct {
 	fields  []*field
 	columns []types.Field
 	batches []block
+	// hasFooter lets a read go straight to its buffers. A stream is gone through to find them, in whole blocks.
+	hasFooter bool
 	// rows is exact for a stream, and a guess for a file of many small batches.
 	rows int64
 	// positions has, for each column of the table, its place in columns, or -1.
@@ -90,16 +92,20 @@ func index(env *action.Env, listed files.File) (_ *file, err error) {
 	}
 	defer func() { _ = in.Close() }()
 	f := &file{File: listed}
+	if err := files.Prefetch(in, files.Span{Size: prefixBytes}); err != nil {
+		return nil, err
+	}
 	head, err := f.read(in, 0, min(prefixBytes, f.Size))
 	switch {
 	case err != nil:
 		return nil, err
 	case strings.HasPrefix(string(head), magic):
+		f.hasFooter = true
 		return f, f.indexFile(in)
 	case strings.HasPrefix(string(head), "FEA1"):
 		return nil, errors.New("it is Feather version 1, which is not Arrow IPC: save it again as version 2")
 	}
-	return f, f.indexStream(env, in)
+	return f, f.indexStream(env)
 }
 
 func (f *file) read(in io.ReaderAt, offset, size int64) ([]byte, error) {
@@ -177,7 +183,12 @@ func (f *file) next(in io.ReaderAt, offset int64) (m message, err error) {
 	return m, f.check(m)
 }
 
-func (f *file) indexStream(env *action.Env, in io.ReaderAt) error {
+func (f *file) indexStream(env *action.Env) error {
+	in, err := f.Open() // anew, so that it reads ahead
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.Close() }()
 	m, err := f.next(in, 0)
 	if err == nil && m.kind() != ipc.MessageSchema || errors.Is(err, io.EOF) {
 		err = errors.New("it does not start with a schema")

@@ -12,6 +12,7 @@ import (
 	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gleed/gleed/internal/arrowconv"
+	"github.com/gleed/gleed/internal/format/files"
 	"github.com/gleed/gleed/internal/memory"
 )
 
@@ -58,14 +59,14 @@ func (l *loader) release() {
 	l.held = 0
 }
 
-func (l *loader) buffer(m message, s span) (*arrowmemory.Buffer, error) {
-	if err := l.hold(s.size); err != nil {
+func (l *loader) buffer(m message, s files.Span) (*arrowmemory.Buffer, error) {
+	if err := l.hold(s.Size); err != nil {
 		return nil, err
 	}
-	data := make([]byte, s.size)
+	data := make([]byte, s.Size)
 	var err error
-	if s.size > 0 {
-		_, err = l.in.ReadAt(data, s.offset)
+	if s.Size > 0 {
+		_, err = l.in.ReadAt(data, s.Offset)
 		if batch := m.batch(); err == nil && batch.has(batchCompression) {
 			data, err = l.codecs.decompress(batch.table(batchCompression).byte(compressionCodec), data, l.hold)
 		}
@@ -107,15 +108,15 @@ func (l *loader) rows(m message, n node, from, to int64) (*array.Data, error) {
 		case spec.Kind == arrow.KindAlwaysNull, i == 0 && n.nulls == 0:
 			continue
 		case spec.Kind == arrow.KindBitmap:
-			s = s.part(from/8, bitutil.BytesForBits(to))
+			s = part(s, from/8, bitutil.BytesForBits(to))
 		case spec.Kind == arrow.KindVarWidth && specs[1].ByteWidth == arrow.Int32SizeBytes:
-			s = s.part(rebase(arrow.GetData[int32](buffers[1].Bytes())))
+			s = rebase(s, arrow.GetData[int32](buffers[1].Bytes()))
 		case spec.Kind == arrow.KindVarWidth:
-			s = s.part(rebase(arrow.GetData[int64](buffers[1].Bytes())))
+			s = rebase(s, arrow.GetData[int64](buffers[1].Bytes()))
 		case i+1 < len(specs): // offsets
-			s = s.part(from*width, (to+1)*width)
+			s = part(s, from*width, (to+1)*width)
 		default:
-			s = s.part(from*width, to*width)
+			s = part(s, from*width, to*width)
 		}
 		if buffers[i], err = l.buffer(m, s); err != nil {
 			return nil, err
@@ -127,8 +128,8 @@ func (l *loader) rows(m message, n node, from, to int64) (*array.Data, error) {
 	return l.assemble(m, n, buffers, nil)
 }
 
-// rebase moves offsets so that the first is 0, and returns the range that they had.
-func rebase[T int32 | int64](offsets []T) (from, to int64) {
+// rebase moves offsets so that the first is 0, and returns the part of the text that they span.
+func rebase[T int32 | int64](text files.Span, offsets []T) files.Span {
 	first, last := offsets[0], offsets[len(offsets)-1]
 	if first < 0 {
 		panic("an offset is negative")
@@ -136,7 +137,7 @@ func rebase[T int32 | int64](offsets []T) (from, to int64) {
 	for i := range offsets {
 		offsets[i] -= first
 	}
-	return int64(first), int64(last)
+	return part(text, int64(first), int64(last))
 }
 
 func (l *loader) assemble(m message, n node, buffers []*arrowmemory.Buffer, children []arrow.ArrayData) (*array.Data, error) {

@@ -56,6 +56,9 @@ func (s *scanner) read(index int, emit expr.Emit) error {
 	defer func() { _ = in.Close() }()
 	defer s.release()
 	s.open(m.file, in)
+	if err := s.prefetch(m); err != nil {
+		return m.file.Failed(err)
+	}
 	for _, b := range m.blocks {
 		rows, err := s.load(b, m.from, m.to)
 		if err != nil {
@@ -77,6 +80,33 @@ func (s *scanner) read(index int, emit expr.Emit) error {
 	return nil
 }
 
+// prefetch asks for small batches whole, and for the metadata of a large one.
+func (s *scanner) prefetch(m morsel) error {
+	if !m.file.Remote || !m.file.hasFooter {
+		return nil
+	}
+	spans := make([]files.Span, len(m.blocks))
+	for i, b := range m.blocks {
+		if spans[i] = (files.Span{Offset: b.offset, Size: b.metadataSize}); len(m.blocks) > 1 {
+			spans[i].Size += b.bodySize
+		}
+	}
+	return files.Prefetch(s.in, spans...)
+}
+
+func (s *scanner) prefetchBuffers(nodes []node) error {
+	if !s.file.Remote || !s.file.hasFooter {
+		return nil
+	}
+	var spans []files.Span
+	for _, column := range s.columns {
+		if position := s.file.positions[column]; position >= 0 {
+			spans = nodes[position].appendSpans(spans)
+		}
+	}
+	return files.Prefetch(s.in, spans...)
+}
+
 // load fills arrays, and returns their length.
 func (s *scanner) load(b block, from, to int) (rows int, err error) {
 	defer guard(&err)
@@ -85,6 +115,9 @@ func (s *scanner) load(b block, from, to int) (rows int, err error) {
 		return 0, err
 	}
 	nodes, err := nodesOf(m, s.file.fields)
+	if err == nil && to == 0 {
+		err = s.prefetchBuffers(nodes)
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -35,7 +35,7 @@ func NewWriter(env *action.Env, path string, options files.Options, fields []typ
 	}
 	w := &writer{
 		schema: arrowconv.Schema(fields, env.Zone), codec: codec,
-		isStream: options.SingleFile && strings.EqualFold(filepath.Ext(files.Redact(path)), ".arrows"),
+		isStream: options.SingleFile && strings.EqualFold(filepath.Ext(path), ".arrows"),
 	}
 	payload := ipc.GetSchemaPayload(w.schema, arrowmemory.NewGoAllocator())
 	var encoded bytes.Buffer
@@ -44,7 +44,7 @@ func NewWriter(env *action.Env, path string, options files.Options, fields []typ
 	}
 	w.schemaMessage = encoded.Bytes()
 	if _, _, err := readSchema(w.schemaTable()); err != nil {
-		return nil, errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "%s could not be read back: %w", files.Redact(path), err)
+		return nil, errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "%s could not be read back: %w", path, err)
 	}
 	return w, nil
 }

@@ -14,6 +14,7 @@ const (
 	encryptedMagic = "PARE"
 	trailerBytes   = 4 + len(magic)
 	maxFooterBytes = 256 << 20
+	footerGuess    = 64 << 10
 )
 
 var (
@@ -40,6 +41,9 @@ func readFooter(listed files.File) (*file, error) {
 		return nil, err
 	}
 	defer func() { _ = in.Close() }()
+	if err := files.Prefetch(in, files.Span{Offset: max(listed.Size-footerGuess, 0), Size: min(listed.Size, footerGuess)}); err != nil {
+		return nil, err
+	}
 	var trailer [trailerBytes]byte
 	if _, err := in.ReadAt(trailer[:], listed.Size-int64(trailerBytes)); err != nil {
 		return nil, err

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/format/files"
@@ -81,6 +83,15 @@ func (s *scanner) read(index int, emit expr.Emit) error {
 func (s *scanner) open(in io.ReaderAt, m morsel) (err error) {
 	defer errs.Recover(&err)
 	s.active = s.file.leavesOf(s.active[:0], s.columns)
+	if s.file.Remote {
+		chunks := lo.Map(s.active, func(i, _ int) files.Span {
+			chunk := m.group.Columns[i].Chunk
+			return files.Span{Offset: startOf(chunk), Size: chunk.CompressedSize}
+		})
+		if err := files.Prefetch(in, chunks...); err != nil {
+			return err
+		}
+	}
 	for _, i := range s.active {
 		for len(s.leaves) <= i {
 			s.leaves = append(s.leaves, nil)

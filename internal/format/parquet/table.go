@@ -131,8 +131,8 @@ func (t *table) Scan(columns []int, filters []plan.Filter) (plan.Scan, error) {
 	nested := slices.ContainsFunc(columns, func(column int) bool { return t.fields[column].Type.IsNested() })
 	for _, m := range whole {
 		parts := max(min(m.to/minSplitRows, int64(fewMorsels/len(whole))), 1)
-		if nested {
-			parts = 1 // A page of a nested column does not say how many rows it has.
+		if nested || m.file.Remote {
+			parts = 1 // A page of a nested column does not say how many rows it has, and each part would fetch whole chunks.
 		}
 		for size := (m.to-1)/parts + 1; m.from < m.group.Rows; m.from = m.to {
 			m.to = m.from + min(size, m.group.Rows-m.from)

@@ -1,0 +1,27 @@
+package dataframe_test
+
+import (
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	dfio "github.com/gleed/gleed/io"
+)
+
+func TestCloudSDKsAreLinkedOnlyOnRequest(t *testing.T) {
+	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".", "../io").Output()
+	check(t, err)
+	if !strings.Contains(string(output), "internal/format/files") {
+		t.Fatalf("go list gave:\n%s", output)
+	}
+	if found := regexp.MustCompile(`(?m)^(gocloud\.dev|cloud\.google\.com|github\.com/(aws|Azure)/|google\.golang\.org/grpc).*`).Find(output); found != nil {
+		t.Errorf("package dataframe or io links %s", found)
+	}
+}
+
+func TestURLSaysWhatToImport(t *testing.T) {
+	s := newSession(t)
+	expectError(t, failure(t, s.Read(dfio.CSV("s3://bucket/a.csv"))), "UNSUPPORTED_FEATURE", `_ "github.com/gleed/gleed/io/cloud"`)
+	expectError(t, s.Range(0, 1).Write(t.Context(), dfio.CSV("s3://bucket/a")), "UNSUPPORTED_FEATURE", "io/cloud")
+}
