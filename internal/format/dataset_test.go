@@ -147,7 +147,7 @@ func TestOldDataStaysUntilCommit(t *testing.T) {
 }
 
 func TestOverwriteSparesOtherFolders(t *testing.T) {
-	for _, name := range []string{"main.go", "photos/a.csv", ".git/HEAD", "k=1/notes.txt", "package.json", "k=1/src/part-0.csv"} {
+	for _, name := range []string{"main.go", "photos/a.csv", ".git/HEAD", "k=1/notes.txt", "package.json", "part-1.mp4", "202403_1.jpg", "k=1/src/part-0.csv"} {
 		folder := t.TempDir()
 		kept := put(t, folder, name, "precious")
 		wantError(t, longs(1).write(dfio.Parquet(folder, dfio.Mode(dfio.Overwrite))), "TASK_WRITE_FAILED", "no part of a dataset")

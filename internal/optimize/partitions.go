@@ -11,6 +11,9 @@ import (
 	"github.com/gleed/gleed/internal/plan"
 )
 
+// maxInlined bounds the projections and definitions that a term is followed through, since each may double its size.
+const maxInlined = 6
+
 // prunePartitions decides the terms that read only partition columns for whole files, and drops the files that fail.
 func prunePartitions(env *action.Env, n logical.Node) logical.Node {
 	return logical.Rewrite(n, func(n logical.Node) logical.Node {
@@ -25,7 +28,7 @@ func prunePartitions(env *action.Env, n logical.Node) logical.Node {
 				break
 			}
 			var decided bool
-			if input, decided = pruneBy(env, input, term); !decided {
+			if input, decided = pruneBy(env, input, term, maxInlined); !decided {
 				staying = append(staying, term)
 			}
 		}
@@ -34,7 +37,7 @@ func prunePartitions(env *action.Env, n logical.Node) logical.Node {
 }
 
 // pruneBy returns n without the files that the term rules out, and whether it holds for all the rows that are left.
-func pruneBy(env *action.Env, n logical.Node, term expr.Expr) (_ logical.Node, decided bool) {
+func pruneBy(env *action.Env, n logical.Node, term expr.Expr, budget int) (_ logical.Node, decided bool) {
 	switch n := n.(type) {
 	case *logical.Scan:
 		return pruneScan(env, n, term)
@@ -42,39 +45,22 @@ func pruneBy(env *action.Env, n logical.Node, term expr.Expr) (_ logical.Node, d
 		if slices.ContainsFunc(n.Terms, func(e expr.Expr) bool { return expr.Has(e, expr.Nondeterministic) }) {
 			break
 		}
-		input, decided := pruneBy(env, n.Input, term)
+		input, decided := pruneBy(env, n.Input, term, budget)
 		return &logical.Filter{Input: input, Terms: n.Terms}, decided
 	case *logical.Project:
-		if !readsKeyedScan(n) || slices.ContainsFunc(n.Definitions, isNondeterministic) {
+		if budget <= 0 || slices.ContainsFunc(n.Definitions, isNondeterministic) {
 			break
 		}
+		for _, d := range slices.Backward(n.Definitions) {
+			if budget > 0 && (logical.Set{d.Column: true}).Touches(term) {
+				term, budget = expr.Substitute(term, map[*expr.Column]expr.Expr{d.Column: d.Expr}), budget-1
+			}
+		}
 		project := *n
-		project.Input, decided = pruneBy(env, n.Input, inlined(term, n.Definitions))
+		project.Input, decided = pruneBy(env, n.Input, term, budget-1)
 		return &project, decided
 	}
 	return n, false
-}
-
-func readsKeyedScan(n logical.Node) bool {
-	switch n := n.(type) {
-	case *logical.Project, *logical.Filter:
-		return readsKeyedScan(logical.Inputs(n)[0])
-	case *logical.Scan:
-		_, keyed := n.Table.(plan.Keyed)
-		return keyed
-	}
-	return false
-}
-
-// inlined writes out the definitions that the term uses. It stops at a few, since each may double its size.
-func inlined(term expr.Expr, definitions []logical.Definition) expr.Expr {
-	left := 4
-	for _, d := range slices.Backward(definitions) {
-		if left > 0 && logical.SetOf([]*expr.Column{d.Column}).Touches(term) {
-			term, left = expr.Substitute(term, map[*expr.Column]expr.Expr{d.Column: d.Expr}), left-1
-		}
-	}
-	return term
 }
 
 func pruneScan(env *action.Env, n *logical.Scan, term expr.Expr) (_ logical.Node, decided bool) {

@@ -92,7 +92,7 @@ func FoldersOf(names []string) []string {
 
 // These match what Gleed, Spark and their peers put in a dataset's folder.
 var (
-	dataName = regexp.MustCompile(`(?i)^(part-\d.*|\d{6}_\d+.*|_SUCCESS|_metadata|_common_metadata|_(started|committed)_\d+|\.DS_Store|\..*\.crc|` +
+	dataName = regexp.MustCompile(`(?i)^(part-([mr]-)?\d{5}.*|\d{6}_\d+|_SUCCESS|_metadata|_common_metadata|_(started|committed)_\d+|\.DS_Store|\..*\.crc|` +
 		`.*\.(parquet|parq|pq|csv|tsv|jsonl|ndjson|arrows?|feather)(\.gz|\.zst)?|)$`)
 	workFolder = regexp.MustCompile(`^(_temporary$|\.spark-staging-|` + regexp.QuoteMeta(StagePrefix) + `)`)
 	// A name such as package.json counts as data only to a write of JSON.

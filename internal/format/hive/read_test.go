@@ -73,8 +73,8 @@ func TestSchemaDecides(t *testing.T) {
 	frametest.WantTypes(t, df, "x double, y int, M int")
 	frametest.Want(t, df, "1 2024 1; 1 2024 12")
 	frametest.Want(t, s.Read(dfio.CSV(root, dfio.Schema("y string"))), "2024 01; 2024 12")
-	frametest.WantError(t, s.Read(dfio.CSV(root, dfio.Schema("x int, y tinyint"))), "INVALID_PARTITION_VALUE", `"y"`, "2024")
-	frametest.WantError(t, s.Read(dfio.Parquet(root, dfio.Schema("x int, y array<int>"))), "INVALID_PARTITION_COLUMN_DATA_TYPE")
+	_ = frametest.WantError(t, s.Read(dfio.CSV(root, dfio.Schema("x int, y tinyint"))), "INVALID_PARTITION_VALUE", `"y"`, "2024")
+	_ = frametest.WantError(t, s.Read(dfio.Parquet(root, dfio.Schema("x int, y array<int>"))), "INVALID_PARTITION_COLUMN_DATA_TYPE")
 }
 
 func TestFolderWinsOverFile(t *testing.T) {
@@ -90,10 +90,10 @@ func TestConflictingLayouts(t *testing.T) {
 	s := frametest.Session(t)
 	for _, folders := range [][]string{{"a=1", "b=1"}, {"a=1", "a=2/b=1"}, {"a=1/b=1", "b=1/a=1"}, {".", "a=1"}} {
 		root := inFolders(t, folders...)
-		frametest.WantError(t, s.Read(dfio.CSV(root)), "CONFLICTING_PARTITION_COLUMN_NAMES",
+		_ = frametest.WantError(t, s.Read(dfio.CSV(root)), "CONFLICTING_PARTITION_COLUMN_NAMES",
 			filepath.Join(root, folders[0], "a.csv"), filepath.Join(root, folders[1], "a.csv"))
 	}
-	frametest.WantError(t, s.Read(dfio.CSV(inFolders(t, "a=1/A=2"))), "COLUMN_ALREADY_EXISTS")
+	_ = frametest.WantError(t, s.Read(dfio.CSV(inFolders(t, "a=1/A=2"))), "COLUMN_ALREADY_EXISTS")
 	frametest.Want(t, s.Read(dfio.CSV(inFolders(t, "_id=1", "_temporary/_id=2", ".hidden=3"))), "1 1")
 }
 
@@ -105,8 +105,8 @@ func TestPartsOfADataset(t *testing.T) {
 	frametest.Want(t, s.Read(dfio.CSV(at("y=[12]/*/*.csv"), dfio.BasePath(root+"/"))), "1 1 1; 1 1 2; 1 2 3")
 	frametest.Want(t, s.Read(dfio.CSV(at("y=3"), dfio.Paths(at("y=2/m=3/a.csv")), dfio.BasePath(root))), "1 3 4; 1 2 3")
 	frametest.Want(t, s.Read(dfio.CSV(at("y=3"), dfio.Paths(at("y=2")), dfio.Paths(at("y=1")))), "1 4; 1 3; 1 1; 1 2")
-	frametest.WantError(t, s.Read(dfio.CSV(root, dfio.Paths(at("y=9")))), "PATH_NOT_FOUND", "y=9")
-	frametest.WantError(t, s.Read(dfio.CSV(at("y=1"), dfio.BasePath(at("y=2")))), "is not under BasePath")
+	_ = frametest.WantError(t, s.Read(dfio.CSV(root, dfio.Paths(at("y=9")))), "PATH_NOT_FOUND", "y=9")
+	_ = frametest.WantError(t, s.Read(dfio.CSV(at("y=1"), dfio.BasePath(at("y=2")))), "is not under BasePath")
 	frametest.Want(t, s.Read(dfio.CSV(root)).Where(F.Expr("m = 3")).SelectExpr("input_file_name()"), at("y=2/m=3/a.csv"))
 	fsys := fstest.MapFS{"d/k=1/a.csv": {Data: []byte("x\n5\n")}, "d/k=2/a.csv": {Data: []byte("x\n6\n")}}
 	frametest.Want(t, s.Read(dfio.CSV("d/k=2", dfio.FS(fsys), dfio.BasePath("d"))), "6 2")
@@ -119,12 +119,12 @@ func TestLaterActionsKeepTheColumns(t *testing.T) {
 	put(t, root, "k=2/a.csv", "x\n7\n")
 	frametest.Want(t, df, "1 1; 7 2")
 	put(t, root, "k=two/a.csv", "x\n7\n")
-	frametest.WantError(t, df, "INVALID_PARTITION_VALUE", "k=two")
+	_ = frametest.WantError(t, df, "INVALID_PARTITION_VALUE", "k=two")
 	must(t, os.RemoveAll(root))
 	must(t, os.Mkdir(root, 0o777))
 	frametest.Want(t, df.Where(F.Expr("k = 1")), "")
 	put(t, root, "a.csv", "x\n7\n")
-	frametest.WantError(t, df, `is not partitioned by "k"`)
+	_ = frametest.WantError(t, df, `is not partitioned by "k"`)
 }
 
 // withBrokenPartition returns a frame whose schema is known, and whose partition k=0 can no longer be opened.
@@ -134,7 +134,7 @@ func withBrokenPartition(t *testing.T, s *dataframe.Session) *dataframe.DataFram
 	df := s.Read(dfio.Parquet(root))
 	frametest.WantTypes(t, df, "id bigint, k int")
 	put(t, root, "k=0/broken.parquet", "not Parquet at all")
-	frametest.WantError(t, df, "broken.parquet")
+	_ = frametest.WantError(t, df, "broken.parquet")
 	frametest.Want(t, s.Read(dfio.Parquet(root, dfio.Schema("id long"))).Where(F.Expr("k = 3")), "3 3")
 	return df
 }
@@ -171,6 +171,6 @@ func TestPruningChangesNoResult(t *testing.T) {
 		} {
 			frametest.Want(t, df.Where(F.Expr(condition)), want)
 		}
-		frametest.WantError(t, df.Where(F.Expr("2 / k = 1")), "DIVIDE_BY_ZERO")
+		_ = frametest.WantError(t, df.Where(F.Expr("2 / k = 1")), "DIVIDE_BY_ZERO")
 	}
 }

@@ -63,7 +63,7 @@ func TestValuesStayInsideTheTarget(t *testing.T) {
 	to := dfio.Parquet(root, dfio.PartitionBy("k"), dfio.Mode(dfio.Overwrite))
 	must(t, frametest.Column(s, "k string", "", nil, "a/b:c").SelectExpr("1", "k").Write(t.Context(), to))
 	err := frametest.Column(s, "k string", "a", strings.Repeat("z/", 70)).SelectExpr("1", "k").Write(t.Context(), to)
-	frametest.Failure(t, err, "INVALID_PARTITION_VALUE", `"k"`, "255")
+	_ = frametest.Failure(t, err, "INVALID_PARTITION_VALUE", `"k"`, "255")
 	wantFiles(t, parent, "d/_SUCCESS d/k=__HIVE_DEFAULT_PARTITION__ d/k=a%2Fb%3Ac")
 }
 
@@ -87,10 +87,10 @@ func TestBadPartitionBy(t *testing.T) {
 		"needs PartitionBy":                  {dfio.Mode(dfio.OverwritePartitions)},
 		"Paths does not apply":               {dfio.Paths("x")},
 	} {
-		frametest.Failure(t, df.Write(t.Context(), dfio.Parquet(filepath.Join(parent, "d"), opts...)), phrase)
+		_ = frametest.Failure(t, df.Write(t.Context(), dfio.Parquet(filepath.Join(parent, "d"), opts...)), phrase)
 	}
-	frametest.Failure(t, df.SelectExpr("id").Write(t.Context(), dfio.Parquet(parent, dfio.PartitionBy("id"))), "ALL_PARTITION_COLUMNS_NOT_ALLOWED")
-	frametest.WantError(t, frametest.Session(t).Read(dfio.Parquet(parent, dfio.PartitionBy("id"))), "PartitionBy does not apply")
+	_ = frametest.Failure(t, df.SelectExpr("id").Write(t.Context(), dfio.Parquet(parent, dfio.PartitionBy("id"))), "ALL_PARTITION_COLUMNS_NOT_ALLOWED")
+	_ = frametest.WantError(t, frametest.Session(t).Read(dfio.Parquet(parent, dfio.PartitionBy("id"))), "PartitionBy does not apply")
 	wantFiles(t, parent, "")
 }
 
@@ -119,7 +119,7 @@ func TestOverwritePartitions(t *testing.T) {
 	must(t, write(dfio.Overwrite, []any{2, 2, "z"}))
 	must(t, write(dfio.Append, []any{0, 1, "z"}))
 	put(t, root, "a=1/b=z/.notes", "precious")
-	frametest.Failure(t, write(dfio.Overwrite, []any{3, 1, "z"}), "a=1/b=z/.notes", "no part of a dataset")
+	_ = frametest.Failure(t, write(dfio.Overwrite, []any{3, 1, "z"}), "a=1/b=z/.notes", "no part of a dataset")
 	must(t, write(dfio.Overwrite, []any{3, 1, "x y"}))
 	frametest.Want(t, s.Read(dfio.CSV(root)), "3 1 x y; 0 1 z; 0 1 z; 2 2 z")
 	wantFiles(t, root, "_SUCCESS a=1/b=x%20y a=1/b=z/.notes a=1/b=z/0.csv a=1/b=z a=2/b=z")
@@ -132,10 +132,10 @@ func TestAppendMustFit(t *testing.T) {
 		return s.Range(0, 1).SelectExpr(columns...).Write(t.Context(), to)
 	}
 	must(t, write(dfio.Parquet(root, byK...), "1 AS k", "1 AS v"))
-	frametest.Failure(t, write(dfio.Parquet(root, byK...), "1 AS k", "'a' AS v"), "INCOMPATIBLE_DATA_FOR_TABLE", `"v" is int`, "string")
-	frametest.Failure(t, write(dfio.CSV(root, byK...), "1 AS k", "1 AS v"), "csv files cannot join")
-	frametest.Failure(t, write(dfio.Parquet(root, dfio.Mode(dfio.Append)), "1 AS k", "1 AS v"), "partitioned by [k], and this write by []")
-	frametest.Failure(t, write(dfio.Parquet(root, dfio.Mode(dfio.OverwritePartitions), dfio.PartitionBy("k", "v")), "1 AS k", "1 AS v", "id"), "by [k, v]")
+	_ = frametest.Failure(t, write(dfio.Parquet(root, byK...), "1 AS k", "'a' AS v"), "INCOMPATIBLE_DATA_FOR_TABLE", `"v" is int`, "string")
+	_ = frametest.Failure(t, write(dfio.CSV(root, byK...), "1 AS k", "1 AS v"), "csv files cannot join")
+	_ = frametest.Failure(t, write(dfio.Parquet(root, dfio.Mode(dfio.Append)), "1 AS k", "1 AS v"), "partitioned by [k], and this write by []")
+	_ = frametest.Failure(t, write(dfio.Parquet(root, dfio.Mode(dfio.OverwritePartitions), dfio.PartitionBy("k", "v")), "1 AS k", "1 AS v", "id"), "by [k, v]")
 	must(t, write(dfio.Parquet(root, byK...), "2 AS K", "3000000000 AS V", "'new' AS w"))
 	frametest.Want(t, s.Read(dfio.Parquet(root)), "1 <nil> 1; 3000000000 new 2")
 }
