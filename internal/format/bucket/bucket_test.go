@@ -155,7 +155,7 @@ func TestOnlyWhatIsNeededIsFetched(t *testing.T) {
 	}
 }
 
-var errInjected = errors.New(`Put "https://user:hunter2@host/key?sig=hunter2": injected`)
+var errInjected = errors.New(`put "https://user:hunter2@host/key?sig=hunter2": injected`)
 
 // faults are the ways in which a write can go wrong. due counts down to the change at which it does.
 var faults = map[string]func(due int64, apply func() error, cancel func()) error{
