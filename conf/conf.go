@@ -38,14 +38,19 @@ const (
 	MemoryLimit = settings.MemoryLimit
 	// Threads (GOMAXPROCS) is the number of workers in an action.
 	Threads = settings.Threads
+	// SparkExecutable (the running program) is the file that a cluster's executors run for Go functions.
+	SparkExecutable = settings.Executable
+	// SparkPythonVersion (found by a trial job) is the executors' version of Python, such as "3.12".
+	SparkPythonVersion = settings.PythonVersion
 )
 
 // Conf is a session's configuration. It is safe for concurrent use. An action uses the values that it saw when
 // it started.
 type Conf settings.Store
 
-// Set takes a Go value or Spark's text for it ("true", "64", "512MB"). A bad value is an error, and so is a
-// spark.sql.* or gleed.* key that is not implemented. Other spark.* keys are ignored with a warning.
+// Set takes a Go value or Spark's text for it ("true", "64", "512MB"). A bad value is an error. A cluster gets every
+// spark.* key. The embedded engine refuses a spark.sql.* or gleed.* key that it does not implement, and ignores other
+// spark.* keys with a warning.
 func (c *Conf) Set(key string, value any) error {
 	text := fmt.Sprint(value)
 	if number, ok := value.(float64); ok {

@@ -121,7 +121,7 @@ func (df *DataFrame) RandomSplit(weights []float64, seed ...int64) []*DataFrame 
 			splits[i] = df.fail("INVALID_PARAMETER_VALUE", "the weights of RandomSplit must not be negative or all zero, but are %v", weights)
 			continue
 		}
-		splits[i] = df.derive(&plan.Sample{Unary: df.input(), Lower: below / total, Upper: (below + weight) / total, Seed: chosen})
+		splits[i] = df.derive(&plan.Sample{Unary: df.input(), Lower: below / total, Upper: (below + weight) / total, Seed: chosen, Split: true})
 		below += weight
 	}
 	return splits

@@ -59,7 +59,11 @@ type options struct {
 	logger     *slog.Logger
 	onProgress func(context.Context, Progress)
 	onProfile  func(context.Context, *Profile)
+	cluster    session.Backend
 }
+
+// UseCluster implements session.Options.
+func (o *options) UseCluster(backend session.Backend) { o.cluster = backend }
 
 // WithConf sets a key of package conf.
 func WithConf(key string, value any) Option {
@@ -92,12 +96,15 @@ func NewSession(opts ...Option) (*Session, error) {
 		s.options.logger = slog.Default()
 	}
 	s.settings = settings.NewStore(s.options.logger)
+	s.settings.OnCluster = s.options.cluster != nil
 	for _, set := range s.options.conf {
 		if err := set(s.Conf()); err != nil {
 			return nil, err
 		}
 	}
-	s.backend = engine.New(s.budget)
+	if s.backend = s.options.cluster; s.backend == nil {
+		s.backend = engine.New(s.budget)
+	}
 	s.lifetime, s.end = context.WithCancel(context.Background())
 	return s, nil
 }

@@ -17,8 +17,8 @@ const module = "github.com/gleed/gleed/"
 // A name stands for its sub-packages too, unless they are listed.
 var layers = strings.Fields(`
 	examples internal/bench internal/conformance internal/reference internal/frametest
-	io/cloud dataframe groupby pandasudf udf functions functions/window io conf
-	internal/engine internal/session internal/render internal/physical internal/optimize internal/analyze internal/sql
+	io/cloud dataframe/spark dataframe groupby pandasudf udf functions functions/window io conf
+	internal/connect internal/engine internal/session internal/render internal/physical internal/optimize internal/analyze internal/sql
 	internal/grouping internal/userfunc internal/series internal/argument internal/format
 	internal/arrowconv internal/gofunc internal/sqlrows internal/memtable internal/exec internal/spill internal/logical internal/builtin
 	internal/jsonvalue internal/builtin/kit internal/datepattern internal/regex internal/sparkhash internal/coerce internal/decimal internal/textual

@@ -69,8 +69,13 @@ func makeChannels() []channel {
 }
 
 // generate writes the transactions, which all cores make, and the channels.
-func generate(ctx context.Context, s *dataframe.Session, c config) error {
-	err := s.Range(0, c.rows).
+func generate(ctx context.Context, c config, opts ...dataframe.Option) error {
+	s, err := dataframe.NewSession(opts...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = s.Close() }()
+	err = s.Range(0, c.rows).
 		MapInBatches(func(ids []struct{ ID int64 }) []transaction {
 			made := make([]transaction, len(ids))
 			for i, row := range ids {

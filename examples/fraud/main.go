@@ -6,6 +6,8 @@
 //
 // The transactions are Parquet with the columns customer_id, account_no, channel_id, status, amount and memo.
 // The channels are CSV with channel_id and risk.
+//
+// With -cluster sc://host:15002 it runs on Spark, whose machines must see the same paths.
 package main
 
 import (
@@ -20,20 +22,24 @@ import (
 	"time"
 
 	"github.com/gleed/gleed/dataframe"
+	"github.com/gleed/gleed/dataframe/spark"
 	F "github.com/gleed/gleed/functions"
 	dfio "github.com/gleed/gleed/io"
 )
 
 type config struct {
-	transactions, channels, out string
-	rows                        int64
+	transactions, channels, out, cluster string
+	rows                                 int64
 }
 
 func main() {
+	spark.Serve(score, mask, addZ)
+
 	var c config
 	flag.StringVar(&c.transactions, "transactions", "", "Parquet file or folder of transactions (default: made up)")
 	flag.StringVar(&c.channels, "channels", "", "CSV file of channels (default: made up)")
 	flag.StringVar(&c.out, "out", filepath.Join(os.TempDir(), "gleed-fraud-report"), "folder for the report, which is overwritten")
+	flag.StringVar(&c.cluster, "cluster", "", "Spark Connect URL (default: the embedded engine)")
 	flag.Int64Var(&c.rows, "rows", 3_000_000, "number of transactions to make up")
 	flag.Parse()
 
@@ -45,11 +51,18 @@ func main() {
 	}
 }
 
+func open(ctx context.Context, cluster string, opts ...dataframe.Option) (*dataframe.Session, error) {
+	if cluster == "" {
+		return dataframe.NewSession(opts...)
+	}
+	return spark.Connect(ctx, cluster, opts...)
+}
+
 func run(ctx context.Context, c config, out io.Writer, opts ...dataframe.Option) (err error) {
 	if (c.transactions == "") != (c.channels == "") {
 		return errors.New("give both -transactions and -channels, or neither")
 	}
-	s, err := dataframe.NewSession(opts...)
+	s, err := open(ctx, c.cluster, opts...)
 	if err != nil {
 		return err
 	}
@@ -63,7 +76,7 @@ func run(ctx context.Context, c config, out io.Writer, opts ...dataframe.Option)
 		defer func() { _ = os.RemoveAll(dir) }()
 		c.transactions, c.channels = filepath.Join(dir, "transactions"), filepath.Join(dir, "channels.csv")
 		_, _ = fmt.Fprintf(out, "Making up %d transactions.\n", c.rows)
-		if err := generate(ctx, s, c); err != nil {
+		if err := generate(ctx, c, opts...); err != nil {
 			return err
 		}
 	}

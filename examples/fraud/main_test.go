@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gleed/gleed/dataframe"
+	"github.com/gleed/gleed/dataframe/spark"
 	dfio "github.com/gleed/gleed/io"
 )
 
@@ -56,11 +58,26 @@ func byLoop(rows int64) map[int64]suspect {
 	return report
 }
 
-func TestReportEqualsAPlainLoop(t *testing.T) {
+func TestMain(m *testing.M) {
+	spark.Serve(score, mask, addZ)
+	os.Exit(m.Run())
+}
+
+func TestReportEqualsAPlainLoop(t *testing.T) { checkReport(t, "") }
+
+func TestReportOnAClusterEqualsAPlainLoop(t *testing.T) {
+	cluster := os.Getenv("GLEED_SPARK")
+	if cluster == "" {
+		t.Skip("GLEED_SPARK does not name a Spark Connect server on this machine, such as the one that .ci/spark starts")
+	}
+	checkReport(t, cluster)
+}
+
+func checkReport(t *testing.T, cluster string) {
 	const rows = 300_000
 	out := filepath.Join(t.TempDir(), "report")
 	var printed strings.Builder
-	if err := run(t.Context(), config{rows: rows, out: out}, &printed); err != nil {
+	if err := run(t.Context(), config{rows: rows, out: out, cluster: cluster}, &printed); err != nil {
 		t.Fatal(err)
 	}
 	if !strings.Contains(printed.String(), "|customer_id|") || !strings.Contains(printed.String(), "only showing top 10 rows") {
@@ -91,15 +108,12 @@ func TestReportEqualsAPlainLoop(t *testing.T) {
 
 func TestUsersOwnFiles(t *testing.T) {
 	dir := t.TempDir()
-	c := config{filepath.Join(dir, "tx"), filepath.Join(dir, "channels.csv"), filepath.Join(dir, "report"), 500}
+	c := config{filepath.Join(dir, "tx"), filepath.Join(dir, "channels.csv"), filepath.Join(dir, "report"), "", 500}
 	var printed strings.Builder
 	if err := run(t.Context(), c, &printed); err == nil || !strings.Contains(err.Error(), c.transactions) {
 		t.Errorf("a missing file gave %v", err)
 	}
-	s, err := dataframe.NewSession()
-	if err == nil {
-		err = generate(t.Context(), s, c)
-	}
+	err := generate(t.Context(), c)
 	if err == nil {
 		err = run(t.Context(), c, &printed)
 	}

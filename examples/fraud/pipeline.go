@@ -6,6 +6,7 @@ import (
 
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
+	"github.com/gleed/gleed/groupby"
 	"github.com/gleed/gleed/pandasudf"
 	"github.com/gleed/gleed/udf"
 )
@@ -31,10 +32,10 @@ var mask = udf.Func1("mask", func(account string) string {
 })
 
 // addZ gets all the rows of one customer. With a single row, z is null.
-func addZ(g pandasudf.Frame) pandasudf.Frame {
+var addZ = groupby.Func("add_z", func(g pandasudf.Frame) pandasudf.Frame {
 	scores := g.Col("score")
 	return g.With("z", scores.Sub(scores.Mean()).Div(scores.Std()))
-}
+})
 
 // suspects returns a row for each customer. It only builds a plan: nothing is read until an action runs.
 func suspects(transactions, channels *dataframe.DataFrame) *dataframe.DataFrame {

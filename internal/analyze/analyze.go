@@ -184,6 +184,8 @@ func (a *analyzer) unary(n plan.Node, in *scope) (*scope, error) {
 		return a.limit(n, in)
 	case *plan.Sample:
 		return a.sample(n, in)
+	case *plan.SQL:
+		return in, nil
 	case *plan.Deferred:
 		built, err := n.Build(&analyzed{scope: in}, in.schema(), resolvedAll(in.attributes))
 		if err != nil {

@@ -13,6 +13,9 @@ import (
 
 // Describe returns an unresolved plan as Explain prints it.
 func Describe(env *action.Env, n plan.Node) *profile.Operator {
+	if text, ok := n.(*plan.SQL); ok {
+		n = text.Input
+	}
 	name, arguments := (&namer{analyzer: &analyzer{env: env}}).line(n)
 	inputs := lo.Map(n.Inputs(), func(input plan.Node, _ int) *profile.Operator { return Describe(env, input) })
 	return &profile.Operator{Name: name, Arguments: arguments, Inputs: inputs}

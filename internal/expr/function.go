@@ -26,7 +26,12 @@ type Function struct {
 	// Bind checks and casts the arguments, and returns the resolved expression: usually a *Call of them, but any
 	// expression will do that uses each argument at most once, as an argument may be a user function.
 	Bind func(b Binder, args []Expr) (Expr, error)
+	// Code is set for a user function.
+	Code Code
 }
+
+// Code is a user's function, for a back end that must do more than bind it. It is a *userfunc.Function.
+type Code interface{ Entry() *Function }
 
 // Variadic is the MaxArgs of a function that takes any number of arguments.
 const Variadic = 1 << 30

@@ -119,6 +119,9 @@ type Stretch struct{ RowsBefore, RunsBefore, RowsAfter int32 }
 // TableFunction is users' code from rows to rows: ApplyInBatches, CoGroup or MapInBatches. It is immutable.
 type TableFunction struct {
 	Name string
+	Code Code
+	// Schema is the DDL of the result as the user gave it, or empty.
+	Schema string
 	// Bind checks the function against the columns of its one or two inputs, and the types of the keys.
 	Bind func(env *action.Env, inputs [][]types.Field, keys []types.Type) (*BoundTableFunction, error)
 }

@@ -32,6 +32,9 @@ func New(schema []types.Field, batches []*vector.Batch) *Rows {
 	return r
 }
 
+// Contents returns the schema, and the rows in runs of a moderate size.
+func (r *Rows) Contents() ([]types.Field, [][]*vector.Batch) { return r.schema, r.morsels }
+
 func (*Rows) String() string { return "LocalTableScan" }
 
 // Open implements plan.Source.

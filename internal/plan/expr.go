@@ -74,6 +74,8 @@ type Call struct {
 	IgnoreNulls bool
 	// Row is set for a struct that is written as (a, b).
 	Row bool
+	// Text is the call as it was written, if it has a modifier above and no parameter, table or user function.
+	Text string
 }
 
 // Cast is CAST or TRY_CAST.

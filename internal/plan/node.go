@@ -252,6 +252,8 @@ type Sample struct {
 	Lower, Upper    float64
 	WithReplacement bool
 	Seed            int64
+	// Split is set if other samples take the rest of the rows, so that all must see them in one order.
+	Split bool
 }
 
 // Hint advises the planner. A join hint with Params applies to the relations of those names below it.
@@ -288,6 +290,17 @@ func (n *Apply) Inputs() []Node {
 		inputs[i] = side.Input
 	}
 	return inputs
+}
+
+// SQL is a query that was written as text. Input is what that means.
+type SQL struct {
+	Unary
+	// Text is for a back end with a parser of its own. Each parameter in it is one of Values or Tables, by name.
+	Text   string
+	Values map[string]Expr
+	Tables map[string]Node
+	// CallsUser is set if the text calls a user function.
+	CallsUser bool
 }
 
 // Deferred is a relation whose plan depends on the schema of its input, such as FillNA.

@@ -19,6 +19,12 @@ type Backend interface {
 	Close() error
 }
 
+// Options is what a dataframe.Option is given.
+type Options interface {
+	// UseCluster replaces the embedded engine.
+	UseCluster(Backend)
+}
+
 // Query is an analyzed plan within one action. At most one of Partitions, Run and Write is called, once.
 type Query interface {
 	Schema() []types.Field

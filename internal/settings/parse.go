@@ -83,6 +83,8 @@ func parsePath(text string) (string, error) {
 	return text, nil
 }
 
+func parseText(text string) (string, error) { return text, nil }
+
 func parseList(text string) ([]string, error) {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' }), nil
 }

@@ -37,6 +37,10 @@ type Values struct {
 	DynamicOverwrite   bool
 	MaxPartitionBytes  int64 // of files
 	MaxRecordsPerFile  int
+	Executable         string // the program for a cluster's executors, if it is not this one
+	PythonVersion      string // of those executors, if it is known
+	// Given has the text of each key that was set. It is read-only.
+	Given map[string]string
 }
 
 // The keys. Package conf documents them.
@@ -59,6 +63,8 @@ const (
 	MaxRecordsPerFile          = "spark.sql.files.maxRecordsPerFile"
 	ExcludedRules              = "spark.sql.optimizer.excludedRules"
 	PartitionOverwriteMode     = "spark.sql.sources.partitionOverwriteMode"
+	Executable                 = "gleed.spark.executable"
+	PythonVersion              = "gleed.spark.pythonVersion"
 )
 
 // MaxPartitions is the most that a shuffle makes.
@@ -99,6 +105,8 @@ var known = map[string]setting{
 	MaxPartitionBytes:          define("128MB", parsePositiveBytes, func(v *Values) *int64 { return &v.MaxPartitionBytes }),
 	MaxRecordsPerFile:          define("0", parseWhole, func(v *Values) *int { return &v.MaxRecordsPerFile }),
 	ExcludedRules:              define("", parseList, func(v *Values) *[]string { return &v.ExcludedRules }),
+	Executable:                 define("", parseText, func(v *Values) *string { return &v.Executable }),
+	PythonVersion:              define("", parseText, func(v *Values) *string { return &v.PythonVersion }),
 	PartitionOverwriteMode:     define("STATIC", parseOverwriteMode, func(v *Values) *bool { return &v.DynamicOverwrite }),
 }
 

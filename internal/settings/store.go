@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/errs"
 )
 
@@ -15,6 +17,8 @@ type Store struct {
 	texts  map[string]string
 	values Values
 	logger *slog.Logger
+	// OnCluster, set before any use, makes it take every spark.* key.
+	OnCluster bool
 }
 
 // NewStore returns the default configuration. Warnings go to logger.
@@ -34,7 +38,7 @@ func Defaults() Values { return NewStore(nil).Values() }
 func (s *Store) Clone() *Store {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return &Store{texts: maps.Clone(s.texts), values: s.values, logger: s.logger}
+	return &Store{texts: maps.Clone(s.texts), values: s.values, logger: s.logger, OnCluster: s.OnCluster}
 }
 
 // Values returns a snapshot.
@@ -47,7 +51,7 @@ func (s *Store) Values() Values {
 // Set parses and stores a value. A bad value changes nothing.
 func (s *Store) Set(key, text string) error {
 	setting, isKnown := known[key]
-	if !isKnown {
+	if !isKnown && (!s.OnCluster || !strings.HasPrefix(key, "spark.")) {
 		if strings.HasPrefix(key, "spark.sql.") || !strings.HasPrefix(key, "spark.") {
 			return unknownKey(key)
 		}
@@ -62,7 +66,7 @@ func (s *Store) Set(key, text string) error {
 		}
 		s.values = values
 	}
-	s.texts[key] = text
+	s.texts[key], s.values.Given = text, lo.Assign(s.values.Given, map[string]string{key: text})
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -31,13 +32,19 @@ func (p *parser) call() plan.Expr {
 		return cast
 	}
 	c := &plan.Call{Name: name.text, User: p.Functions[strings.ToLower(name.text)]}
+	referencesBefore := p.references
+	if c.User != nil {
+		p.references, p.callsUser = p.references+1, true
+	}
 	p.expect("(")
 	p.arguments(c, name.key)
 	p.nullTreatment(c)
 	p.expect(")")
 	// As in Spark, a seed is fixed with the plan, so that every action on it sees the same values.
 	if required, isRandom := randomFunctions[name.key]; isRandom && len(c.Args) == required && c.User == nil {
-		c.Args = append(c.Args, literal(expr.Long(rand.Int64())))
+		seed := rand.Int64()
+		c.Args = append(c.Args, literal(expr.Long(seed)))
+		p.replace(p.at-1, fmt.Sprintf("%s%dL)", strings.Repeat(", ", min(required, 1)), seed))
 	}
 	if p.accept("WITHIN", "GROUP", "(", "ORDER", "BY") {
 		c.WithinGroup = list(p, p.sortOrder)
@@ -47,7 +54,10 @@ func (p *parser) call() plan.Expr {
 		c.Filter = p.expr()
 		p.expect(")")
 	}
-	if p.nullTreatment(c); p.sees("OVER") && (p.ahead(1).key == "(" || p.startsOperand(1)) {
+	if p.nullTreatment(c); p.references == referencesBefore && (c.IgnoreNulls || c.Filter != nil || c.WithinGroup != nil) {
+		c.Text = p.text[name.start:p.peek().start]
+	}
+	if p.sees("OVER") && (p.ahead(1).key == "(" || p.startsOperand(1)) {
 		p.next()
 		return p.over(c)
 	}

@@ -163,6 +163,9 @@ func (p *parser) table() plan.Node {
 	if parameter := p.Named[strings.ToLower(name)].Table; parameter != nil {
 		table = parameter
 	}
+	if table != nil {
+		p.useTable(name, table)
+	}
 	for _, common := range p.tables {
 		if strings.EqualFold(common.name, name) {
 			table = common.node

@@ -44,6 +44,7 @@ type parser struct {
 	parametersUsed int
 	tables         []namedTable // common table expressions, innermost last
 	windows        *windowNames // of the present SELECT
+	portable
 }
 
 type namedTable struct {
@@ -71,7 +72,7 @@ func parse[T any](text string, catalog Catalog, rule func(*parser) T) (result T,
 
 // Query parses a SELECT.
 func Query(text string, catalog Catalog) (plan.Node, error) {
-	return parse(text, catalog, (*parser).query)
+	return parse(text, catalog, func(p *parser) plan.Node { return p.withText(p.query()) })
 }
 
 // Expr parses an expression, which may have an alias. A failure is a *plan.Invalid.
@@ -200,6 +201,13 @@ func (p *parser) alias() string {
 
 // parameter parses ? or :name.
 func (p *parser) parameter() Parameter {
+	first := p.at
+	found := p.findParameter()
+	p.bindParameter(first, found)
+	return found
+}
+
+func (p *parser) findParameter() Parameter {
 	start := p.peek().start
 	if p.accept("?") {
 		if p.parametersUsed++; p.parametersUsed > len(p.Positional) {

@@ -49,12 +49,16 @@ func checkBatch(s *signature) error {
 	return checkColumns(s)
 }
 
-func (body *batchBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type, expr.Impl, error) {
-	described := body.result
-	if formOf(described) == sliceForm {
-		described = described.Elem()
+// described returns the Go type that says what one value of the result is.
+func (body *batchBody) described() reflect.Type {
+	if formOf(body.result) == sliceForm {
+		return body.result.Elem()
 	}
-	result, err := f.resultType(described)
+	return body.result
+}
+
+func (body *batchBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type, expr.Impl, error) {
+	result, err := f.resultType(body.described())
 	if err != nil {
 		return result, nil, err
 	}

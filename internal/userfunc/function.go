@@ -28,6 +28,11 @@ type Function struct {
 	err     error
 	entry   *expr.Function
 	actions *sync.Map // from an *action.Env to its *shared
+
+	// identity is shared by the functions that options and Bind make of one another.
+	identity  *byte
+	parameter reflect.Value // what Bind was given
+	unnamed   bool
 }
 
 type options struct {
@@ -51,7 +56,7 @@ type body interface {
 
 // define returns a function of the body, or one that fails with err wherever it is used.
 func define(name string, b body, err error, code ...any) *Function {
-	return Function{name: name, body: b}.derive(func(f *Function) error {
+	return Function{name: name, body: b, identity: new(byte)}.derive(func(f *Function) error {
 		for _, fn := range code {
 			f.interpreted = f.interpreted || isInterpreted(fn)
 		}
@@ -68,7 +73,7 @@ func (f Function) derive(change func(*Function) error) *Function {
 		f.err = errs.New("", "the zero udf.Function is not a function: start with udf.Func1, udf.New or pandasudf.Scalar")
 	}
 	f.actions = new(sync.Map)
-	f.entry = &expr.Function{Name: f.name, MaxArgs: expr.Variadic, Bind: f.bindCall}
+	f.entry = &expr.Function{Name: f.name, MaxArgs: expr.Variadic, Bind: f.bindCall, Code: &f}
 	if f.err == nil {
 		f.entry.MinArgs, f.entry.MaxArgs = f.body.arity()
 	}
@@ -255,7 +260,7 @@ func (f *Function) Bind(param any) *Function {
 		if !f.pure && !f.nondeterministic {
 			f.pure, f.nondeterministic = built.pure, built.nondeterministic
 		}
-		f.body, f.interpreted, f.nullOnError = built.body, built.interpreted, f.nullOnError || built.nullOnError
+		f.body, f.parameter, f.interpreted, f.nullOnError = built.body, arg, built.interpreted, f.nullOnError || built.nullOnError
 		f.returns, f.retries, f.limit = cmp.Or(f.returns, built.returns), cmp.Or(f.retries, built.retries), cmp.Or(f.limit, built.limit)
 		return nil
 	})
@@ -263,10 +268,11 @@ func (f *Function) Bind(param any) *Function {
 
 // parameter returns value as type t. A value of another type goes by way of JSON, so that 2 serves as a float64.
 func parameter(value any, t reflect.Type) (reflect.Value, error) {
-	if v := reflect.ValueOf(value); v.IsValid() && v.Type().AssignableTo(t) {
-		return v, nil
-	}
 	converted := reflect.New(t)
+	if v := reflect.ValueOf(value); v.IsValid() && v.Type().AssignableTo(t) && v.Type() != reflect.TypeFor[encodedParameter]() {
+		converted.Elem().Set(v)
+		return converted.Elem(), nil
+	}
 	text, err := json.Marshal(value)
 	if err == nil {
 		err = json.Unmarshal(text, converted.Interface())

@@ -22,18 +22,24 @@ func Generator(name string, fn any) *Function {
 	return define(name, generatorBody{b}, err, fn)
 }
 
-func (g generatorBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type, expr.Impl, error) {
-	element, err := f.resultType(g.result.Elem())
-	if err != nil {
-		return element, nil, err
-	}
-	columns := element
+// shape returns the type of the slice's elements, and a struct of the columns that they become.
+func (g generatorBody) shape(f *Function) (element, columns types.Type, err error) {
+	element, err = f.resultType(g.result.Elem())
+	columns = element
 	own, untyped := gofunc.TypeOf(g.result.Elem())
 	switch {
 	case element.Kind != types.KindStruct:
 		columns = types.Struct(types.Field{Name: "col", Type: element})
 	case len(element.Fields) == 1 && untyped == nil && own.Kind != types.KindStruct:
 		element = element.Fields[0].Type // Returns named the only column.
+	}
+	return element, columns, err
+}
+
+func (g generatorBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type, expr.Impl, error) {
+	element, columns, err := g.shape(f)
+	if err != nil {
+		return element, nil, err
 	}
 	lists, err := g.scalarOf(f, b, args, types.Array(element), "table")
 	if err != nil {

@@ -79,8 +79,9 @@ func Table(fn any, schema string, kind TableKind) *expr.TableFunction {
 	f, ok := asFunction(reflect.ValueOf(fn))
 	if !ok {
 		f = Func(goName(fn), fn)
+		f.unnamed = true
 	}
-	return &expr.TableFunction{Name: f.name, Bind: func(env *action.Env, inputs [][]types.Field, keys []types.Type) (*expr.BoundTableFunction, error) {
+	return &expr.TableFunction{Name: f.name, Code: f, Schema: schema, Bind: func(env *action.Env, inputs [][]types.Field, keys []types.Type) (*expr.BoundTableFunction, error) {
 		if f.err != nil {
 			return nil, f.err
 		}

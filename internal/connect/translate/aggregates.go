@@ -1,0 +1,125 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/connect/wire"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/types"
+)
+
+const (
+	groupBy        = 1
+	groupByPivot   = 4
+	groupByAllSets = 5
+)
+
+func (s *step) aggregate(n *plan.Aggregate) *wire.Relation {
+	if n.SQL {
+		return s.selectGrouped(n)
+	}
+	return s.group(n.Keys, n.Sets, s.overNumeric(n.Exprs))
+}
+
+// group gives the keys and then the values.
+func (s *step) group(keys []plan.Expr, sets [][]int, values []plan.Expr) *wire.Relation {
+	a := &wire.Aggregate{Input: s.input(), GroupType: lo.Ternary[int32](sets == nil, groupBy, groupByAllSets), GroupingExpressions: s.exprs(keys, scope{})}
+	for _, value := range values {
+		a.AggregateExpressions = append(a.AggregateExpressions, s.named(value, scope{}))
+	}
+	for _, set := range sets {
+		a.GroupingSets = append(a.GroupingSets, &wire.GroupingSet{GroupingSet: lo.Map(set, func(key, _ int) *wire.Expression { return s.expr(unaliased(keys[key]), scope{}) })})
+	}
+	return &wire.Relation{Aggregate: a}
+}
+
+// overNumeric repeats a call of all the numeric columns for each of them.
+func (s *step) overNumeric(exprs []plan.Expr) []plan.Expr {
+	return lo.FlatMap(exprs, func(e plan.Expr, _ int) []plan.Expr {
+		call, ok := e.(*plan.Call)
+		if !ok || !slices.ContainsFunc(call.Args, func(arg plan.Expr) bool { star, ok := arg.(*plan.Star); return ok && star.Numeric }) {
+			return []plan.Expr{e}
+		}
+		return lo.FilterMap(must(s.schema(s.input())), func(f types.Field, _ int) (plan.Expr, bool) {
+			return plan.NewCall(call.Name, &plan.Name{Parts: []string{f.Name}}), f.Type.IsNumeric()
+		})
+	})
+}
+
+func (s *step) pivot(n *plan.Pivot) *wire.Relation {
+	if n.Implicit {
+		refuseWithUserFunction("PIVOT")
+	}
+	r := s.group(n.Keys, nil, s.overNumeric(n.Aggregates))
+	r.Aggregate.GroupType, r.Aggregate.Pivot = groupByPivot, &wire.Pivot{Col: s.expr(n.Column, scope{})}
+	for _, value := range s.exprs(n.Values, scope{}) {
+		if value.Literal == nil {
+			refuse("on a cluster, the values of Pivot must be plain constants")
+		}
+		r.Aggregate.Pivot.Values = append(r.Aggregate.Pivot.Values, value.Literal)
+	}
+	return r
+}
+
+// selectGrouped is a SELECT with GROUP BY, whose output has no keys but those that it lists.
+func (s *step) selectGrouped(n *plan.Aggregate) *wire.Relation {
+	if n.All {
+		refuseWithUserFunction("GROUP BY ALL")
+	}
+	inputs := types.Names(must(s.schema(s.input())))
+	keys := lo.Map(n.Keys, func(key plan.Expr, _ int) plan.Expr { return unaliased(selected(key, n.Exprs, inputs)) })
+	values := n.Exprs
+	if n.Having != nil {
+		values = append(slices.Clip(values), &plan.Alias{Input: n.Having, Names: []string{"gleed having"}})
+	}
+	r := s.group(keys, n.Sets, values)
+	names := types.Names(must(s.schema(r)))
+	if r = numbered(r, len(names)); n.Having != nil {
+		names = names[:len(names)-1]
+		r = &wire.Relation{Filter: &wire.Filter{Input: r, Condition: numberedColumn(len(names))}}
+	}
+	return Project(r, lo.Map(names[len(keys):], func(name string, i int) *wire.Expression { return alias(numberedColumn(len(keys)+i), name) })...)
+}
+
+// selected returns the item of a select list that a key stands for, by position or alias, or else the key.
+func selected(key plan.Expr, items []plan.Expr, inputs []string) plan.Expr {
+	if position, ok := ordinal(key); ok {
+		return nth(items, position, "GROUP_BY_POS_OUT_OF_RANGE")
+	}
+	name, ok := key.(*plan.Name)
+	if !ok || len(name.Parts) > 1 {
+		return key
+	}
+	isNamed := func(other string) bool { return strings.EqualFold(other, name.Parts[0]) }
+	for _, item := range items {
+		if a, ok := item.(*plan.Alias); ok && isNamed(a.Names[0]) && !slices.ContainsFunc(inputs, isNamed) {
+			return a
+		}
+	}
+	return key
+}
+
+func ordinal(e plan.Expr) (int, bool) {
+	if literal, ok := e.(*plan.Literal); ok && literal.Value.Type.Kind == types.KindInt && !literal.Value.IsNull(0) {
+		return int(literal.Value.Integer(0)), true
+	}
+	return 0, false
+}
+
+func nth[T any](items []T, position int, class string) T {
+	if position < 1 || position > len(items) {
+		check(errs.New(class, "position %d is not in the select list, which has %d", position, len(items)))
+	}
+	return items[position-1]
+}
+
+func unaliased(e plan.Expr) plan.Expr {
+	if a, ok := e.(*plan.Alias); ok {
+		return unaliased(a.Input)
+	}
+	return e
+}
