@@ -9,13 +9,13 @@ import (
 	dfio "github.com/gleed/gleed/io"
 )
 
-func TestCloudSDKsAreLinkedOnlyOnRequest(t *testing.T) {
+func TestHeavyPackagesAreLinkedOnlyOnRequest(t *testing.T) {
 	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".", "../io").Output()
 	check(t, err)
 	if !strings.Contains(string(output), "internal/format/files") {
 		t.Fatalf("go list gave:\n%s", output)
 	}
-	if found := regexp.MustCompile(`(?m)^(gocloud\.dev|cloud\.google\.com|github\.com/(aws|Azure)/|google\.golang\.org/grpc).*`).Find(output); found != nil {
+	if found := regexp.MustCompile(`(?m)^(gocloud\.dev|cloud\.google\.com|github\.com/(aws|Azure)/|google\.golang\.org/grpc|gonum\.org/v1/plot|.*/internal/connect).*`).Find(output); found != nil {
 		t.Errorf("package dataframe or io links %s", found)
 	}
 }

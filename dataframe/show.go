@@ -9,6 +9,8 @@ import (
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/render"
 	"github.com/gleed/gleed/internal/session"
+	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
 )
 
 // ShowOption changes what Show prints.
@@ -42,14 +44,19 @@ func (df *DataFrame) Show(ctx context.Context, opts ...ShowOption) error {
 		}
 	}
 	var text string
-	err := df.Limit(o.Rows+1).run(ctx, func(env *action.Env, q session.Query) error {
-		batches, err := gather(env, q)
-		o.Zone = env.Zone
-		text = o.Text(q.Schema(), batches)
-		return err
-	})
+	err := df.firstRows(ctx, o.Table, func(t render.Table, schema []types.Field, batches []*vector.Batch) { text = t.Text(schema, batches) })
 	if err == nil {
 		_, err = io.WriteString(o.out, text)
 	}
 	return err
+}
+
+// firstRows gives show one row more than the table has, if there is one.
+func (df *DataFrame) firstRows(ctx context.Context, t render.Table, show func(render.Table, []types.Field, []*vector.Batch)) error {
+	return df.Limit(t.Rows+1).run(ctx, func(env *action.Env, q session.Query) error {
+		batches, err := gather(env, q)
+		t.Zone = env.Zone
+		show(t, q.Schema(), batches)
+		return err
+	})
 }

@@ -16,8 +16,8 @@ const module = "github.com/gleed/gleed/"
 // layers lists the packages from the top down, as docs/architecture.md does. A package may import those after it.
 // A name stands for its sub-packages too, unless they are listed.
 var layers = strings.Fields(`
-	examples internal/bench internal/conformance internal/reference internal/frametest
-	io/cloud dataframe/spark dataframe groupby pandasudf udf functions functions/window io conf
+	examples internal/bench internal/conformance internal/reference internal/frametest internal/modproxy
+	io/cloud dataframe/chart dataframe/spark dataframe groupby pandasudf udf functions functions/window io conf
 	internal/connect internal/engine internal/session internal/render internal/physical internal/optimize internal/analyze internal/sql
 	internal/grouping internal/userfunc internal/series internal/argument internal/format
 	internal/arrowconv internal/gofunc internal/sqlrows internal/memtable internal/exec internal/spill internal/logical internal/builtin
