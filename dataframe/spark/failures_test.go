@@ -176,7 +176,7 @@ func TestProgressComesFromTheServer(t *testing.T) {
 			cancel()
 		}
 	})))
-	_, err := s.Range(0, 1e15, 1, 7).Agg(F.Max(F.SHA1(col("id").Cast("string")))).First(ctx)
+	_, err := s.Range(0, 1e15, 1, 7).Agg(F.Max(F.XXHash64("id"))).First(ctx)
 	if !errors.Is(err, context.Canceled) || s.Close() != nil {
 		t.Error(err)
 	}

@@ -85,7 +85,7 @@ func TestEveryTransformationAgrees(t *testing.T) {
 			return df.RepartitionByRange(2, "id").Repartition(3).Repartition(0, "g").Select("id")
 		},
 		"subqueries": func(df *frame) *frame {
-			return df.Select("id", df.Agg(F.Max("i")).Scalar().Alias("most")).Filter(df.Select(i.Alias("other")).Filter("other = id").Exists())
+			return df.Select(col("id").Alias("n"), df.Agg(F.Max("i")).Scalar().Alias("most")).Filter(df.Filter("i = n").Exists())
 		},
 		"cached": func(df *frame) *frame {
 			return df.Select("id").Cache().Union(df.Select("i").Persist(dataframe.DiskOnly))
@@ -128,6 +128,7 @@ func TestEveryActionAgrees(t *testing.T) {
 			text(df.Count(ctx)), text(df.IsEmpty(ctx)), text(df.Limit(0).Collect(ctx)), text(df.Columns(ctx)), text(df.Schema(ctx)), text(df.First(ctx)), text(df.Head(ctx, 2)),
 			text(df.Take(ctx, 2)), text(df.Tail(ctx, 2)), text(df.ApproxQuantile(ctx, "x", []float64{0.5}, 0.01)), fmt.Sprintf("%.9f", must(df.Corr(ctx, "i", "x"))),
 			fmt.Sprintf("%.9f", must(df.Cov(ctx, "i", "x"))), text(df.Repartition(7).NumPartitions(ctx)), text(df.NumPartitions(ctx)), text(nil, df.PrintSchema(ctx)),
+			text(df.SimpleRender(), nil),
 			text(nil, df.Show(ctx, dataframe.Output(&shown))), text(nil, df.Select("id").CollectInto(ctx, &ids)),
 			text(nil, df.Foreach(ctx, func(row dataframe.Row) error { return fmt.Errorf("%d values", len(row.Values())) })),
 		}

@@ -31,10 +31,25 @@ func (s *step) group(keys []plan.Expr, sets [][]int, values []plan.Expr) *wire.R
 	for _, value := range values {
 		a.AggregateExpressions = append(a.AggregateExpressions, s.named(value, scope{}))
 	}
-	for _, set := range sets {
-		a.GroupingSets = append(a.GroupingSets, &wire.GroupingSet{GroupingSet: lo.Map(set, func(key, _ int) *wire.Expression { return s.expr(unaliased(keys[key]), scope{}) })})
+	if sets == nil {
+		return &wire.Relation{Aggregate: a}
 	}
-	return &wire.Relation{Aggregate: a}
+	// Spark does not match a key that has an alias with its place in a set, so keys get their names afterwards.
+	a.GroupingExpressions = lo.Map(keys, func(key plan.Expr, _ int) *wire.Expression { return s.expr(unaliased(key), scope{}) })
+	for _, set := range sets {
+		a.GroupingSets = append(a.GroupingSets, &wire.GroupingSet{GroupingSet: lo.Map(set, func(key, _ int) *wire.Expression { return a.GroupingExpressions[key] })})
+	}
+	r := &wire.Relation{Aggregate: a}
+	if !slices.ContainsFunc(keys, func(key plan.Expr) bool { return unaliased(key) != key }) {
+		return r
+	}
+	names := types.Names(must(s.schema(r)))
+	for i, key := range keys {
+		if named, ok := key.(*plan.Alias); ok {
+			names[i] = named.Names[0]
+		}
+	}
+	return renamed(r, names)
 }
 
 // overNumeric repeats a call of all the numeric columns for each of them.

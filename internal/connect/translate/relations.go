@@ -10,6 +10,7 @@ import (
 
 	"github.com/gleed/gleed/internal/connect/wire"
 	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/types"
 )
@@ -184,6 +185,13 @@ func (s *step) repartition(n *plan.Repartition) *wire.Relation {
 func (s *step) unpivot(n *plan.Unpivot) *wire.Relation {
 	if n.Implicit {
 		refuseWithUserFunction("UNPIVOT")
+	}
+	if n.Labels != nil { // The protocol has neither labels nor several value columns.
+		cells := []*wire.Expression{constant(expr.Int(int32(len(n.Values))).Value, 0)}
+		for row, values := range n.Values {
+			cells = append(append(cells, Text(n.Labels[row])), s.exprs(values, scope{})...)
+		}
+		return Project(s.input(), append(s.exprs(n.IDs, scope{}), alias(Function("stack", cells...), append([]string{n.VariableName}, n.ValueNames...)...))...)
 	}
 	unpivot := &wire.Unpivot{Input: s.input(), Ids: s.exprs(n.IDs, scope{}), VariableColumnName: n.VariableName, ValueColumnName: n.ValueNames[0]}
 	if len(n.Values) > 0 {

@@ -125,8 +125,9 @@ def build(text: str) -> tuple[Callable[..., object], DataType]:
     """Returns what Spark expects of a pickled function."""
     command = json.loads(base64.b64decode(text))
     job, result = json.dumps(command["Job"]).encode(), pa.ipc.open_stream(base64.b64decode(command["Result"])).schema
-    # The worker of a window does not start in the session's folder, so the path must be whole.
-    path = os.path.join(SparkFiles.get(command["Session"]), command["Program"])
+    # Spark gives a worker the session's folder, except that of a window, which gets the one above.
+    root = SparkFiles.get(".").removesuffix(os.sep + command["Session"])
+    path = os.path.join(root, command["Session"], command["Program"])
     fields = [StructField(field.name, from_arrow_type(field.type, True)) for field in result]
 
     def scalar(*arguments: pa.Array) -> pa.Array:
