@@ -42,12 +42,13 @@ func TestChartsAreImagesWithTheirText(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "chart.SVG")
 		must(0, c.Title("<script>").Save(path))
 		var svg struct {
-			Texts []string `xml:"g>text"`
+			Texts   []string `xml:"g>text"`
+			Rotated []string `xml:"g>g>text"`
 		}
 		must(0, xml.Unmarshal(must(os.ReadFile(path)), &svg))
 		for _, text := range []string{wanted, "<y>", "<script>"} {
-			if !strings.Contains(strings.Join(svg.Texts, "\n"), text) {
-				t.Errorf("%q is not among %q", text, svg.Texts)
+			if !strings.Contains(strings.Join(append(svg.Texts, svg.Rotated...), "\n"), text) {
+				t.Errorf("%q is not among %q", text, svg)
 			}
 		}
 		if size := must(png.Decode(bytes.NewReader(c.SimpleRender()["image/png"].([]byte)))).Bounds(); size.Dx() < 600 {

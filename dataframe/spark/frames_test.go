@@ -14,8 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
@@ -138,7 +136,7 @@ func TestEveryActionAgrees(t *testing.T) {
 		}
 		batches := must(df.Batches(ctx))
 		defer batches.Release()
-		return append(results, shown.String(), fmt.Sprint(ids), text(s.FromRecordReader(batches).Collect(ctx)), arrow.Table(must(df.ToTable(ctx))).Schema().String())
+		return append(results, shown.String(), fmt.Sprint(ids), text(s.FromRecordReader(batches).Collect(ctx)), must(df.ToTable(ctx)).Schema().String())
 	}
 	got, want := actions(cluster(t)), actions(embedded(t))
 	for n := range want {

@@ -245,8 +245,8 @@ func TestArrowErrorsSayWhy(t *testing.T) {
 	sizeOfFrame := func(n uint32) []byte { return append(word(n), "\x00\x00\x00\x00\x28\xb5"...) }
 	uncounted := encodeIPC(t, true, slices.Repeat(texts, 77))
 	uncounted[bytes.LastIndex(uncounted, word(77))]--
-	deep := arrow.DataType(arrow.Null)
-	for range 70 {
+	deep := arrow.ListOf(arrow.Null)
+	for range 69 {
 		deep = arrow.ListOf(deep)
 	}
 	var deepStream bytes.Buffer

@@ -58,7 +58,7 @@ func TestPeers(t *testing.T) {
 	must(t, s.SQL(partitionedQuery).Write(t.Context(), dfio.Parquet(filepath.Join(root, "gleed", "partitioned"), dfio.PartitionBy("day", "k"))))
 	var outside []string
 	t.Run("find other writers' files", func(t *testing.T) { outside = outsideFiles(t, "parquet") })
-	if out, err := exec.CommandContext(t.Context(), python, append([]string{"peers.py", root}, outside...)...).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), python, append([]string{"testdata/format_peers.py", root}, outside...)...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	for name, query := range map[string]string{

@@ -1,6 +1,6 @@
 """Checks what Gleed wrote in a folder with Spark, pyarrow and DuckDB, and leaves their own files there.
 
-usage: peers.py FOLDER [PARQUET_FILE ...]
+usage: format_peers.py FOLDER [PARQUET_FILE ...]
 
 TestPeers runs it. FOLDER has two queries, and under gleed/ their results. pyarrow copies each PARQUET_FILE to plain/.
 """
