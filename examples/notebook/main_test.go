@@ -60,10 +60,10 @@ func TestTheTutorialRunsInTheKernel(t *testing.T) {
 	const png = "^iVBORw0KGgo"
 	want := []struct{ kind, pattern string }{
 		{"text/html", `<table.*amount.*double.*2025-01-01.*&lt;b&gt;east&lt;/b&gt; &amp; west`},
-		{"text/plain", `^\[UNRESOLVED_COLUMN\].*amuont`},
+		{"text/plain", `^\[UNRESOLVED_COLUMN\].*amuont.*\?$`},
 		{"text/html", `>Wed<.*>100\.0<.*>NORTH!<`},
 		{"text/html", `>north<.*>8572<.*>1\.0<`},
-		{"text/html", `HashAggregate.*InMemoryTableScan`},
+		{"text/html", `HashAggregate.*InMemoryTableScan.*>closure<`},
 		{"image/png", png}, {"image/png", png}, {"image/png", png}, {"image/png", png},
 	}
 	if len(shown) != len(want) {

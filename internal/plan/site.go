@@ -26,7 +26,10 @@ func (s *Site) String() string {
 	}
 	for frames, more := runtime.CallersFrames(s.stack[:]), true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); frame.File != "" && !inLibrary(frame) {
+		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "reflect.") {
+			return "" // A notebook's cell has no file.
+		}
+		if frame.File != "" && !inLibrary(frame) {
 			return path.Base(frame.File) + ":" + strconv.Itoa(frame.Line)
 		}
 	}
@@ -38,7 +41,7 @@ func inLibrary(frame runtime.Frame) bool {
 	if !inModule || strings.HasSuffix(frame.File, "_test.go") {
 		return false
 	}
-	for _, pkg := range []string{"dataframe.", "groupby.", "internal/"} {
+	for _, pkg := range []string{"dataframe.", "dataframe/chart.", "groupby.", "internal/"} {
 		if strings.HasPrefix(name, pkg) {
 			return true
 		}

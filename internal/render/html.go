@@ -18,7 +18,7 @@ func (t Table) HTML(schema []types.Field, batches []*vector.Batch) string {
 			side = "right"
 		}
 		// Notebooks would typeset the text between two dollar signs, except in code.
-		fmt.Fprintf(&out, `<%s style="text-align:%s;white-space:pre;%s"><code style="all:unset">%s</code></%[1]s>`, tag, side, style, html.EscapeString(text))
+		fmt.Fprintf(&out, `<%s style="text-align:%s;white-space:pre;padding:.2em .6em;%s"><code style="all:unset">%s</code></%[1]s>`, tag, side, style, html.EscapeString(text))
 	}
 	out.WriteString("<div><table>\n<thead><tr>")
 	for c, f := range schema {

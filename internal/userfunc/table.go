@@ -92,6 +92,9 @@ func Table(fn any, schema string, kind TableKind) *expr.TableFunction {
 
 // goName returns the name that the compiler gave fn: "main.normalize".
 func goName(fn any) string {
+	if isInterpreted(fn) {
+		return "closure"
+	}
 	if v := reflect.ValueOf(fn); v.Kind() == reflect.Func && !v.IsNil() {
 		return path.Base(runtime.FuncForPC(v.Pointer()).Name())
 	}
