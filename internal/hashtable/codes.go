@@ -17,6 +17,8 @@ const (
 type codeCache struct {
 	dimensions []dimension
 	ids        []int32
+	// complete is set while ids has every key of the table.
+	complete bool
 	// Each row earns the credit for a cell, which bounds the cost of rebuilding. wanted is what the last try lacked.
 	credit, wanted int
 	arena          vector.Arena
@@ -29,8 +31,8 @@ type dimension struct {
 	size uint64
 }
 
-// find fills ids and reports true, or reports false if the keys do not suit it. probe answers for new keys.
-func (c *codeCache) find(keys []*vector.Vector, ids []int32, probe func([]*vector.Vector, []int32)) bool {
+// find fills ids and reports true, or reports false if the keys do not suit it. f answers for unknown keys.
+func (c *codeCache) find(keys []*vector.Vector, ids []int32, f *Finder) bool {
 	for _, key := range keys {
 		if key.Dict == nil && (key.Type.Storage() > types.StoreInt64 || key.IsConstant()) {
 			return false
@@ -45,6 +47,9 @@ func (c *codeCache) find(keys []*vector.Vector, ids []int32, probe func([]*vecto
 		if !c.rebuild(keys) {
 			return false
 		}
+		if c.complete = false; f.inserts && f.table.ForGroups {
+			c.learn(f.table)
+		}
 		cells, _ = c.cellsOf(keys, len(ids))
 	}
 	if lookUp(ids, c.ids, cells) {
@@ -57,7 +62,11 @@ func (c *codeCache) find(keys []*vector.Vector, ids []int32, probe func([]*vecto
 		}
 	}
 	found := c.arena.Indices(len(rows))
-	probe(c.arena.TakeAll(keys, rows), found)
+	if c.complete {
+		f.addNew(c.arena.TakeAll(keys, rows), found)
+	} else {
+		f.probe(c.arena.TakeAll(keys, rows), found)
+	}
 	for i, row := range rows {
 		c.ids[cells[row]] = found[i]
 	}

@@ -29,7 +29,7 @@ func newInterners(keys []*vector.Vector) []*interner {
 		case key.Dict == nil || key.Type.Storage() != types.StoreBytes:
 		case key.Dict.Distinct:
 			interners[c] = &interner{of: key.Type, adopted: key.Dict}
-		case key.Dict.Len <= fewEntries:
+		case key.Dict.Len <= fewEntries && len(keys) > 1:
 			interners[c] = &interner{of: key.Type}
 		}
 	}
@@ -102,7 +102,7 @@ type textFinders struct {
 // interned returns the keys with numbers in place of the interned columns. An unknown text has one that no key has.
 func (f *Finder) interned(keys []*vector.Vector) []*vector.Vector {
 	t := f.table
-	if t.interners == nil && f.inserts && len(keys) > 1 {
+	if t.interners == nil && f.inserts && (len(keys) > 1 || t.ForGroups && !t.oneWord) {
 		t.interners = newInterners(keys)
 	}
 	if t.interners == nil {

@@ -38,6 +38,11 @@ type Table struct {
 	// interners has one for each text column that is stored as numbers. The first keys settle which those are.
 	interners []*interner
 
+	// ForGroups promises that one goroutine uses the table and its Finders, and never calls Dictionary. A lone text
+	// column may then be interned too, and the last keys be unslotted.
+	ForGroups bool
+	unslotted int
+
 	inserter Finder
 }
 
@@ -64,7 +69,7 @@ func (t *Table) Size() int64 {
 
 // Reset empties the table and keeps its memory.
 func (t *Table) Reset() {
-	t.count, t.words, t.starts, t.nullID = 0, t.words[:0], t.starts[:0], Absent
+	t.count, t.unslotted, t.words, t.starts, t.nullID = 0, 0, t.words[:0], t.starts[:0], Absent
 	clear(t.wordSlots)
 	clear(t.slots)
 	if slices.ContainsFunc(t.interners, (*interner).hasOutgrown) {
@@ -101,7 +106,8 @@ func (f *Finder) Find(keys []*vector.Vector, ids []int32) {
 	const piece = 8 * stride
 	for from := 0; from < len(ids); from += piece {
 		to := min(from+piece, len(ids))
-		if part := sliceAll(keys, from, to); !f.codes.find(part, ids[from:to], f.probe) {
+		if part := sliceAll(keys, from, to); !f.codes.find(part, ids[from:to], f) {
+			f.codes.complete = false
 			f.probe(part, ids[from:to])
 		}
 		if f.inserts && to == piece && f.table.count == piece {
@@ -122,6 +128,9 @@ func fill(ids []int32, id int32) {
 
 func (f *Finder) probe(keys []*vector.Vector, ids []int32) {
 	t := f.table
+	if t.unslotted > 0 {
+		t.slotAll()
+	}
 	keys = f.interned(keys)
 	for from := 0; from < len(ids); from += stride {
 		to := min(from+stride, len(ids))
@@ -146,8 +155,12 @@ func (t *Table) reserve(keys, words int) {
 		}
 		t.rehash(size)
 	}
-	if cap(t.words)-len(t.words) < keys+words {
-		t.words = slices.Grow(t.words, max(keys+words, len(t.words)))
+	t.reserveWords(keys + words)
+}
+
+func (t *Table) reserveWords(words int) {
+	if cap(t.words)-len(t.words) < words {
+		t.words = slices.Grow(t.words, max(words, len(t.words)))
 	}
 }
 

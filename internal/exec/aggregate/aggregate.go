@@ -78,9 +78,9 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 		return nil, err
 	}
 	r.partials = slices.DeleteFunc(partials, func(p *partial) bool { return p.table.Len() == 0 })
-	if len(r.partials) == 1 && r.store.Rows() == 0 && !o.Repeatable && (o.Layout.Merges || o.Global) {
+	if len(r.partials) > 0 && r.store.Rows() == 0 && !o.Repeatable && (o.Layout.Merges || o.Global) && (len(r.partials) == 1 || r.isLight()) {
 		n.Partitions = 1
-		return r.streamOf(r.partials[0].states), nil
+		return r.unite(n)
 	}
 	if err := n.Timed(func() error { return q.Each(len(r.partials), r.publish) }); err != nil {
 		return nil, err
@@ -131,11 +131,4 @@ func (r *run) sizes() []int64 {
 		}
 	}
 	return sizes
-}
-
-// streamOf returns the groups of the only worker that has any.
-func (r *run) streamOf(s *states) exec.Stream {
-	return exec.Produce(r.q.Env, 1, func() (func(int, expr.Emit) error, error) {
-		return func(_ int, emit expr.Emit) error { return s.emit(nil, emit) }, nil
-	})
 }

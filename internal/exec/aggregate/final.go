@@ -51,7 +51,12 @@ func (f *final) emitPiece(rows *partition.Part, groups []*partition.Part, emit e
 		s.insert(nil, []int32{0})
 	}
 	for i, p := range f.partials {
-		if err := groups[i].Each(&f.builder, func(b *vector.Batch) error { return f.merge(p, b) }); err != nil {
+		// A worker's groups come as their keys and then their numbers.
+		err := groups[i].Each(&f.builder, func(b *vector.Batch) error {
+			s.arena.Reset()
+			return s.merge(p.states, b.Columns[:len(f.Keys)], vector.Values[int32](b.Columns[len(f.Keys)]))
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -111,20 +116,6 @@ func (f *final) emitSorted(reduced []*vector.Vector, emit expr.Emit) error {
 	order := f.part.Sequence(groups.Rows)
 	new(rowsort.Sorter).Sort(groups, rowsort.Ascending(len(f.Keys)), order)
 	return sorting.EmitRows(f.q.Env, &f.states.arena, groups, order, emit)
-}
-
-// merge adds a worker's groups, which come as their keys and then their numbers.
-func (f *final) merge(from *partial, b *vector.Batch) error {
-	s := f.states
-	s.arena.Reset()
-	ids := s.arena.Indices(b.Rows)
-	s.insert(b.Columns[:len(f.Keys)], ids)
-	for i, accumulator := range s.accumulators {
-		if err := accumulator.Merge(ids, from.accumulators[i], vector.Values[int32](b.Columns[len(f.Keys)])); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // reduce runs the calls that see whole groups.

@@ -21,6 +21,7 @@ type states struct {
 
 func (r *run) newStates() *states {
 	s := &states{run: r, table: hashtable.New(r.keyTypes)}
+	s.table.ForGroups = true
 	s.reset()
 	return s
 }
@@ -60,6 +61,18 @@ func (s *states) accumulate(b *vector.Batch, ids []int32) error {
 			if err := accumulator.Update(groups, args); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// merge adds the groups of other that have these keys and numbers.
+func (s *states) merge(other *states, keys []*vector.Vector, numbers []int32) error {
+	ids := s.arena.Indices(len(numbers))
+	s.insert(keys, ids)
+	for i, accumulator := range s.accumulators {
+		if err := accumulator.Merge(ids, other.accumulators[i], numbers); err != nil {
+			return err
 		}
 	}
 	return nil

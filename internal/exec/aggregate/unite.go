@@ -1,0 +1,61 @@
+package aggregate
+
+import (
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/exec/partition"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/vector"
+)
+
+// Up to these sizes, one worker merges all the tables sooner than they could be partitioned.
+const lightGroups, lightBytes = 1 << 18, 32 << 20
+
+func (r *run) isLight() bool {
+	return !r.any(func(c *Call) bool { return c.Traits&expr.User != 0 }) &&
+		lo.SumBy(r.partials, func(p *partial) int { return p.table.Len() }) <= lightGroups &&
+		lo.SumBy(r.partials, func(p *partial) int64 { return p.reserved }) <= min(lightBytes, partition.WorkingSet(r.q.Env))
+}
+
+// unite merges the workers' groups into the first one's, and returns them.
+func (r *run) unite(n *exec.Node) (exec.Stream, error) {
+	all := r.partials[0].states
+	if len(r.partials) == 1 {
+		return exec.Produce(r.q.Env, 1, func() (func(int, expr.Emit) error, error) {
+			return func(_ int, emit expr.Emit) error { return all.emit(nil, emit) }, nil
+		}), nil
+	}
+	var batches []*vector.Batch
+	err := n.Timed(func() error {
+		for _, p := range r.partials[1:] {
+			if err := all.absorb(p.states); err != nil {
+				return err
+			}
+		}
+		return all.emit(nil, func(b *vector.Batch) error {
+			batches = append(batches, b.Freeze())
+			return nil
+		})
+	})
+	// All workers share what follows.
+	return exec.Produce(r.q.Env, len(batches), func() (func(int, expr.Emit) error, error) {
+		return func(morsel int, emit expr.Emit) error { return emit(batches[morsel]) }, nil
+	}), err
+}
+
+func (s *states) absorb(other *states) error {
+	for from := 0; from < other.table.Len(); from += exec.MorselRows {
+		to := min(from+exec.MorselRows, other.table.Len())
+		s.arena.Reset()
+		numbers := s.arena.Indices(to - from)
+		for i := range numbers {
+			numbers[i] = int32(from + i)
+		}
+		if err := s.merge(other, other.table.CodedKeys(&s.arena, from, to), numbers); err != nil {
+			return err
+		}
+	}
+	s.account()
+	return nil
+}
