@@ -7,13 +7,15 @@ import (
 
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
+	F "github.com/gleed/gleed/functions"
 	"github.com/gleed/gleed/internal/frametest"
 	"github.com/gleed/gleed/udf"
 )
 
 const benchRows = 1 << 20
 
-// beside times fn in a plain loop, and as a row function in a whole action on one thread.
+// beside times fn in a plain loop, and as a row function in a whole action on one thread. Like the loop, an action
+// that only counts the results reuses their memory; one that keeps them allocates it.
 func beside[T any](b *testing.B, fn func(T) T, value func(i int) T) {
 	type record struct{ X T }
 	in, out := make([]record, benchRows), make([]T, benchRows)
@@ -42,6 +44,10 @@ func beside[T any](b *testing.B, fn func(T) T, value func(i int) T) {
 		*udf.Function
 	}{{"Func1", udf.Func1("f", fn)}, {"New", udf.New("f", fn)}, {"reflection", udf.New("f", func(x ...T) T { return fn(x[0]) })}} {
 		perRow(f.name, func() error {
+			_, err := df.Agg(F.Count(f.Call("x"))).Profile(b.Context())
+			return err
+		})
+		perRow(f.name+"-kept", func() error {
 			_, err := df.Select(f.Call("x")).Profile(b.Context())
 			return err
 		})

@@ -216,6 +216,12 @@ func decodeStrings(v *vector.Vector, dst Cells) error {
 		return nil
 	}
 	text, start := unsafe.String(unsafe.SliceData(v.Freeze().Data), len(v.Data)), v.Offsets[0]
+	if values, ok := dense[string](&dst); ok {
+		for i, end := range v.Offsets[1:][:len(values)] {
+			values[i], start = text[start:end], end
+		}
+		return nil
+	}
 	for i, end := range v.Offsets[1:] {
 		if cell := dst.at(i); cell != nil {
 			*(*string)(cell) = text[start:end]

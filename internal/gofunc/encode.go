@@ -208,9 +208,27 @@ func encodeEach[G, S any](to types.Type, convert func(G) (S, error)) Encoder {
 	}
 }
 
+func fillText[G string | []byte](out *vector.Vector, values []G) {
+	ends, size := out.Offsets[1:][:len(values)], 0
+	for i, value := range values {
+		size += len(value)
+		ends[i] = int32(size)
+	}
+	out.Reserve(size)
+	out.Data = out.Data[:size]
+	rest := out.Data
+	for _, value := range values {
+		rest = rest[copy(rest, value):]
+	}
+}
+
 func encodeText[G string | []byte](to types.Type) Encoder {
 	return func(a *vector.Arena, src Cells) (*vector.Vector, error) {
 		out, size := a.New(to, src.len), 0
+		if values, ok := dense[G](&src); ok {
+			fillText(out, values)
+			return out, nil
+		}
 		ends := out.Offsets[1:]
 		for i := range ends {
 			if cell := src.at(i); cell != nil {

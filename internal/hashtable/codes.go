@@ -10,6 +10,8 @@ import (
 const (
 	maxCells = 1 << 21
 	unknown  = -2
+	// advance is the credit that each of a grouping's first rows gets, so that its keys need not be hashed meanwhile.
+	advance = 64
 )
 
 // codeCache skips hashing where every key column is a dictionary or a narrow range of integers. The columns' codes
@@ -21,6 +23,7 @@ type codeCache struct {
 	complete bool
 	// Each row earns the credit for a cell, which bounds the cost of rebuilding. wanted is what the last try lacked.
 	credit, wanted int
+	started        bool
 	arena          vector.Arena
 }
 
@@ -37,6 +40,9 @@ func (c *codeCache) find(keys []*vector.Vector, ids []int32, f *Finder) bool {
 		if key.Dict == nil && (key.Type.Storage() > types.StoreInt64 || key.IsConstant()) {
 			return false
 		}
+	}
+	if !c.started && f.table.ForGroups {
+		c.started, c.credit = true, advance*len(ids)
 	}
 	if c.credit = min(c.credit+len(ids), 2*maxCells); c.credit < c.wanted {
 		return false

@@ -75,7 +75,7 @@ func (t *Table) Reset() {
 	if slices.ContainsFunc(t.interners, (*interner).hasOutgrown) {
 		t.interners = nil
 	}
-	t.inserter.codes = codeCache{arena: t.inserter.codes.arena, wanted: t.inserter.codes.wanted}
+	t.inserter.codes = codeCache{arena: t.inserter.codes.arena, wanted: t.inserter.codes.wanted, started: t.inserter.codes.started}
 }
 
 // Insert sets ids[i] to the number of the key in row i, adding it if it is new.
@@ -121,6 +121,10 @@ func sliceAll(keys []*vector.Vector, from, to int) []*vector.Vector {
 }
 
 func fill(ids []int32, id int32) {
+	if id == 0 {
+		clear(ids)
+		return
+	}
 	for i := range ids {
 		ids[i] = id
 	}
