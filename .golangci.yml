@@ -1,6 +1,8 @@
 version: "2"
 linters:
   default: standard
+  disable:
+    - govet # CI runs go vet itself.
   enable:
     - errorlint
     - nolintlint

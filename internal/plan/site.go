@@ -26,8 +26,8 @@ func (s *Site) String() string {
 	}
 	for frames, more := runtime.CallersFrames(s.stack[:]), true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "reflect.") {
-			return "" // A notebook's cell has no file.
+		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "reflect.") || strings.HasSuffix(frame.Function, ".SimpleRender") {
+			return "" // It is a notebook's cell or kernel.
 		}
 		if frame.File != "" && !inLibrary(frame) {
 			return path.Base(frame.File) + ":" + strconv.Itoa(frame.Line)

@@ -228,6 +228,7 @@ func TestFailedCommitIsUndone(t *testing.T) {
 func TestOldDataOutlastsAFailedUndo(t *testing.T) {
 	for _, canExchange := range []bool{false, true} {
 		parent, j := withOldData(t, OverwritePartitions)
+		j.folders = []string{"a=1/b=1", "a=1/b=2", "a=2/b=1"} // Whichever is committed first has old data.
 		steps := 0
 		j.wrap = beforeSteps(canExchange, func() error {
 			if steps++; steps > 2 {
