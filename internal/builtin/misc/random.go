@@ -76,9 +76,12 @@ func bindUniform(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		value, err := kit.Constant(b, []expr.Expr{bound}, 0)
-		if err != nil || value.IsNull(0) {
-			return expr.Null(types.Void), err
+		value := b.Constant(bound)
+		if value == nil {
+			return nil, kit.Mismatch(b, "argument %d must be a constant", i+1)
+		}
+		if value.IsNull(0) {
+			return expr.Null(types.Void), nil
 		}
 		bounds[i] = vector.Values[float64](value)[0]
 	}

@@ -105,6 +105,8 @@ func (p *printer) appendField(dst []byte, d directive, v *vector.Vector, row int
 	// Spark hands dates and times to Java as the integers that store them.
 	integer := t.IsIntegral() || t.IsDatetime() || t.Kind == types.KindDayTime || t.Kind == types.KindYearMonth
 	switch {
+	case d.verb == 'D' || d.verb == 'O' || d.verb == 'F': // These have no upper-case form.
+		return dst, false
 	case verb == 'b':
 		field = strconv.AppendBool(field, !v.IsNull(row) && (t.Kind != types.KindBoolean || v.Integer(row) != 0))
 	case v.IsNull(row) || verb == 's' && !integer:
