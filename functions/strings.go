@@ -10,6 +10,7 @@ func Ltrim(col any, chars ...any) Column { return trim("ltrim", col, chars) }
 // Rtrim is Trim for the end only.
 func Rtrim(col any, chars ...any) Column { return trim("rtrim", col, chars) }
 
+// trim puts the optional characters first, where SQL has them.
 func trim(name string, col any, chars []any) Column { return callOptional(name, chars, col) }
 
 // Upper converts to upper case.

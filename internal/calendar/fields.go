@@ -28,11 +28,3 @@ func AddMonths(days int32, months int64) (int32, bool) {
 	moved := Days(year, month, min(day, DaysInMonth(year, month)))
 	return int32(moved), moved == int64(int32(moved))
 }
-
-// FromWallAt is FromWall, except that a time that occurs twice keeps the given offset if that is one of its two.
-func (z *Zone) FromWallAt(wall, offset int64) int64 {
-	if z.Offset(wall-offset) == offset {
-		return wall - offset
-	}
-	return z.FromWall(wall)
-}

@@ -83,6 +83,14 @@ func (z *Zone) FromWall(wall int64) int64 {
 	return wall - before
 }
 
+// FromWallAt is FromWall, except that a time that occurs twice keeps the given offset if that is one of its two.
+func (z *Zone) FromWallAt(wall, offset int64) int64 {
+	if z.Offset(wall-offset) == offset {
+		return wall - offset
+	}
+	return z.FromWall(wall)
+}
+
 // Wall is ToWall for a single value.
 func Wall(location *time.Location, instant int64) int64 {
 	_, offset := time.UnixMicro(instant).In(location).Zone()

@@ -35,6 +35,20 @@ func (a Int) Sub(b Int) Int {
 // Neg returns -a.
 func (a Int) Neg() Int { return Int{}.Sub(a) }
 
+// NegIf returns -a if negate is set, and otherwise a.
+func (a Int) NegIf(negate bool) Int {
+	if negate {
+		return a.Neg()
+	}
+	return a
+}
+
+// Abs returns |a|.
+func (a Int) Abs() Int { return a.NegIf(a.Hi < 0) }
+
+// IsZero reports whether a is 0.
+func (a Int) IsZero() bool { return a == Int{} }
+
 // Compare returns -1, 0 or 1 as a is less than, equal to or greater than b.
 func (a Int) Compare(b Int) int {
 	if a.Hi != b.Hi {

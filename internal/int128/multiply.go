@@ -15,27 +15,10 @@ var Pow10 = func() (powers [39]Int) {
 	return powers
 }()
 
-// IsZero reports whether a is 0.
-func (a Int) IsZero() bool { return a == Int{} }
-
-// Abs returns |a|.
-func (a Int) Abs() Int { return a.NegIf(a.Hi < 0) }
-
-// NegIf returns -a if negate is set, and otherwise a.
-func (a Int) NegIf(negate bool) Int {
-	if negate {
-		return a.Neg()
-	}
-	return a
-}
-
-// Less reports whether a < b.
-func (a Int) Less(b Int) bool { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-
 // Fits reports whether a has at most the given number of decimal digits, from 0 to 38.
 func (a Int) Fits(digits int) bool { return a.Abs().below(Pow10[digits]) }
 
-// below is Less for unsigned values.
+// below reports whether a < b, as unsigned values.
 func (a Int) below(b Int) bool {
 	_, borrow := bits.Sub64(a.Lo, b.Lo, 0)
 	_, borrow = bits.Sub64(uint64(a.Hi), uint64(b.Hi), borrow)

@@ -20,7 +20,7 @@ func TestArithmeticMatchesBig(t *testing.T) {
 		if got, ok := a.Mul(b); ok != fits || ok && got != want {
 			t.Fatalf("%v * %v = %v, %v", a.Big(), b.Big(), got.Big(), ok)
 		}
-		if a.Less(b) != (a.Big().Cmp(b.Big()) < 0) || a.Fits(20) != (len(a.Abs().Big().String()) <= 20) {
+		if a.Compare(b) != a.Big().Cmp(b.Big()) || a.Fits(20) != (len(a.Abs().Big().String()) <= 20) {
 			t.Fatalf("%v and %v are ordered or measured wrongly", a.Big(), b.Big())
 		}
 		if b.IsZero() {

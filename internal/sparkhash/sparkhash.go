@@ -22,6 +22,9 @@ func XXH64(arena *vector.Arena, hashes []int64, columns ...*vector.Vector) {
 	hashRows(arena, hashes, columns)
 }
 
+// Murmur3Long hashes the eight little-endian bytes of x, starting from h.
+func Murmur3Long(x uint64, h uint32) uint32 { return uint32(ofLong(x, int32(h))) }
+
 func hashRows[H hash](arena *vector.Arena, hashes []H, columns []*vector.Vector) {
 	for i := range hashes {
 		hashes[i] = seed

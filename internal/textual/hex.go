@@ -11,6 +11,15 @@ func DigitValue(c byte) byte {
 	return 36
 }
 
+// AppendHex writes each byte as two upper-case hexadecimal digits.
+func AppendHex(dst []byte, data ...byte) []byte {
+	const digits = "0123456789ABCDEF"
+	for _, b := range data {
+		dst = append(dst, digits[b>>4], digits[b&15])
+	}
+	return dst
+}
+
 // AppendUnhex writes the bytes that hexadecimal digits stand for. With an odd number of them, the first is a byte alone.
 func AppendUnhex(dst, digits []byte) ([]byte, bool) {
 	var b byte

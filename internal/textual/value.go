@@ -95,15 +95,6 @@ func appendList(dst []byte, v *vector.Vector, row int, style Style) []byte {
 	return append(dst, brackets[1])
 }
 
-// AppendHex writes each byte as two upper-case hexadecimal digits.
-func AppendHex(dst []byte, data ...byte) []byte {
-	const digits = "0123456789ABCDEF"
-	for _, b := range data {
-		dst = append(dst, digits[b>>4], digits[b&15])
-	}
-	return dst
-}
-
 func appendHexList(dst, data []byte) []byte {
 	dst = append(dst, '[')
 	for i, b := range data {

@@ -15,7 +15,7 @@ var collectors = []kit.Entry{
 	},
 	{
 		Usage: "collect_set(expr)", Doc: "Returns an array of the distinct values that are not null, in no particular order. Every NaN is distinct.",
-		Params: kit.Params{kit.Where("of a type without maps", func(t types.Type) bool { return !t.Contains(types.KindMap) }, types.Void)},
+		Params: kit.Params{kit.Hashable},
 		Bind:   bindCollector("collect_set", collectSet),
 	},
 }

@@ -48,7 +48,7 @@ func (c conversion) impl() (kit.Impl, bool) {
 	from, to := c.from, c.to
 	switch {
 	case from.Equal(to):
-		return relabel, true
+		return kit.Relabel, true
 	case from.Kind == types.KindVoid:
 		return allNull, true
 	case to.Kind == types.KindString:
@@ -69,14 +69,9 @@ func (c conversion) impl() (kit.Impl, bool) {
 	return c.number(), true
 }
 
-var (
-	relabel = kit.Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
-		return args[0].As(c.Type), nil
-	})
-	allNull = kit.Kernel(expr.MaskNulls, func(c *expr.Context, _ []*vector.Vector) (*vector.Vector, error) {
-		return vector.Null(c.Type, c.Rows), nil
-	})
-)
+var allNull = kit.Kernel(expr.MaskNulls, func(c *expr.Context, _ []*vector.Vector) (*vector.Vector, error) {
+	return vector.Null(c.Type, c.Rows), nil
+})
 
 func (c conversion) failure(class, problem string) kit.Failure {
 	format := fmt.Sprintf("cannot cast %%s to %s: %s. try_cast gives null instead", c.to.SQL(), problem)

@@ -75,7 +75,7 @@ func (c conversion) toDecimal() kit.Impl {
 	safe := spare > 0 || spare == 0 && shift >= 0
 	switch {
 	case safe && shift == 0 && c.from.Storage() == to.Storage():
-		return relabel
+		return kit.Relabel
 	case safe && shift >= 0 && to.Storage() == types.StoreInt64:
 		factor := int64(int128.Pow10[shift].Lo)
 		return kit.Map1(func(x int64) int64 { return x * factor })

@@ -16,7 +16,7 @@ import (
 func (c conversion) toString() kit.Impl {
 	switch {
 	case c.from.Kind == types.KindBinary:
-		return relabel
+		return kit.Relabel
 	case c.from.IsIntegral():
 		return kit.Text1(func(dst []byte, x int64) []byte { return strconv.AppendInt(dst, x, 10) })
 	case c.from.Kind == types.KindTimestamp:
@@ -34,7 +34,7 @@ func (c conversion) fromString() (kit.Impl, bool) {
 	to, width := c.to, c.to.Width()
 	switch to.Kind {
 	case types.KindBinary:
-		return relabel, true
+		return kit.Relabel, true
 	case types.KindBoolean:
 		return kit.Try1(textual.ParseBool, c.malformed()), true
 	case types.KindByte, types.KindShort, types.KindInt, types.KindLong:

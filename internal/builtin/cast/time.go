@@ -124,7 +124,7 @@ func (c conversion) interval() (kit.Impl, bool) {
 	case from.Kind == to.Kind:
 		unit := textual.UnitSize(to.End)
 		if to.End == types.Second || to.End >= from.End {
-			return relabel, true
+			return kit.Relabel, true
 		}
 		return kit.Map1(func(x int64) int64 { return x - x%unit }), true
 	case to.IsIntegral():

@@ -49,8 +49,7 @@ var mapEntries = []kit.Entry{
 	},
 	{
 		Usage: "map_entries(map)", Doc: "The entries, as an array of structs of key and value.", Params: oneMap,
-		Bind: returning(func(t types.Type) types.Type { return types.Array(t.Elem()) },
-			masked(func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) { return args[0].As(c.Type), nil })),
+		Bind: returning(func(t types.Type) types.Type { return types.Array(t.Elem()) }, kit.Relabel),
 	},
 	{
 		Usage: "map_contains_key(map, key)", Doc: "Whether the map has the key.", Params: kit.Params{kit.Typed(kit.Map), kit.Typed(kit.Orderable)},

@@ -82,18 +82,10 @@ func quantifyInRounds(c *expr.Context, list *vector.Vector, decisive bool) (*vec
 	return v.out, nil
 }
 
-// sameShape reports whether two types differ at most in the names of fields.
-func sameShape(a, b types.Type) bool {
-	if !a.IsNested() {
-		return a.Equal(b)
-	}
-	return a.Kind == b.Kind && slices.EqualFunc(a.Fields, b.Fields, func(x, y types.Field) bool { return sameShape(x.Type, y.Type) })
-}
-
 func bindAggregate(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	t := args[1].Type()
 	likeStart := kit.Param{Wants: t.SQL() + ", the type of the start", Accept: func(merged types.Type, _ bool) (types.Type, bool) {
-		return t, merged.Kind == types.KindVoid || sameShape(merged, t)
+		return t, merged.Kind == types.KindVoid || kit.SameShape(merged, t)
 	}}
 	merge, err := closeAs(b, likeStart, args[2], t, args[0].Type().Elem())
 	if err != nil {

@@ -147,10 +147,7 @@ func (t timeline) advance(start int64, step stride, n int64) (int64, bool) {
 		days = calendar.Days(year, month, min(day, calendar.DaysInMonth(year, month)))
 	}
 	wall, ok := calendar.Micros(days+n*step.days, calendar.FloorMod(start+offset, calendar.MicrosPerDay))
-	instant := wall - offset
-	if t.zone.Offset(instant) != offset {
-		instant = t.zone.FromWall(wall)
-	}
+	instant := t.zone.FromWallAt(wall, offset)
 	result := instant + n*step.micros
 	return result, ok && (result >= instant) == (step.micros >= 0)
 }

@@ -7,28 +7,23 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/int128"
 	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 var (
 	justTimestamp = kit.Params{kit.Exactly(types.Timestamp)}
 	oneInteger    = kit.Params{kit.Integral}
-	// relabel gives a value another type with the same storage.
-	relabel = kit.Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
-		return args[0].As(c.Type), nil
-	})
-	wholeSeconds = kit.Map1(func(micros int64) int64 { return calendar.FloorDiv(micros, calendar.MicrosPerSecond) })
+	wholeSeconds  = kit.Map1(func(micros int64) int64 { return calendar.FloorDiv(micros, calendar.MicrosPerSecond) })
 )
 
 var epochEntries = []kit.Entry{
-	{Usage: "unix_date(date)", Doc: "The days since 1970-01-01.", Params: kit.Params{kit.Exactly(types.Date)}, Result: types.Int, Impl: relabel},
-	{Usage: "date_from_unix_date(days)", Doc: "The date a number of days after 1970-01-01.", Params: kit.Params{kit.Int}, Result: types.Date, Impl: relabel},
+	{Usage: "unix_date(date)", Doc: "The days since 1970-01-01.", Params: kit.Params{kit.Exactly(types.Date)}, Result: types.Int, Impl: kit.Relabel},
+	{Usage: "date_from_unix_date(days)", Doc: "The date a number of days after 1970-01-01.", Params: kit.Params{kit.Int}, Result: types.Date, Impl: kit.Relabel},
 	{Usage: "unix_seconds(timestamp)", Doc: "The seconds since 1970 began in UTC, rounded down.", Params: justTimestamp, Result: types.Long, Impl: wholeSeconds},
 	{
 		Usage: "unix_millis(timestamp)", Doc: "unix_seconds in milliseconds.", Params: justTimestamp, Result: types.Long,
 		Impl: kit.Map1(func(micros int64) int64 { return calendar.FloorDiv(micros, 1000) }),
 	},
-	{Usage: "unix_micros(timestamp)", Doc: "unix_seconds in microseconds.", Params: justTimestamp, Result: types.Long, Impl: relabel},
+	{Usage: "unix_micros(timestamp)", Doc: "unix_seconds in microseconds.", Params: justTimestamp, Result: types.Long, Impl: kit.Relabel},
 	{
 		Usage: "timestamp_seconds(seconds)", Doc: "The timestamp a number of seconds, which may have a fraction, after 1970 began in UTC.",
 		Params: kit.Params{kit.Where("numeric", types.Type.IsNumeric, types.Double)}, Bind: bindTimestampSeconds,

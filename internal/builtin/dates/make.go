@@ -137,7 +137,7 @@ func (m maker) bind(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	if len(args) == timestampFields {
 		return b.Cast(wall, m.to)
 	}
-	return b.Call("to_utc_timestamp", kit.Call("reinterpret", m.to, relabel, wall), args[timestampFields])
+	return b.Call("to_utc_timestamp", kit.Call("reinterpret", m.to, kit.Relabel, wall), args[timestampFields])
 }
 
 func wallOf(f *fieldValues) (int64, bool) {

@@ -121,7 +121,7 @@ func (c conversion) reinterpret(b expr.Binder, e expr.Expr) (_ expr.Expr, err er
 	if err != nil || e.Type().Equal(c.to) {
 		return e, err
 	}
-	return kit.Call("reinterpret", c.to, relabel, e), nil
+	return kit.Call("reinterpret", c.to, kit.Relabel, e), nil
 }
 
 func bindUnixTimestamp(b expr.Binder, args []expr.Expr) (expr.Expr, error) {

@@ -66,12 +66,9 @@ func appendSHA2(dst, data []byte, bits int32) ([]byte, bool) {
 	return dst, false
 }
 
-// Equal maps may list their entries in different orders.
-var hashable = kit.Where("of a type without maps", func(t types.Type) bool { return !t.Contains(types.KindMap) }, types.Void)
-
 func rowHash[H any](name, doc string, result types.Type, hash func(*vector.Arena, []H, ...*vector.Vector)) kit.Entry {
 	return kit.Entry{
-		Usage: name + "(expr[, expr...])", Doc: doc, Params: kit.Params{hashable}, Variadic: true, Result: result,
+		Usage: name + "(expr[, expr...])", Doc: doc, Params: kit.Params{kit.Hashable}, Variadic: true, Result: result,
 		Impl: kit.Kernel(expr.OwnNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 			out := c.Result()
 			hash(c.Arena, vector.Values[H](out), args...)

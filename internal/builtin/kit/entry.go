@@ -16,6 +16,7 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/textual"
 	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/vector"
 )
 
 // Entry describes a function.
@@ -131,6 +132,10 @@ func Let(value expr.Expr, body func(value expr.Expr) (expr.Expr, error)) (expr.E
 	}
 	return Call("let", result.Type(), letImpl, value, &expr.Lambda{Params: []*expr.Column{param}, Body: result}), nil
 }
+
+var letImpl = Kernel(expr.OwnNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
+	return c.Lambdas[1](args[:1], c.Arena.Sequence(c.Rows))
+})
 
 // Case returns CASE WHEN for condition, value, ..., otherwise. The values have one type.
 func Case(args ...expr.Expr) expr.Expr {

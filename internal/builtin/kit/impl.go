@@ -43,8 +43,9 @@ func (impl Impl) Op(name string, result types.Type) *expr.Op {
 	return &expr.Op{Name: name, Result: result, Impl: &impl.Scalar, Traits: impl.Traits}
 }
 
-var letImpl = Kernel(expr.OwnNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
-	return c.Lambdas[1](args[:1], c.Arena.Sequence(c.Rows))
+// Relabel gives a value another type with the same storage.
+var Relabel = Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
+	return args[0].As(c.Type), nil
 })
 
 // Map1 computes a fixed-width value from one argument.

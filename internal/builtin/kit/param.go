@@ -8,7 +8,6 @@ import (
 	"github.com/gleed/gleed/internal/coerce"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/textual"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -44,13 +43,15 @@ var (
 	Integral       = Where("an integer", types.Type.IsIntegral, types.Int)
 	Numeric        = OneOf(Where("numeric", types.Type.IsNumeric, types.Double), Double).Wanting("numeric")
 	StringOrBinary = OneOf(String, Binary)
-	Decimal        = OfKind("a decimal", types.Decimal(types.MaxPrecision, 18))
 	DayTime        = OfKind("a day-time interval", types.DayTime)
 	YearMonth      = OfKind("a year-month interval", types.YearMonth)
 	Array          = OfKind("an array", types.Array(types.Void))
 	Map            = OfKind("a map", types.Map(types.Void, types.Void))
 	Struct         = OfKind("a struct", types.Struct())
 )
+
+// Hashable takes the types without maps, since equal maps may list their entries in different orders.
+var Hashable = Where("of a type without maps", func(t types.Type) bool { return !t.Contains(types.KindMap) }, types.Void)
 
 // Of takes whatever converts implicitly to the type.
 func Of(to types.Type) Param {
@@ -72,6 +73,14 @@ func Where(wants string, test func(types.Type) bool, ofNull types.Type) Param {
 			return ofNull, true
 		}
 		return t, test(t)
+	}}
+}
+
+// Typed refuses an untyped null where p would take one.
+func Typed(p Param) Param {
+	return Param{Wants: p.Wants, Accept: func(t types.Type, ansi bool) (types.Type, bool) {
+		to, ok := p.Accept(t, ansi)
+		return to, ok && t.Kind != types.KindVoid
 	}}
 }
 
@@ -118,18 +127,21 @@ func CastTo(to types.Type) Param {
 	return Param{to.SQL(), func(types.Type, bool) (types.Type, bool) { return to, true }}
 }
 
-// CastAll casts each argument to the type.
-func CastAll(b expr.Binder, args []expr.Expr, to types.Type) ([]expr.Expr, error) {
-	return Convert(b, args, CastTo(to))
-}
-
 // Unify casts the arguments to the type that a rule of package coerce finds for them.
 func Unify(b expr.Binder, rule coerce.Rule, args []expr.Expr) ([]expr.Expr, error) {
 	common, ok := coerce.All(rule, expr.Types(args), b.Env().ANSI)
 	if !ok {
 		return nil, Mismatch(b, "%s have no common type", TypeNames(args))
 	}
-	return CastAll(b, args, common)
+	return Convert(b, args, CastTo(common))
+}
+
+// SameShape reports whether two types differ at most in the names of fields.
+func SameShape(a, b types.Type) bool {
+	if !a.IsNested() {
+		return a.Equal(b)
+	}
+	return a.Kind == b.Kind && slices.EqualFunc(a.Fields, b.Fields, func(x, y types.Field) bool { return SameShape(x.Type, y.Type) })
 }
 
 // TypeNames lists the types of the arguments, for a message.
@@ -168,37 +180,4 @@ func ConstantInt(b expr.Binder, e expr.Expr) (int64, bool) {
 		return value.Integer(0), true
 	}
 	return 0, false
-}
-
-// Failure makes the error for a row that a kernel cannot compute. A nil Failure makes the row null instead.
-type Failure func(args []*vector.Vector, row int) error
-
-// Fail returns a Failure of a class. Each %s in format stands for the row's value of the next argument, and %[2]s
-// for that of the second.
-func Fail(class, format string) Failure {
-	return func(args []*vector.Vector, row int) error {
-		values := make([]any, len(args))
-		for i, arg := range args {
-			values[i] = Quote(arg, row)
-		}
-		// An explicit index at the end lets the format leave arguments out.
-		return errs.New(class, format+"%.0[1]s", values...)
-	}
-}
-
-// If returns f if strict is set, and otherwise nil: f.If(env.ANSI).
-func (f Failure) If(strict bool) Failure {
-	if strict {
-		return f
-	}
-	return nil
-}
-
-// Quote returns a row's value for a message.
-func Quote(v *vector.Vector, row int) string {
-	text := textual.AppendValue(nil, v, row, textual.Style{Show: true})
-	if v.Type.Kind == types.KindString && !v.IsNull(row) {
-		return fmt.Sprintf("'%.200s'", text)
-	}
-	return fmt.Sprintf("%.200s", text)
 }

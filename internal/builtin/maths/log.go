@@ -74,7 +74,7 @@ func Log(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 	return out, nil
 }
 
-// logOrNull is SQL's.
+// logOrNull is the kernel of the natural logarithm as SQL has it: null for 0 and below.
 func logOrNull(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 	out, values := c.Result(), vector.Values[float64](args[0])
 	if !logarithms(vector.Values[float64](out), values) {

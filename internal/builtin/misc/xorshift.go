@@ -3,6 +3,8 @@ package misc
 import (
 	"math"
 	"math/bits"
+
+	"github.com/gleed/gleed/internal/sparkhash"
 )
 
 // xorshift is the generator behind Spark's rand, so that a seed gives Spark's numbers for a small frame.
@@ -15,19 +17,8 @@ type xorshift struct {
 // newXorshift scrambles the seed as Spark does: two rounds of MurmurHash3 over its big-endian bytes.
 func newXorshift(seed int64) *xorshift {
 	swapped := bits.ReverseBytes64(uint64(seed))
-	low := murmur(swapped, 0x3C074A61)
-	return &xorshift{state: uint64(murmur(swapped, low))<<32 | uint64(low)}
-}
-
-func murmur(value uint64, h uint32) uint32 {
-	for _, word := range [2]uint32{uint32(value), uint32(value >> 32)} {
-		h ^= bits.RotateLeft32(word*0xCC9E2D51, 15) * 0x1B873593
-		h = bits.RotateLeft32(h, 13)*5 + 0xE6546B64
-	}
-	h ^= 8
-	h = (h ^ h>>16) * 0x85EBCA6B
-	h = (h ^ h>>13) * 0xC2B2AE35
-	return h ^ h>>16
+	low := sparkhash.Murmur3Long(swapped, 0x3C074A61)
+	return &xorshift{state: uint64(sparkhash.Murmur3Long(swapped, low))<<32 | uint64(low)}
 }
 
 func (x *xorshift) next(width int) uint64 {

@@ -80,18 +80,10 @@ func equalityType(a, b types.Type, ansi bool) (types.Type, bool) {
 	return coerce.Comparison(a, b, ansi)
 }
 
-// sameShape reports whether two types differ at most in the names of fields.
-func sameShape(a, b types.Type) bool {
-	if !a.IsNested() {
-		return a.Equal(b)
-	}
-	return a.Kind == b.Kind && slices.EqualFunc(a.Fields, b.Fields, func(x, y types.Field) bool { return sameShape(x.Type, y.Type) })
-}
-
 // comparableArgs casts the arguments to one type that can be ordered.
 func comparableArgs(b expr.Binder, rule coerce.Rule, args []expr.Expr) ([]expr.Expr, error) {
 	unified, err := kit.Unify(b, func(x, y types.Type, ansi bool) (types.Type, bool) {
-		if sameShape(x, y) {
+		if kit.SameShape(x, y) {
 			return x, true
 		}
 		return rule(x, y, ansi)
