@@ -34,7 +34,14 @@ func (d Dataset) ForSpark(env *action.Env, writing bool) (s ForSpark, err error)
 	if err := d.checkForSpark(env, writing); err != nil {
 		return s, err
 	}
-	s = ForSpark{Format: string(d.kind), Schema: o.Schema, Mode: files.Or(o.Mode, files.ErrorIfExists), PartitionBy: o.PartitionBy, Options: sparkDefaults(d.kind, writing, o)}
+	s = ForSpark{Format: string(d.kind), Schema: o.Schema, PartitionBy: o.PartitionBy, Options: sparkDefaults(d.kind, writing, o)}
+	if writing {
+		save, err := files.NewSave(env, files.Redact(d.path), o)
+		if err != nil {
+			return s, err
+		}
+		s.Mode = save.Mode
+	}
 	for _, path := range append([]string{d.path}, o.Paths...) {
 		if path, err = clusterPath(path); err != nil {
 			return s, err
@@ -67,16 +74,17 @@ func (d Dataset) ForSpark(env *action.Env, writing bool) (s ForSpark, err error)
 }
 
 func sparkDefaults(kind Kind, writing bool, o files.Options) map[string]string {
+	const wallClock = "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"
 	switch quote := files.Or(o.Quote, `"`); {
 	case kind == CSV && writing:
 		return map[string]string{
 			"header": "true", "escape": quote, "ignoreLeadingWhiteSpace": "false", "ignoreTrailingWhiteSpace": "false",
-			"timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX", "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
+			"timestampFormat": wallClock + "XXX", "timestampNTZFormat": wallClock,
 		}
 	case kind == CSV:
 		return map[string]string{"header": "true", "escape": quote, "inferSchema": "true", "multiLine": "true", "mode": "FAILFAST"}
 	case kind == JSON && writing:
-		return map[string]string{"timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX", "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"}
+		return map[string]string{"timestampFormat": wallClock + "XXX", "timestampNTZFormat": wallClock}
 	case kind == JSON:
 		return map[string]string{"mode": "FAILFAST"}
 	}
@@ -94,7 +102,6 @@ func (d Dataset) checkForSpark(env *action.Env, writing bool) (err error) {
 		{d.kind == Arrow, "Spark has no Arrow file format. Use Parquet"},
 		{o.SingleFile, "Spark has no SingleFile. Coalesce(1) gives a folder with one part"},
 		{o.SkipRows != nil || o.DecimalMark != nil || o.EscapeFormulas, "Spark has no SkipRows, DecimalMark or EscapeFormulas. Convert the file with the embedded engine"},
-		{o.Mode != nil && !lo.Contains([]string{files.ErrorIfExists, files.Overwrite, files.Append, files.Ignore, files.OverwritePartitions}, *o.Mode), "there is no such save mode"},
 	} {
 		if limit.applies {
 			return errs.New("UNSUPPORTED_FEATURE", "a cluster cannot use %s: %s", d, limit.remedy)
