@@ -8,8 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
 	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/frametest"
 	dfio "github.com/gleed/gleed/io"
 )
 
@@ -22,6 +24,15 @@ func TestOverwritingTheTextThatIsRead(t *testing.T) {
 		must(t, longs(1<<40, 1<<40).write(dataset(path, dfio.SingleFile())))
 		must(t, s.Read(dataset(path)).Distinct().Write(t.Context(), dataset(path, dfio.SingleFile(), dfio.Mode(dfio.Overwrite))))
 		read(t, dataset(path)).want(t, "n:bigint", "1099511627776")
+	}
+}
+
+func TestCompressedTextMakesItsLocalDir(t *testing.T) {
+	path, local := filepath.Join(t.TempDir(), "a.csv.gz"), filepath.Join(t.TempDir(), "new")
+	must(t, longs(1).write(dfio.CSV(path, dfio.SingleFile())))
+	frametest.Want(t, frametest.Session(t, dataframe.WithConf(conf.LocalDir, local)).Read(dfio.CSV(path)), "1")
+	if left := glob(t, local, "*"); left != nil {
+		t.Errorf("%v is left", left)
 	}
 }
 

@@ -16,16 +16,23 @@ type Spool struct{ *os.File }
 
 // NewSpool returns an empty spool, and gives its removal to onClose, such as env.OnClose.
 func NewSpool(env *action.Env, onClose func(func() error)) (Spool, error) {
-	var file *os.File
-	err := os.MkdirAll(env.LocalDir, 0o700)
-	if err == nil {
-		file, err = os.CreateTemp(env.LocalDir, "gleed-spool-")
-	}
+	file, err := CreateTemp(env)
 	if err != nil {
-		return Spool{}, errs.New("", "cannot keep a copy in the folder %s (%s): %w", env.LocalDir, settings.LocalDir, err)
+		return Spool{}, err
 	}
 	onClose(func() error { return errors.Join(file.Close(), os.Remove(file.Name())) })
 	return Spool{file}, nil
+}
+
+// CreateTemp makes a private file in spark.local.dir, and that folder if need be. The caller closes and removes the file.
+func CreateTemp(env *action.Env) (file *os.File, err error) {
+	if err = os.MkdirAll(env.LocalDir, 0o700); err == nil {
+		file, err = os.CreateTemp(env.LocalDir, "gleed-spool-")
+	}
+	if err != nil {
+		return nil, errs.New("", "cannot keep a copy in the folder %s (%s): %w", env.LocalDir, settings.LocalDir, err)
+	}
+	return file, nil
 }
 
 // Close implements Handle.

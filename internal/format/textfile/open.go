@@ -59,8 +59,9 @@ func plainText(env *action.Env, listed files.File, charset encoding.Encoding) (f
 	return spool(env, transform.NewReader(stream, unicode.BOMOverride(charset.NewDecoder())))
 }
 
+// spool copies text to a temporary file. Unlike a files.Spool it is not kept open, as a dataset may have thousands.
 func spool(env *action.Env, text io.Reader) (files.File, error) {
-	out, err := os.CreateTemp(env.LocalDir, "gleed-text-")
+	out, err := files.CreateTemp(env)
 	if err != nil {
 		return files.File{}, err
 	}
