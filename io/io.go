@@ -14,8 +14,9 @@ import (
 )
 
 // Dataset is a path with a format and options. To read, the path is a file, a folder or a glob; files in a folder
-// whose names start with "." or "_" are skipped, the others are matched by column name, and folders named key=value
-// become columns. A write makes a folder of part files, unless SingleFile is given, and changes nothing if it fails.
+// whose names start with ".", or with "_" and have no "=", are skipped, the others are matched by column name, and
+// folders named key=value become columns. A write makes a folder of part files, unless SingleFile is given, and changes
+// nothing if it fails.
 //
 // In every format, reading takes Schema, Paths and BasePath, and writing takes Mode, PartitionBy, MaxRecordsPerFile,
 // SingleFile and Compression.
@@ -62,7 +63,8 @@ func Schema(ddl string) Option { return func(o *options) { o.Schema = &ddl } }
 func Mode(mode SaveMode) Option { return func(o *options) { o.Mode = new(string(mode)) } }
 
 // Compression sets a write's codec. Parquet has "snappy" (the default), "zstd", "gzip", "lz4_raw", "brotli" and
-// "none". CSV has "none" (the default), "gzip" and "zstd"; a SingleFile takes its codec from its name.
+// "none". Arrow has "none" (the default), "lz4" and "zstd". CSV and JSON have "none" (the default), "gzip" and "zstd",
+// and there a SingleFile takes its codec from its name.
 func Compression(codec string) Option { return func(o *options) { o.Compression = &codec } }
 
 // SingleFile writes the path as one file, not a folder of parts.

@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/gleed/gleed/internal/calendar"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/int128"
 	"github.com/gleed/gleed/internal/types"
@@ -153,7 +154,7 @@ func readFixed(arr arrow.Array, v *vector.Vector) []byte {
 		return convert(arr, nil, float16.Num.Float32)
 	case *arrow.Date64Type:
 		return convert(arr, v.Nulls, func(millis int64) int32 {
-			days := floorDiv(millis, millisPerDay)
+			days := calendar.FloorDiv(millis, millisPerDay)
 			if days != int64(int32(days)) {
 				panic(errs.New("CAST_OVERFLOW", "%d ms is beyond the range of a date", millis))
 			}
@@ -187,14 +188,12 @@ func readFixed(arr arrow.Array, v *vector.Vector) []byte {
 	return keep(data.Buffers()[1], data.Offset()*width, (data.Offset()+v.Len)*width, width)
 }
 
-func floorDiv(x, y int64) int64 { return x/y - int64(vector.Bit(x%y < 0)) }
-
 func toMicros(unit arrow.TimeUnit, t types.Type) func(int64) int64 {
 	switch {
 	case unit == arrow.Nanosecond && t.IsInterval():
 		return func(x int64) int64 { return x / 1000 }
 	case unit == arrow.Nanosecond:
-		return func(x int64) int64 { return floorDiv(x, 1000) }
+		return func(x int64) int64 { return calendar.FloorDiv(x, 1000) }
 	}
 	factor := int64(unit.Multiplier() / time.Microsecond)
 	limit := math.MaxInt64 / factor

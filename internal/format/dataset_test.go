@@ -13,6 +13,7 @@ import (
 
 	F "github.com/gleed/gleed/functions"
 	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/format"
 	"github.com/gleed/gleed/internal/frametest"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
@@ -54,6 +55,22 @@ func TestParquetFilesAreMatchedByName(t *testing.T) {
 	wantError(t, tryRead(dfio.Parquet(third, dfio.Schema("n int"))), "PARQUET_COLUMN_DATA_TYPE_MISMATCH", third, "bigint")
 	add("4", column("n", vector.OfStrings("x")))
 	wantError(t, tryRead(dfio.Parquet(folder)), "CANNOT_MERGE_SCHEMAS", filepath.Join(folder, "4"), `"n"`, "string")
+}
+
+func TestNumbersWidenToASchema(t *testing.T) {
+	for _, c := range []struct{ from, value, to, want string }{
+		{"tinyint", "-7", "bigint", "-7"},
+		{"int", "-7", "double", "-7.0"},
+		{"float", "1.5", "double", "1.5"},
+		{"smallint", "-7", "decimal(18,13)", "-7.0000000000000"},
+		{"int", "-7", "decimal(38,20)", "-7.00000000000000000000"},
+		{"decimal(4,2)", "-2.5", "decimal(20,2)", "-2.50"},
+		{"decimal(25,1)", "-123456789012345678901234.5", "decimal(38,3)", "-123456789012345678901234.500"},
+	} {
+		path := filepath.Join(t.TempDir(), "d")
+		must(t, read(t, dfio.CSV(put(t, t.TempDir(), "a.csv", "n\n"+c.value+"\n\"\"\n"), dfio.Schema("n "+c.from))).write(dfio.Parquet(path)))
+		read(t, dfio.Parquet(path, dfio.Schema("n "+c.to))).want(t, "n:"+c.to, c.want, "NULL")
+	}
 }
 
 func TestSourceKeepsSchemaAndListsAgain(t *testing.T) {
@@ -115,6 +132,22 @@ func TestSaveModes(t *testing.T) {
 	}
 }
 
+func TestAClusterGetsTheSameSaveModes(t *testing.T) {
+	forSpark := func(options ...dfio.Option) (format.ForSpark, error) {
+		return format.Dataset(dfio.Parquet("/d", options...)).ForSpark(action.Default(), true)
+	}
+	for given, want := range map[dfio.SaveMode]string{"Append": "append", "errorifexists": "error", dfio.OverwritePartitions: "overwrite"} {
+		got, err := forSpark(dfio.Mode(given), dfio.PartitionBy("k"))
+		if err != nil || got.Mode != want || (got.Options["partitionOverwriteMode"] == "dynamic") != (given == dfio.OverwritePartitions) {
+			t.Errorf("%s gives %+v and %v", given, got, err)
+		}
+	}
+	_, err := forSpark(dfio.Mode(dfio.OverwritePartitions)) // Spark would replace all the data.
+	wantError(t, err, "INVALID_OPTIONS", "needs PartitionBy")
+	_, err = forSpark(dfio.Mode("replace"))
+	wantError(t, err, "UNKNOWN_SAVE_MODE", "replace")
+}
+
 func TestUnitsAreStoredInOrder(t *testing.T) {
 	d, path := longs(), filepath.Join(t.TempDir(), "a.csv")
 	for i := range 12 {
@@ -131,7 +164,9 @@ func TestOldDataStaysUntilCommit(t *testing.T) {
 		must(t, longs(1).write(dfio.Parquet(path)))
 		before := slices.Concat(glob(t, parent, "*"), glob(t, path, "*"))
 		ctx, cancel := context.WithCancel(t.Context())
-		w, err := longs(make([]int64, 600_000)...).begin(newEnv(ctx, new(bytes.Buffer)), dfio.Parquet(path, dfio.Mode(mode)))
+		env, lasting := newEnv(ctx, new(bytes.Buffer)), new(action.Lasting)
+		env.InSession(t.Context(), lasting)
+		w, err := longs(make([]int64, 600_000)...).begin(env, dfio.Parquet(path, dfio.Mode(mode)))
 		must(t, err)
 		read(t, dfio.Parquet(path)).want(t, "n:bigint", "1")
 		cancel()
@@ -139,6 +174,7 @@ func TestOldDataStaysUntilCommit(t *testing.T) {
 			t.Errorf("a cancelled commit gave %v", err)
 		}
 		w.Abort()
+		lasting.Wait()
 		if after := slices.Concat(glob(t, parent, "*"), glob(t, path, "*")); !slices.Equal(before, after) {
 			t.Errorf("%s: %v became %v", mode, before, after)
 		}

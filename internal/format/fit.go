@@ -15,7 +15,7 @@ import (
 )
 
 // textFormats take their types from the values, so any columns can join them.
-var textFormats = []Kind{CSV, "json"}
+var textFormats = []Kind{CSV, JSON}
 
 // checkFit fails if adding files to the dataset would leave it unreadable. It returns those that are there.
 func (s sink) checkFit(env *action.Env, split hive.Split) ([]files.File, error) {

@@ -183,11 +183,8 @@ func glob(t failer, parts ...string) []string {
 // outsideFiles returns other projects' test files, which are not part of this one, or skips the test.
 func outsideFiles(t *testing.T, kind string) []string {
 	folder := os.Getenv("GLEED_FORMAT_FILES")
-	if folder == "" {
-		folder = "../../../shared/formats"
-	}
 	paths := glob(t, folder, kind, "*."+kind)
-	if len(paths) == 0 {
+	if folder == "" || len(paths) == 0 {
 		t.Skip("GLEED_FORMAT_FILES names no folder with " + kind + " files")
 	}
 	return paths

@@ -89,8 +89,8 @@ func walk(e plan.Expr, visit func(plan.Expr)) {
 	}
 }
 
-// findTested fills t.tested. Spark would move such a test below the column, with a second call of the function that
-// computes it. It goes by names, which may find too many.
+// findTested fills t.tested. Spark would move a filter on such a column below it, with a second call of the function
+// that computes it, so that call must be pinned. It goes by names, which may find too many.
 func (t *translator) findTested(n plan.Node, above map[string]bool) {
 	if t.server.IsCached(n) {
 		above = nil // Its relation must be the same in every plan.

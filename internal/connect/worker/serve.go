@@ -44,9 +44,9 @@ func Serve(functions []*userfunc.Function) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &server{ctx: ctx, pipe: pipe{os.NewFile(requests, "requests"), os.NewFile(responses, "responses")}, calls: map[string]*call{}}
 	finished := make(chan struct{})
-	var busy sync.Mutex
+	var busy sync.Mutex // held while a job runs
 	go s.serve(&busy)
-	_, _ = io.Copy(io.Discard, os.Stdin)
+	_, _ = io.Copy(io.Discard, os.Stdin) // It ends when the shim stops the program, or dies.
 	cancel()
 	go func() {
 		busy.Lock()

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/format/textfile"
 	"github.com/gleed/gleed/internal/plan"
@@ -79,7 +81,7 @@ func (s *scanner) batch(columns []int) (*vector.Batch, error) {
 
 // lenientBatch reads every column, since which rows are malformed must not depend on the query.
 func (s *scanner) lenientBatch(columns []int) (*vector.Batch, error) {
-	batch, err := s.batch(textfile.AllOf(s.fields))
+	batch, err := s.batch(lo.Range(len(s.fields)))
 	if err != nil {
 		return nil, err
 	}

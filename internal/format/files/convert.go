@@ -1,6 +1,7 @@
 package files
 
 import (
+	"github.com/gleed/gleed/internal/builtin/kit"
 	"github.com/gleed/gleed/internal/int128"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
@@ -20,67 +21,39 @@ func Convert(arena *vector.Arena, v *vector.Vector, to types.Type) *vector.Vecto
 	}
 	out := arena.New(to, v.Len)
 	out.AddNulls(v.Nulls)
-	switch v.Type.Storage() {
-	case types.StoreInt8:
-		convertNumbers(out, vector.Values[int8](v))
-	case types.StoreInt16:
-		convertNumbers(out, vector.Values[int16](v))
-	case types.StoreInt32:
-		convertNumbers(out, vector.Values[int32](v))
-	case types.StoreInt64:
-		convertNumbers(out, vector.Values[int64](v))
-	case types.StoreFloat32:
-		convertNumbers(out, vector.Values[float32](v))
-	default:
+	switch {
+	case to.Storage() != types.StoreInt128:
+		kit.ConvertNumbers(out, v)
+	case v.Type.Storage() == types.StoreInt128:
 		copy(out.Data, v.Data)
+	default:
+		longs, values := v, vector.Values[int128.Int](out)
+		if v.Type.Storage() != types.StoreInt64 {
+			longs = arena.New(types.Long, v.Len)
+			kit.ConvertNumbers(longs, v)
+		}
+		for i, x := range vector.Values[int64](longs) {
+			values[i] = int128.From(x)
+		}
 	}
-	for range to.Scale - v.Type.Scale {
-		timesTen(out)
+	if to.Scale > v.Type.Scale {
+		multiply(out, int128.Pow10[to.Scale-v.Type.Scale])
 	}
 	return out
 }
 
-type number interface {
-	int8 | int16 | int32 | int64 | float32 | float64
-}
-
-func convertNumbers[From number](out *vector.Vector, in []From) {
-	switch out.Type.Storage() {
-	case types.StoreInt16:
-		castNumbers(vector.Values[int16](out), in)
-	case types.StoreInt32:
-		castNumbers(vector.Values[int32](out), in)
-	case types.StoreInt64:
-		castNumbers(vector.Values[int64](out), in)
-	case types.StoreFloat64:
-		castNumbers(vector.Values[float64](out), in)
-	default:
-		values := vector.Values[int128.Int](out)
-		for i, x := range in {
-			values[i] = int128.From(int64(x))
-		}
-	}
-}
-
-func castNumbers[From, To number](out []To, in []From) {
-	for i, x := range in {
-		out[i] = To(x)
-	}
-}
-
-func timesTen(v *vector.Vector) {
+// multiply scales the unscaled values of decimals, whose type has room for the products.
+func multiply(v *vector.Vector, factor int128.Int) {
 	if v.Type.Storage() == types.StoreInt64 {
 		values := vector.Values[int64](v)
 		for i := range values {
-			values[i] *= 10
+			values[i] *= int64(factor.Lo)
 		}
 		return
 	}
 	values := vector.Values[int128.Int](v)
 	for i, x := range values {
-		twice := x.Add(x)
-		fourTimes := twice.Add(twice)
-		values[i] = fourTimes.Add(fourTimes).Add(twice)
+		values[i], _ = x.Mul(factor)
 	}
 }
 

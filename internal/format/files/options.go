@@ -46,6 +46,7 @@ type Options struct {
 }
 
 // Allow fails if an option was given that is not among names. use says what is being done: "reading Parquet".
+// The options that every write takes are allowed if Mode is, and otherwise those that every read takes.
 func (o Options) Allow(use string, names ...string) error {
 	if slices.Contains(names, "Mode") {
 		names = append(slices.Clip(names), "PartitionBy", "MaxRecordsPerFile")

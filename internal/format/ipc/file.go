@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -101,7 +100,7 @@ func index(env *action.Env, listed files.File) (_ *file, err error) {
 		return nil, err
 	case strings.HasPrefix(string(head), magic):
 		f.hasFooter = true
-		return f, f.indexFile(in)
+		return f, f.indexFooter(in)
 	case strings.HasPrefix(string(head), "FEA1"):
 		return nil, errors.New("it is Feather version 1, which is not Arrow IPC: save it again as version 2")
 	}
@@ -183,6 +182,7 @@ func (f *file) next(in io.ReaderAt, offset int64) (m message, err error) {
 	return m, f.check(m)
 }
 
+// indexStream finds the messages of a stream by going from each to the next.
 func (f *file) indexStream(env *action.Env) error {
 	in, err := f.Open() // anew, so that it reads ahead
 	if err != nil {
@@ -246,90 +246,4 @@ func (f *file) add(m message) error {
 	}
 	f.batches, f.rows = append(f.batches, m.block), f.rows+int64(rows)
 	return err
-}
-
-func (f *file) indexFile(in io.ReaderAt) error {
-	const trailerBytes = int64(4 + len(magic))
-	trailer, err := f.read(in, max(f.Size-trailerBytes, 0), trailerBytes)
-	if err != nil {
-		return err
-	}
-	if string(trailer[4:]) != magic {
-		return fmt.Errorf("%w: it does not end in %s", errTruncated, magic)
-	}
-	size := int64(binary.LittleEndian.Uint32(trailer))
-	dataEnd := f.Size - trailerBytes - size
-	encoded, err := f.read(in, dataEnd, size)
-	if err != nil {
-		return err
-	}
-	footer := rootOf(encoded)
-	if f.schema, f.fields, err = readSchema(footer.table(footerSchema)); err != nil {
-		return err
-	}
-	dictionaryBlocks, batches := blocksOf(footer, footerDictionaries), blocksOf(footer, footerBatches)
-	if err := f.checkAllListed(in, slices.Concat(dictionaryBlocks, batches), dataEnd); err != nil {
-		return err
-	}
-	dictionaries := map[int64]*dictionary{}
-	for _, b := range dictionaryBlocks {
-		m, err := f.messageAt(in, b, ipc.MessageDictionaryBatch)
-		if err != nil {
-			return err
-		}
-		m.dictionaries = dictionaries
-		after, err := m.define()
-		if err != nil {
-			return err
-		}
-		maps.Copy(dictionaries, after) // In a file, each is in force everywhere.
-	}
-	return f.addBatches(in, batches, dictionaries)
-}
-
-// checkAllListed fails if a batch follows those of the footer, whose count of them nothing else would contradict.
-func (f *file) checkAllListed(in io.ReaderAt, blocks []block, dataEnd int64) error {
-	offset := int64(len(paddedMagic))
-	for _, b := range blocks {
-		offset = max(offset, b.end())
-	}
-	for offset < dataEnd-prefixBytes {
-		m, err := f.next(in, offset)
-		if err != nil {
-			break // Writers differ in what else they put there.
-		}
-		if m.kind() == ipc.MessageRecordBatch {
-			return fmt.Errorf("%w: its footer leaves out the batch at byte %d", errMalformed, offset)
-		}
-		offset = m.end()
-	}
-	return nil
-}
-
-// addBatches looks only at the first batch and at those worth splitting, since in a bucket each look is a request.
-func (f *file) addBatches(in io.ReaderAt, blocks []block, dictionaries map[int64]*dictionary) error {
-	for i, b := range blocks {
-		if b.dictionaries = dictionaries; i > 0 && b.bodySize < splitBytes {
-			f.batches, f.rows = append(f.batches, b), f.rows+f.rows/int64(i)
-			continue
-		}
-		m, err := f.messageAt(in, b, ipc.MessageRecordBatch)
-		if err == nil {
-			err = f.add(m)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func blocksOf(footer flat, slot int) []block {
-	encoded := footer.vector(slot, blockBytes)
-	blocks := make([]block, len(encoded)/blockBytes)
-	for i := range blocks {
-		entry := encoded[i*blockBytes:]
-		blocks[i] = block{offset: longAt(entry, 0), metadataSize: int64(int32(longAt(entry, 1))), bodySize: longAt(entry, 2)}
-	}
-	return blocks
 }

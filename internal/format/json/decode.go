@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gleed/gleed/internal/format/textfile"
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/jsonvalue"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
@@ -33,7 +34,7 @@ type destination struct {
 func newTarget(t types.Type, path string) *target {
 	switch t.Kind {
 	case types.KindStruct:
-		return newStructTarget(t.Fields, textfile.AllOf(t.Fields), path+".")
+		return newStructTarget(t.Fields, lo.Range(len(t.Fields)), path+".")
 	case types.KindArray, types.KindMap:
 		return &target{kind: t.Kind, path: path, width: 1, children: []*target{newTarget(t.Fields[len(t.Fields)-1].Type, path)}}
 	}

@@ -3,6 +3,8 @@ package json
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/format/textfile"
 	"github.com/gleed/gleed/internal/plan"
@@ -14,7 +16,7 @@ func (t *table) Scan(columns []int, _ []plan.Filter) (plan.Scan, error) {
 	s := &scan{table: t, tally: t.NewTally(t.env, len(t.morsels))}
 	s.decoded = slices.Compact(slices.Sorted(slices.Values(columns)))
 	if t.Mode != textfile.FailFast {
-		s.decoded = textfile.AllOf(t.fields) // Which rows are malformed must not depend on the query.
+		s.decoded = lo.Range(len(t.fields)) // Which rows are malformed must not depend on the query.
 	}
 	for _, column := range columns {
 		position, _ := slices.BinarySearch(s.decoded, column)

@@ -62,15 +62,6 @@ func CorruptPosition(fields []types.Field) int {
 	return slices.IndexFunc(fields, func(f types.Field) bool { return strings.EqualFold(f.Name, CorruptColumn) })
 }
 
-// AllOf returns the position of each field.
-func AllOf(fields []types.Field) []int {
-	positions := make([]int, len(fields))
-	for i := range positions {
-		positions[i] = i
-	}
-	return positions
-}
-
 // Patterns are the options DateFormat and TimestampFormat, each nil if it was not given.
 type Patterns struct{ Date, Timestamp *datepattern.Pattern }
 
