@@ -8,6 +8,7 @@ import (
 	"github.com/gleed/gleed/internal/argument"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/types"
 )
 
 // DataFrame is a plan for computing a table. It is immutable, and safe for concurrent use.
@@ -35,6 +36,11 @@ func (df *DataFrame) derive(n plan.Node) *DataFrame {
 
 func (df *DataFrame) fail(class, format string, args ...any) *DataFrame {
 	return df.derive(&plan.Failed{Leaf: leaf(), Err: errs.New(class, format, args...)})
+}
+
+// withSchema returns a frame whose plan is built once the schema of df is known.
+func (df *DataFrame) withSchema(name string, build func(input plan.Node, schema []types.Field, columns []plan.Expr) (plan.Node, error)) *DataFrame {
+	return df.derive(&plan.Deferred{Unary: df.input(), Name: name, Build: build})
 }
 
 func exprOf(col functions.Column) plan.Expr { return plan.Unwrap(plan.Handle(col)) }
@@ -102,6 +108,15 @@ func (df *DataFrame) Drop(cols ...any) *DataFrame {
 		}
 	}
 	return df.derive(n)
+}
+
+// stringOf returns the value of a string literal.
+func stringOf(e plan.Expr) (string, bool) {
+	literal, ok := e.(*plan.Literal)
+	if !ok || literal.Value.Type.Kind != types.KindString || literal.Value.IsNull(0) {
+		return "", false
+	}
+	return literal.Value.Str(0), true
 }
 
 // Transform returns fn(df), so that a function of frames fits in a chain of calls.

@@ -128,3 +128,14 @@ func TestSettings(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestASubqueryInExprNamesItsCaller(t *testing.T) {
+	df := newSession(t).Range(0, 1).Select(F.Expr("(SELECT nope FROM range(1))"))
+	expectError(t, failure(t, df), "UNRESOLVED_COLUMN", "(at errors_test.go:")
+}
+
+func TestNilArgumentsOfActions(t *testing.T) {
+	df := newSession(t).Range(0, 1)
+	expectError(t, df.Foreach(t.Context(), nil), "", "nil function")
+	expectError(t, df.Show(t.Context(), dataframe.Output(nil)), "", "nil writer")
+}

@@ -1,6 +1,7 @@
 package dataframe_test
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -26,5 +27,14 @@ func TestAFailedFrameRendersAsItsMessage(t *testing.T) {
 		if shown := df.SimpleRender(); len(shown) != 1 || !strings.Contains(shown["text/plain"].(string), want) {
 			t.Errorf("got %v, want %q", shown, want)
 		}
+	}
+}
+
+func TestTheErrorOfACellNamesNoFile(t *testing.T) {
+	// The interpreter calls through reflection, and the kernel calls SimpleRender directly.
+	made := reflect.ValueOf(newSession(t).Range(0, 1).Select).Call([]reflect.Value{reflect.ValueOf("nope")})
+	text := made[0].Interface().(*dataframe.DataFrame).SimpleRender()["text/plain"].(string)
+	if !strings.Contains(text, "[UNRESOLVED_COLUMN]") || strings.Contains(text, ".go:") {
+		t.Errorf("got %s", text)
 	}
 }

@@ -45,7 +45,7 @@ func (s *Session) within(ctx context.Context, work func(env *action.Env) error) 
 		return errClosed
 	}
 	if ctx == nil {
-		return errs.New("", "the context is nil")
+		return errNilContext
 	}
 	env := action.New(ctx, s.settings.Values(), s.options.logger, s.budget)
 	env.InSession(s.lifetime, s.lasting)

@@ -29,8 +29,9 @@ import (
 type Error = errs.Error
 
 var (
-	errClosed   = errs.New("", "the session is closed")
-	errNilFrame = errs.New("", "the DataFrame is nil: frames come from a Session")
+	errClosed     = errs.New("", "the session is closed")
+	errNilContext = errs.New("", "the context is nil")
+	errNilFrame   = errs.New("", "the DataFrame is nil: frames come from a Session")
 )
 
 // Session holds settings, views, registered functions and the cache. It is safe for concurrent use.
@@ -117,8 +118,9 @@ func (s *Session) NewSession() *Session {
 	return child
 }
 
-// Close cancels the session's running actions and frees its cache and temporary files. Results that were returned
-// stay valid. It may be called again.
+// Close cancels the session's running actions and removes its temporary files. Unless the session came from another,
+// it also frees the cache, and waits for cancelled writes to delete their files. Results that were returned stay
+// valid. It may be called again.
 func (s *Session) Close() error {
 	if s.end(); !s.isRoot {
 		return s.lasting.Sweep()

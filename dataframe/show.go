@@ -7,6 +7,9 @@ import (
 	"os"
 
 	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/argument"
+	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/render"
 	"github.com/gleed/gleed/internal/session"
 	"github.com/gleed/gleed/internal/types"
@@ -43,6 +46,9 @@ func (df *DataFrame) Show(ctx context.Context, opts ...ShowOption) error {
 			option(&o)
 		}
 	}
+	if o.out == nil {
+		return errs.New("", "Output got a nil writer")
+	}
 	var text string
 	err := df.firstRows(ctx, o.Table, func(t render.Table, schema []types.Field, batches []*vector.Batch) { text = t.Text(schema, batches) })
 	if err == nil {
@@ -53,7 +59,9 @@ func (df *DataFrame) Show(ctx context.Context, opts ...ShowOption) error {
 
 // firstRows gives show one row more than the table has, if there is one.
 func (df *DataFrame) firstRows(ctx context.Context, t render.Table, show func(render.Table, []types.Field, []*vector.Batch)) error {
-	return df.Limit(t.Rows+1).run(ctx, func(env *action.Env, q session.Query) error {
+	// The limit has no site, since a notebook's kernel may be the caller, and an error must not name its files.
+	limit := &plan.Limit{Unary: plan.Unary{Input: df.plan()}, Count: argument.Value(t.Rows + 1)}
+	return df.derive(limit).run(ctx, func(env *action.Env, q session.Query) error {
 		batches, err := gather(env, q)
 		t.Zone = env.Zone
 		show(t, q.Schema(), batches)

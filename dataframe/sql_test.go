@@ -113,3 +113,23 @@ func BenchmarkSmallWork(b *testing.B) {
 		check(b, s.Close())
 	}
 }
+
+func TestAnErrorWithinAListIsKept(t *testing.T) {
+	s := newSession(t)
+	for _, query := range []string{
+		"SELECT 'a' LIKE ANY (:missing, 'b')",
+		"SELECT count(*) FROM range(1) GROUP BY GROUPING SETS (:missing, id)",
+	} {
+		expectError(t, failure(t, s.SQL(query)), "UNBOUND_SQL_PARAMETER", ":missing")
+	}
+}
+
+func TestAPivotDoesNotGroupByTheColumnOfAFilter(t *testing.T) {
+	expectRows(t, newSession(t).SQL(`SELECT * FROM VALUES ('a', 1, true), ('a', 2, false) AS t(k, n, counts)
+		PIVOT (sum(n) FILTER (WHERE counts) FOR k IN ('a'))`), "1")
+}
+
+func TestAnUnknownHintLeavesAKnownOne(t *testing.T) {
+	df := newSession(t).SQL("SELECT /*+ unknown(b), merge(b) */ * FROM range(3) a JOIN range(3) b USING (id)")
+	expectMentions(t, explain(t, df, dataframe.Simple), "SortMergeJoin")
+}

@@ -29,7 +29,7 @@ type stream[T any] struct {
 // startStream returns once the plan has been analyzed, or has failed to be.
 func startStream[T any](ctx context.Context, df *DataFrame, convert func(*action.Env, []types.Field, *vector.Batch) (T, error)) (*stream[T], error) {
 	if ctx == nil {
-		return nil, errs.New("", "the context is nil")
+		return nil, errNilContext
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	s, planned := &stream[T]{items: make(chan T), cancel: cancel}, make(chan *arrow.Schema, 1)
@@ -95,6 +95,9 @@ func (df *DataFrame) Rows(ctx context.Context) iter.Seq2[Row, error] {
 
 // Foreach calls fn for each row, in order and one call at a time, until it returns an error. It streams as Rows does.
 func (df *DataFrame) Foreach(ctx context.Context, fn func(Row) error) error {
+	if fn == nil {
+		return errs.New("", "Foreach got a nil function")
+	}
 	for r, err := range df.Rows(ctx) {
 		if err == nil {
 			err = fn(r)

@@ -56,7 +56,7 @@ func (g *Grouped[D]) Count() D {
 	return g.inner().Aggregate([]plan.Expr{&plan.Alias{Input: plan.NewCall("count", argument.Value(1)), Names: []string{"count"}}})
 }
 
-// Sum returns the sums of the named columns or, with no names, of every numeric column that is not a key.
+// Sum returns the sums of the named columns or, with no names, of every numeric column, keys included.
 func (g *Grouped[D]) Sum(cols ...string) D { return g.numeric("sum", cols) }
 
 // Avg is [Grouped.Sum] for averages.

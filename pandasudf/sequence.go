@@ -93,7 +93,7 @@ func (s Series) Interpolate() Series {
 // missing, and the sum goes on after it.
 func (s Series) CumSum() Series {
 	if t := s.inner().Vector().Type; t.IsIntegral() || t.Kind == types.KindBoolean {
-		return s.cumulative(longTotal, (*vector.Arena)(nil).Flatten(s.Cast("bigint").read()), nil)
+		return s.cumulative(longTotal, flat(s.Cast("bigint").read()), nil)
 	}
 	v, err := s.numeric("CumSum")
 	return s.cumulative(total, v, err)

@@ -1,38 +1,5 @@
 package pandasudf
 
-import (
-	"fmt"
-
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/series"
-)
-
-// callWith runs a built-in on s and literals, which it may build into its kernel.
-func (s Series) callWith(builtin string, values ...any) Series {
-	name := []byte(builtin)
-	var literals []expr.Expr
-	for _, e := range argument.Values(values...) {
-		switch e := e.(type) {
-		case *plan.Literal:
-			literals = append(literals, &expr.Literal{Value: e.Value})
-			if e.Value.Type.IsNested() {
-				return s.call(builtin, failed(errs.New("DATATYPE_MISMATCH", "expected a scalar, but got %s", e.Value.Type)))
-			}
-			name = fmt.Appendf(name, " %s%q", e.Value.Type.String(), e.Value.Data)
-		case *plan.Invalid:
-			return s.call(builtin, failed(e.Err))
-		default:
-			return s.call(builtin, failed(errs.New("DATATYPE_MISMATCH", "a Series works with scalars, not with a Column")))
-		}
-	}
-	return s.apply(series.Operation{Name: string(name), Bind: func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
-		return b.Call(builtin, append(args, literals...)...)
-	}})
-}
-
 // Trim removes the spaces at both ends, as the built-in trim does.
 func (s Series) Trim() Series { return s.need("Trim", texts).call("trim") }
 

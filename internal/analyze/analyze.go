@@ -125,7 +125,7 @@ func (a *analyzer) resolve(n plan.Node) (*scope, error) {
 		}
 		return scanOf(n.Source.String(), table), nil
 	case *plan.Range:
-		return a.numbers(n)
+		return a.rangeTable(n)
 	case *plan.Values:
 		return a.values(n)
 	case *plan.Hint:

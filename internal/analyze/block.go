@@ -157,7 +157,7 @@ func (b *block) attachPending() error {
 	return nil
 }
 
-// columns resolves a list to columns, and returns the attribute of each that is one.
+// columns resolves a list, computes its entries, and returns an attribute for each column that they make.
 func (b *block) columns(list []plan.Expr) ([]*attribute, error) {
 	items, err := b.items(list)
 	if err == nil {

@@ -21,9 +21,9 @@ func Describe(env *action.Env, n plan.Node) *profile.Operator {
 	return &profile.Operator{Name: name, Arguments: arguments, Inputs: inputs}
 }
 
-func names(list []string) string { return "[" + strings.Join(list, ", ") + "]" }
+func bracketed(list []string) string { return "[" + strings.Join(list, ", ") + "]" }
 
-func (n *namer) list(exprs ...plan.Expr) string { return names(n.texts(lo.Compact(exprs))) }
+func (n *namer) list(exprs ...plan.Expr) string { return bracketed(n.texts(lo.Compact(exprs))) }
 
 func (n *namer) line(node plan.Node) (name, arguments string) {
 	switch node := node.(type) {
@@ -34,13 +34,13 @@ func (n *namer) line(node plan.Node) (name, arguments string) {
 	case *plan.Project:
 		return "Project", n.list(node.Exprs...)
 	case *plan.WithColumns:
-		return "WithColumns", names(node.Names) + ", " + n.list(node.Exprs...)
+		return "WithColumns", bracketed(node.Names) + ", " + n.list(node.Exprs...)
 	case *plan.Rename:
-		return "Rename", names(node.Old) + ", " + names(node.New)
+		return "Rename", bracketed(node.Old) + ", " + bracketed(node.New)
 	case *plan.ToDF:
-		return "ToDF", names(node.Names)
+		return "ToDF", bracketed(node.Names)
 	case *plan.Drop:
-		return "Drop", names(append(n.texts(node.Columns), node.Names...))
+		return "Drop", bracketed(append(n.texts(node.Columns), node.Names...))
 	case *plan.As:
 		return "SubqueryAlias", node.Name
 	case *plan.Where:
@@ -52,17 +52,17 @@ func (n *namer) line(node plan.Node) (name, arguments string) {
 	case *plan.LateralView:
 		return "Generate", n.text(node.Generator)
 	case *plan.Join:
-		return "Join", node.Type.String() + ", " + lo.Ternary(node.Using != nil, names(node.Using), n.list(node.Condition))
+		return "Join", node.Type.String() + ", " + lo.Ternary(node.Using != nil, bracketed(node.Using), n.list(node.Condition))
 	case *plan.SetOperation:
 		return node.Kind.String(), lo.Ternary(node.All, "All", "Distinct")
 	case *plan.Distinct:
-		return "Deduplicate", names(node.Subset)
+		return "Deduplicate", bracketed(node.Subset)
 	case *plan.Sort:
-		return "Sort", "[" + strings.Join(n.order(node.Order), ", ") + "]"
+		return "Sort", bracketed(n.order(node.Order))
 	case *plan.Limit:
 		return lo.Ternary(node.Count == nil, "Offset", "GlobalLimit"), n.list(node.Count, node.Offset)
 	case *plan.Repartition:
-		return "Repartition", fmt.Sprintf("%d, %t, %s", node.Count, !node.Coalesce, lo.Ternary(node.Order != nil, names(n.order(node.Order)), n.list(node.Keys...)))
+		return "Repartition", fmt.Sprintf("%d, %t, %s", node.Count, !node.Coalesce, lo.Ternary(node.Order != nil, bracketed(n.order(node.Order)), n.list(node.Keys...)))
 	case *plan.Hint:
 		return "Hint", node.Name
 	case *plan.Apply:

@@ -36,7 +36,9 @@ func (a *analyzer) hint(n *plan.Hint) (*scope, error) {
 		if literal, ok := param.(*plan.Literal); ok && literal.Value.Type.Kind == types.KindString {
 			name = literal.Value.Str(0)
 		}
-		a.hints[strings.ToLower(name)] = strategy
+		if known {
+			a.hints[strings.ToLower(name)] = strategy
+		}
 	}
 	in, err := a.relation(n.Input)
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/gleed/gleed/internal/vector"
 )
 
-func (a *analyzer) numbers(n *plan.Range) (*scope, error) {
+func (a *analyzer) rangeTable(n *plan.Range) (*scope, error) {
 	if len(n.Args) < 1 || len(n.Args) > 4 {
 		return nil, errs.New("WRONG_NUM_ARGS", "a range takes an end, or a start, an end, a step and partitions, not %d arguments", len(n.Args))
 	}

@@ -3,6 +3,8 @@ package optimize
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/eval"
 	"github.com/gleed/gleed/internal/expr"
@@ -15,7 +17,7 @@ func foldConstants(env *action.Env, n logical.Node) logical.Node {
 	var fold func(e expr.Expr) expr.Expr
 	fold = func(e expr.Expr) expr.Expr {
 		e = expr.MapChildren(e, fold)
-		if call, ok := e.(*expr.Call); ok && !slices.ContainsFunc(call.Args, isVariable) && eval.IsConstant(call) {
+		if call, ok := e.(*expr.Call); ok && lo.EveryBy(call.Args, isLiteral) && eval.IsConstant(call) {
 			if literal, err := eval.Constant(env, call); err == nil {
 				return literal
 			}
@@ -31,9 +33,9 @@ func foldConstants(env *action.Env, n logical.Node) logical.Node {
 	})
 }
 
-func isVariable(e expr.Expr) bool {
-	_, isLiteral := e.(*expr.Literal)
-	return !isLiteral
+func isLiteral(e expr.Expr) bool {
+	_, ok := e.(*expr.Literal)
+	return ok
 }
 
 func isTrue(e expr.Expr) bool {

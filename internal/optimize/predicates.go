@@ -29,9 +29,11 @@ func divide(terms []expr.Expr, movable func(expr.Expr) bool) (ahead, staying []e
 	return ahead, staying
 }
 
+func callsNoUser(term expr.Expr) bool { return !expr.Has(term, expr.User) }
+
 // place filters n by terms that go no further. Users' functions get the fewest rows.
 func place(n logical.Node, terms []expr.Expr) logical.Node {
-	ahead, staying := divide(terms, func(term expr.Expr) bool { return !expr.Has(term, expr.User) })
+	ahead, staying := divide(terms, callsNoUser)
 	return logical.Filtered(n, append(ahead, staying...)...)
 }
 
@@ -59,7 +61,7 @@ func push(n logical.Node, terms []expr.Expr) logical.Node {
 	case *logical.Union:
 		return pushIntoUnion(n, terms)
 	case *logical.Sort, *logical.Repartition:
-		movable = func(term expr.Expr) bool { return !expr.Has(term, expr.User) }
+		movable = callsNoUser
 	case *logical.Aggregate:
 		if !n.Global {
 			movable = within(func() []*expr.Column { return n.Keys }, expr.User)
@@ -116,7 +118,7 @@ func pushThroughProject(n *logical.Project, terms []expr.Expr) logical.Node {
 }
 
 func pushIntoUnion(n *logical.Union, terms []expr.Expr) logical.Node {
-	ahead, staying := divide(terms, func(term expr.Expr) bool { return !expr.Has(term, expr.User) })
+	ahead, staying := divide(terms, callsNoUser)
 	union := &logical.Union{Sources: n.Sources, Columns: n.Columns}
 	for i, input := range n.Inputs {
 		sources := map[*expr.Column]expr.Expr{}
@@ -134,7 +136,7 @@ func pushIntoJoin(n *logical.Join, terms []expr.Expr) logical.Node {
 	var left, right, more []expr.Expr
 	switch n.Type {
 	case plan.Inner:
-		more, terms = divide(terms, func(term expr.Expr) bool { return !expr.Has(term, expr.User) })
+		more, terms = divide(terms, callsNoUser)
 		left, join.Terms = divide(slices.Concat(n.Terms, more), onLeft)
 		right, join.Terms = divide(join.Terms, onRight)
 		left, right = append(left, implied(join.Terms, onLeft)...), append(right, implied(join.Terms, onRight)...)

@@ -50,7 +50,7 @@ func dropUnneeded(n logical.Node, needed logical.Set) logical.Node {
 	switch n := n.(type) {
 	case *logical.Scan:
 		scan := *n
-		scan.Columns, scan.Indices = needed.Among(n.Columns), parallel(n.Indices, n.Columns, needed)
+		scan.Columns, scan.Indices = needed.Among(n.Columns), whereNeeded(n.Indices, n.Columns, needed)
 		return &scan
 	case *logical.Project:
 		var kept []logical.Definition
@@ -72,10 +72,10 @@ func dropUnneeded(n logical.Node, needed logical.Set) logical.Node {
 		aggregate.Aggregations = lo.Filter(n.Aggregations, func(a logical.Aggregation, _ int) bool { return needed[a.Column] })
 		return &aggregate
 	case *logical.Expand:
-		rows := lo.Map(n.Rows, func(row []expr.Expr, _ int) []expr.Expr { return parallel(row, n.Columns, needed) })
+		rows := lo.Map(n.Rows, func(row []expr.Expr, _ int) []expr.Expr { return whereNeeded(row, n.Columns, needed) })
 		return &logical.Expand{Input: n.Input, Columns: needed.Among(n.Columns), Rows: rows}
 	case *logical.Union:
-		sources := lo.Map(n.Sources, func(columns []*expr.Column, _ int) []*expr.Column { return parallel(columns, n.Columns, needed) })
+		sources := lo.Map(n.Sources, func(columns []*expr.Column, _ int) []*expr.Column { return whereNeeded(columns, n.Columns, needed) })
 		return &logical.Union{Inputs: n.Inputs, Sources: sources, Columns: needed.Among(n.Columns)}
 	case *logical.Window:
 		window := *n
@@ -87,7 +87,7 @@ func dropUnneeded(n logical.Node, needed logical.Set) logical.Node {
 	return n
 }
 
-// parallel returns the items whose columns are needed.
-func parallel[T any](items []T, columns []*expr.Column, needed logical.Set) []T {
+// whereNeeded returns each items[i] whose columns[i] is needed.
+func whereNeeded[T any](items []T, columns []*expr.Column, needed logical.Set) []T {
 	return lo.Filter(items, func(_ T, i int) bool { return needed[columns[i]] })
 }

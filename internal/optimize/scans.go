@@ -49,7 +49,7 @@ func scanFilter(scan *logical.Scan, term expr.Expr) (plan.Filter, bool) {
 		return plan.Filter{}, false
 	}
 	f, args := plan.Filter{Relation: call.Relation}, call.Args
-	if relation, ok := mirrored[f.Relation]; ok && !isVariable(args[0]) {
+	if relation, ok := mirrored[f.Relation]; ok && isLiteral(args[0]) {
 		f.Relation, args = relation, []expr.Expr{args[1], args[0]}
 	}
 	column, ok := args[0].(*expr.Column)

@@ -26,8 +26,8 @@ func (s *Site) String() string {
 	}
 	for frames, more := runtime.CallersFrames(s.stack[:]), true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "reflect.") || strings.HasSuffix(frame.Function, ".SimpleRender") {
-			return "" // It is a notebook's cell or kernel.
+		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "reflect.") {
+			return "" // It is a notebook's cell.
 		}
 		if frame.File != "" && !inLibrary(frame) {
 			return path.Base(frame.File) + ":" + strconv.Itoa(frame.Line)
@@ -41,7 +41,7 @@ func inLibrary(frame runtime.Frame) bool {
 	if !inModule || strings.HasSuffix(frame.File, "_test.go") {
 		return false
 	}
-	for _, pkg := range []string{"dataframe.", "dataframe/chart.", "groupby.", "internal/"} {
+	for _, pkg := range []string{"dataframe.", "dataframe/chart.", "functions.", "groupby.", "internal/"} {
 		if strings.HasPrefix(name, pkg) {
 			return true
 		}

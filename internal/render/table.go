@@ -78,8 +78,8 @@ func truncate(text string, limit int) string {
 	return string([]rune(text)[:limit-3]) + "..."
 }
 
-// columns returns how wide text is on a terminal.
-func columns(text string) int {
+// displayWidth returns how wide text is on a terminal.
+func displayWidth(text string) int {
 	n := 0
 	for _, r := range text {
 		kind := width.LookupRune(r).Kind()
@@ -88,14 +88,14 @@ func columns(text string) int {
 	return n
 }
 
-func padding(text string, to int) string { return strings.Repeat(" ", max(0, to-columns(text))) }
+func padding(text string, to int) string { return strings.Repeat(" ", max(0, to-displayWidth(text))) }
 
 func (t Table) grid(header []string, rows [][]string) string {
 	rows = append([][]string{header}, rows...)
 	widths, dashes := make([]int, len(header)), make([]string, len(header))
 	for c := range header {
 		for _, row := range rows {
-			widths[c] = max(widths[c], minColumnWidth, columns(row[c]))
+			widths[c] = max(widths[c], minColumnWidth, displayWidth(row[c]))
 		}
 		dashes[c] = strings.Repeat("-", widths[c])
 	}
@@ -119,9 +119,9 @@ func (t Table) grid(header []string, rows [][]string) string {
 func records(header []string, rows [][]string) string {
 	nameWidth, valueWidth := minColumnWidth, minColumnWidth
 	for c, name := range header {
-		nameWidth = max(nameWidth, columns(name))
+		nameWidth = max(nameWidth, displayWidth(name))
 		for _, row := range rows {
-			valueWidth = max(valueWidth, columns(row[c]))
+			valueWidth = max(valueWidth, displayWidth(row[c]))
 		}
 	}
 	var out strings.Builder
@@ -133,37 +133,4 @@ func records(header []string, rows [][]string) string {
 		}
 	}
 	return out.String()
-}
-
-// Schema returns what Spark's printSchema prints, down to the given level.
-func Schema(schema []types.Field, levels int) string {
-	var out strings.Builder
-	out.WriteString("root\n")
-	writeFields(&out, types.Struct(schema...), " |", levels)
-	return out.String() + "\n"
-}
-
-var treeNames = map[types.Kind]string{
-	types.KindByte: "byte", types.KindShort: "short", types.KindInt: "integer", types.KindLong: "long",
-	types.KindArray: "array", types.KindMap: "map", types.KindStruct: "struct",
-}
-
-func writeFields(out *strings.Builder, parent types.Type, indent string, levels int) {
-	if levels == 0 {
-		return
-	}
-	for i, f := range parent.Fields {
-		name, nulls := treeNames[f.Type.Kind], " (nullable = true)"
-		if name == "" {
-			name = f.Type.String()
-		}
-		switch parent.Kind {
-		case types.KindArray:
-			nulls = " (containsNull = true)"
-		case types.KindMap:
-			nulls = [2]string{"", " (valueContainsNull = true)"}[i]
-		}
-		fmt.Fprintf(out, "%s-- %s: %s%s\n", indent, escape(f.Name), name, nulls)
-		writeFields(out, f.Type, indent+"    |", levels-1)
-	}
 }

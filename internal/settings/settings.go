@@ -43,7 +43,7 @@ type Values struct {
 	Given map[string]string
 }
 
-// The keys. Package conf documents them.
+// The keys. docs/settings.md describes them.
 const (
 	ArrowEnabled               = "spark.sql.execution.arrow.pyspark.enabled"
 	ArrowFallbackEnabled       = "spark.sql.execution.arrow.pyspark.fallback.enabled"

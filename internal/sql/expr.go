@@ -28,10 +28,7 @@ func (p *parser) namedExpr() plan.Expr {
 	e := p.expr()
 	if p.sees("AS") && p.ahead(1).key == "(" {
 		p.next()
-		p.expect("(")
-		names := list(p, p.name)
-		p.expect(")")
-		return &plan.Alias{Input: e, Names: names}
+		return &plan.Alias{Input: e, Names: nonEmptyList(p, p.name)}
 	}
 	if start := p.at; p.alias() != "" || p.at > start {
 		return &plan.Alias{Input: e, Names: []string{p.tokens[p.at-1].text}}
@@ -142,9 +139,7 @@ func (p *parser) in(e plan.Expr) plan.Expr {
 	if p.seesQuery(p.at) {
 		return &plan.Subquery{Query: p.subquery(), In: fieldsOf(e)}
 	}
-	p.expect("(")
-	args := append([]plan.Expr{e}, list(p, p.expr)...)
-	p.expect(")")
+	args := append([]plan.Expr{e}, nonEmptyList(p, p.expr)...)
 	if !slices.ContainsFunc(args, func(arg plan.Expr) bool { return len(fieldsOf(arg)) == 1 }) {
 		for i, arg := range args {
 			args[i] = positional(arg)
@@ -160,9 +155,7 @@ func (p *parser) like(e plan.Expr, negated bool) plan.Expr {
 		if p.next().key == "ALL" {
 			joiner = "and"
 		}
-		p.expect("(")
-		defer p.expect(")")
-		return joinTerms(joiner, list(p, func() plan.Expr { return negatedIf(negated, call(name, e, p.expr())) }))
+		return joinTerms(joiner, nonEmptyList(p, func() plan.Expr { return negatedIf(negated, call(name, e, p.expr())) }))
 	}
 	args := []plan.Expr{e, p.binary(0)}
 	if p.accept("ESCAPE") {
@@ -325,9 +318,8 @@ func (p *parser) parentheses() plan.Expr {
 	if p.ahead(p.peek().partner-p.at+1).key == "->" {
 		return p.lambda(parenthesized(p, p.name))
 	}
-	p.expect("(")
-	items := list(p, p.argument)
-	if p.expect(")"); len(items) == 1 {
+	items := nonEmptyList(p, p.argument)
+	if len(items) == 1 {
 		return items[0]
 	}
 	return &plan.Call{Name: "struct", Args: items, Row: true}

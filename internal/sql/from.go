@@ -68,9 +68,7 @@ func (p *parser) join(left plan.Node, join *plan.Join) plan.Node {
 	case p.accept("ON"):
 		join.Condition = p.expr()
 	case p.accept("USING"):
-		p.expect("(")
-		join.Using = list(p, p.name)
-		p.expect(")")
+		join.Using = nonEmptyList(p, p.name)
 	}
 	return join
 }
@@ -203,8 +201,9 @@ func (p *parser) sample(node plan.Node) plan.Node {
 	sample := &plan.Sample{Unary: p.unaryOf(node), Seed: rand.Int64()}
 	switch {
 	case p.ahead(1).key == "ROWS":
-		defer p.expect("ROWS", ")")
-		return &plan.Limit{Unary: p.unaryOf(node), Count: p.primary()}
+		limit := &plan.Limit{Unary: p.unaryOf(node), Count: p.primary()}
+		p.expect("ROWS", ")")
+		return limit
 	case p.accept("BUCKET"):
 		sample.Upper = p.plainNumber()
 		p.expect("OUT", "OF")
@@ -234,9 +233,8 @@ func (p *parser) pivot(input plan.Node) plan.Node {
 func (p *parser) unpivot(input plan.Node) plan.Node {
 	unpivot := &plan.Unpivot{Unary: p.unaryOf(input), Implicit: true, DropNulls: !p.accept("INCLUDE", "NULLS")}
 	p.accept("EXCLUDE", "NULLS")
-	if p.expect("("); p.accept("(") {
-		unpivot.ValueNames = list(p, p.name)
-		p.expect(")")
+	if p.expect("("); p.sees("(") {
+		unpivot.ValueNames = nonEmptyList(p, p.name)
 	} else {
 		unpivot.ValueNames = []string{p.name()}
 	}

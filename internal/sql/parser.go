@@ -167,9 +167,15 @@ func list[T any](p *parser, item func() T) []T {
 
 // parenthesized parses a list in parentheses, which may be empty.
 func parenthesized[T any](p *parser, item func() T) []T {
-	if p.expect("("); p.accept(")") {
+	if p.accept("(", ")") {
 		return nil
 	}
+	return nonEmptyList(p, item)
+}
+
+// nonEmptyList parses a list in parentheses that has at least one item.
+func nonEmptyList[T any](p *parser, item func() T) []T {
+	p.expect("(")
 	items := list(p, item)
 	p.expect(")")
 	return items
