@@ -277,3 +277,10 @@ func TestTable(t *testing.T) {
 	frametest.Want(t, df.Select(fields.Call("line")).Select("col"), "a; bc; d")
 	frametest.Want(t, df.Select(fields.Returns("word string").Call("line")).Select("word"), "a; bc; d")
 }
+
+func TestReturnsTextOfEveryLength(t *testing.T) {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	prefix := udf.Func1("prefix", func(n int) string { return letters[:n] })
+	df := frametest.Session(t).Range(0, int64(len(letters)))
+	frametest.Want(t, df.Filter(prefix.Call("id").Eq(F.Left(F.Lit(letters), F.Col("id")))).GroupBy().Count(), strconv.Itoa(len(letters)))
+}

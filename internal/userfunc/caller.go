@@ -84,15 +84,18 @@ func (c *caller) enter() error {
 
 func (c *caller) leave() { <-c.limit }
 
-// cursor steps through some of a job's calls. After a failure it is at the call that failed.
+// cursor steps through some of a job's calls. It is at the last one that was started.
 type cursor struct {
 	at, end int
 	stopped *uint32
 }
 
 func (c *cursor) next() bool {
+	if c.at+1 >= c.end || atomic.LoadUint32(c.stopped) != 0 {
+		return false
+	}
 	c.at++
-	return c.at < c.end && atomic.LoadUint32(c.stopped) == 0
+	return true
 }
 
 // job is calls numbered from 0: one for each row, batch or group.
@@ -171,15 +174,11 @@ func (c *caller) attempt(j *job, at *cursor) (took time.Duration, err error) {
 		return 0, err
 	}
 	defer c.leave()
-	first, start := at.at+1, time.Now()
+	before, start := at.at, time.Now()
 	err = protect(func() error { return j.loop(at) })
 	took = time.Since(start)
-	calls := at.at - first
-	if err != nil {
-		calls++
-	}
 	c.stats.Nanos.Add(int64(took))
-	c.stats.Calls.Add(int64(calls))
+	c.stats.Calls.Add(int64(at.at - before))
 	return took, err
 }
 

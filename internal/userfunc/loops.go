@@ -6,7 +6,8 @@ import (
 	"sync/atomic"
 )
 
-// The loops spell out cursor.next: they are compiled in the user's package, which does not inline it.
+// The loops spell out cursor.next: they are compiled in the user's package, which does not inline it. They keep
+// their own index and one length, which saves reading the cursor and checking bounds after each call.
 
 // Go has no variadic type parameters, so each number of arguments has its loops. Their makers are not inlined,
 // because the compiler inlines nothing into the copy of a closure that this would make.
@@ -24,9 +25,10 @@ func Try1[A, R any](name string, fn func(A) (R, error)) *Function {
 //go:noinline
 func loop1[A, R any](fn func(A) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		a, results := view[A](in[0]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, results := view[A](in[0])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			results[i] = fn(a[i])
 		}
 		return nil
@@ -36,9 +38,10 @@ func loop1[A, R any](fn func(A) R) rowLoop {
 //go:noinline
 func tryLoop1[A, R any](fn func(A) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		a, results := view[A](in[0]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, results := view[A](in[0])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			if results[i], err = fn(a[i]); err != nil {
 				break
 			}
@@ -60,9 +63,10 @@ func Try2[A, B, R any](name string, fn func(A, B) (R, error)) *Function {
 //go:noinline
 func loop2[A, B, R any](fn func(A, B) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		a, b, results := view[A](in[0]), view[B](in[1]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, results := view[A](in[0])[:end], view[B](in[1])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			results[i] = fn(a[i], b[i])
 		}
 		return nil
@@ -72,9 +76,10 @@ func loop2[A, B, R any](fn func(A, B) R) rowLoop {
 //go:noinline
 func tryLoop2[A, B, R any](fn func(A, B) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		a, b, results := view[A](in[0]), view[B](in[1]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, results := view[A](in[0])[:end], view[B](in[1])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			if results[i], err = fn(a[i], b[i]); err != nil {
 				break
 			}
@@ -96,9 +101,10 @@ func Try3[A, B, C, R any](name string, fn func(A, B, C) (R, error)) *Function {
 //go:noinline
 func loop3[A, B, C, R any](fn func(A, B, C) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		a, b, c, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, c, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			results[i] = fn(a[i], b[i], c[i])
 		}
 		return nil
@@ -108,9 +114,10 @@ func loop3[A, B, C, R any](fn func(A, B, C) R) rowLoop {
 //go:noinline
 func tryLoop3[A, B, C, R any](fn func(A, B, C) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		a, b, c, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, c, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			if results[i], err = fn(a[i], b[i], c[i]); err != nil {
 				break
 			}
@@ -132,9 +139,10 @@ func Try4[A, B, C, D, R any](name string, fn func(A, B, C, D) (R, error)) *Funct
 //go:noinline
 func loop4[A, B, C, D, R any](fn func(A, B, C, D) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		a, b, c, d, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, c, d, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			results[i] = fn(a[i], b[i], c[i], d[i])
 		}
 		return nil
@@ -144,9 +152,10 @@ func loop4[A, B, C, D, R any](fn func(A, B, C, D) R) rowLoop {
 //go:noinline
 func tryLoop4[A, B, C, D, R any](fn func(A, B, C, D) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		a, b, c, d, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, c, d, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			if results[i], err = fn(a[i], b[i], c[i], d[i]); err != nil {
 				break
 			}
@@ -168,9 +177,10 @@ func Try5[A, B, C, D, E, R any](name string, fn func(A, B, C, D, E) (R, error)) 
 //go:noinline
 func loop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		a, b, c, d, e, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, c, d, e, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[E](in[4])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			results[i] = fn(a[i], b[i], c[i], d[i], e[i])
 		}
 		return nil
@@ -180,9 +190,10 @@ func loop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) R) rowLoop {
 //go:noinline
 func tryLoop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		a, b, c, d, e, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, c, d, e, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[E](in[4])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			if results[i], err = fn(a[i], b[i], c[i], d[i], e[i]); err != nil {
 				break
 			}
@@ -204,9 +215,10 @@ func Try6[A, B, C, D, E, F, R any](name string, fn func(A, B, C, D, E, F) (R, er
 //go:noinline
 func loop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		a, b, c, d, e, f, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[F](in[5]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, c, d, e, f, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[E](in[4])[:end], view[F](in[5])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			results[i] = fn(a[i], b[i], c[i], d[i], e[i], f[i])
 		}
 		return nil
@@ -216,9 +228,10 @@ func loop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) R) rowLoop {
 //go:noinline
 func tryLoop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		a, b, c, d, e, f, results := view[A](in[0]), view[B](in[1]), view[C](in[2]), view[D](in[3]), view[E](in[4]), view[F](in[5]), view[R](out)
-		for row.at++; row.at < row.end && atomic.LoadUint32(row.stopped) == 0; row.at++ {
-			i := row.at
+		end, stopped := uint(row.end), row.stopped
+		a, b, c, d, e, f, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[E](in[4])[:end], view[F](in[5])[:end], view[R](out)[:end]
+		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = int(i)
 			if results[i], err = fn(a[i], b[i], c[i], d[i], e[i], f[i]); err != nil {
 				break
 			}

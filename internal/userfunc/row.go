@@ -111,14 +111,16 @@ type rowKernel struct {
 	in       []reflect.Value
 }
 
-// buffer returns n zero values of a type.
+// buffer returns n values of a type. They are zero, except that strings, which are always set whole, are arbitrary.
 func (k *rowKernel) buffer(i int, element reflect.Type, n int) reflect.Value {
 	if !k.buffers[i].IsValid() || k.buffers[i].Len() < n {
 		k.buffers[i] = reflect.MakeSlice(reflect.SliceOf(element), n, n)
 		return k.buffers[i]
 	}
 	reused := k.buffers[i].Slice(0, n)
-	reused.Clear()
+	if element.Kind() != reflect.String {
+		reused.Clear()
+	}
 	return reused
 }
 
