@@ -53,7 +53,6 @@ func (f *final) emitPiece(rows *partition.Part, groups []*partition.Part, emit e
 	for i, p := range f.partials {
 		// A worker's groups come as their keys and then their numbers.
 		err := groups[i].Each(&f.builder, func(b *vector.Batch) error {
-			s.arena.Reset()
 			return s.merge(p.states, b.Columns[:len(f.Keys)], vector.Values[int32](b.Columns[len(f.Keys)]))
 		})
 		if err != nil {

@@ -15,6 +15,9 @@ const (
 	trialMisses = 1 << 18
 	// It stays in use if the rows were at least this many times as many.
 	leastReduction = 3
+	// It grows further only if they were this many times as many. Skewed keys are not: their long tail is cheaper to
+	// partition than to hold in every worker's table and then merge.
+	growingReduction = 12
 )
 
 // partial is one worker's side of the first phase.
@@ -51,10 +54,13 @@ func (p *partial) Push(b *vector.Batch) error {
 		return p.writer.Push(b)
 	}
 	missed, err := p.add(b)
+	p.account()
+	isFull := p.reserved > partition.WorkingSet(p.q.Env)
 	if p.seen, p.missed = p.seen+b.Rows, p.missed+missed; p.missed >= trialMisses {
-		p.passing, p.seen, p.missed = p.seen < leastReduction*p.missed, 0, 0
+		p.passing, isFull = p.seen < leastReduction*p.missed, isFull || p.seen < growingReduction*p.missed
+		p.seen, p.missed = 0, 0
 	}
-	if p.account(); p.full == nil && len(p.Keys) > 0 && p.reserved > partition.WorkingSet(p.q.Env) {
+	if isFull && p.full == nil && len(p.Keys) > 0 {
 		p.full = p.table.NewFinder()
 	}
 	return err
@@ -87,16 +93,11 @@ func (r *run) publish(worker int) error {
 	layout.Keys = exec.FirstPositions(len(r.Keys))
 	p.groups = partition.NewStore(r.q.Env, r.holder, append(slices.Clip(r.keyTypes), types.Int), layout)
 	writer := p.groups.NewWriter()
-	for from := 0; from < p.table.Len(); from += exec.MorselRows {
-		to := min(from+exec.MorselRows, p.table.Len())
-		p.arena.Reset()
-		numbers := p.arena.New(types.Int, to-from)
-		for i := range numbers.Len {
-			vector.Values[int32](numbers)[i] = int32(from + i)
-		}
-		if err := writer.Push(&vector.Batch{Columns: append(p.table.CodedKeys(&p.arena, from, to), numbers), Rows: to - from}); err != nil {
-			return err
-		}
+	err := p.eachGroups(func(keys []*vector.Vector, numbers []int32) error {
+		return writer.Push(&vector.Batch{Columns: append(keys, vector.Of(types.Int, numbers...)), Rows: len(numbers)})
+	})
+	if err != nil {
+		return err
 	}
 	p.table = hashtable.New(r.keyTypes) // The store has the keys now.
 	p.full = nil

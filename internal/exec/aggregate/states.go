@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/hashtable"
 	"github.com/gleed/gleed/internal/types"
@@ -66,8 +67,25 @@ func (s *states) accumulate(b *vector.Batch, ids []int32) error {
 	return nil
 }
 
+// eachGroups visits the groups, a morsel at a time, as their borrowed keys and their numbers.
+func (s *states) eachGroups(visit func(keys []*vector.Vector, numbers []int32) error) error {
+	for from := 0; from < s.table.Len(); from += exec.MorselRows {
+		to := min(from+exec.MorselRows, s.table.Len())
+		numbers := make([]int32, to-from)
+		for i := range numbers {
+			numbers[i] = int32(from + i)
+		}
+		s.arena.Reset()
+		if err := visit(s.table.CodedKeys(&s.arena, from, to), numbers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // merge adds the groups of other that have these keys and numbers.
 func (s *states) merge(other *states, keys []*vector.Vector, numbers []int32) error {
+	s.arena.Reset()
 	ids := s.arena.Indices(len(numbers))
 	s.insert(keys, ids)
 	for i, accumulator := range s.accumulators {

@@ -45,17 +45,6 @@ func (r *run) unite(n *exec.Node) (exec.Stream, error) {
 }
 
 func (s *states) absorb(other *states) error {
-	for from := 0; from < other.table.Len(); from += exec.MorselRows {
-		to := min(from+exec.MorselRows, other.table.Len())
-		s.arena.Reset()
-		numbers := s.arena.Indices(to - from)
-		for i := range numbers {
-			numbers[i] = int32(from + i)
-		}
-		if err := s.merge(other, other.table.CodedKeys(&s.arena, from, to), numbers); err != nil {
-			return err
-		}
-	}
-	s.account()
-	return nil
+	defer s.account()
+	return other.eachGroups(func(keys []*vector.Vector, numbers []int32) error { return s.merge(other, keys, numbers) })
 }
