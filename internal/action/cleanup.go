@@ -2,7 +2,7 @@ package action
 
 import "time"
 
-// grace is how long a cancelled action waits for a clean-up.
+// grace is how long a cancelled action waits for all its clean-ups.
 const grace = 50 * time.Millisecond
 
 // Wait returns when no work of CleanUp is running.
@@ -32,7 +32,7 @@ func (e *Env) CleanUp(work func()) {
 	case <-e.cancelled:
 		select {
 		case <-done:
-		case <-time.After(grace):
+		case <-time.After(time.Until(e.graceEnds())):
 		}
 	}
 }

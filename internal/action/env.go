@@ -29,6 +29,7 @@ type Env struct {
 	Stats
 
 	cancelled <-chan struct{} // by the caller
+	graceEnds func() time.Time
 	lasting   *Lasting
 	cancel    context.CancelCauseFunc
 	budget    *memory.Budget
@@ -41,6 +42,7 @@ func New(ctx context.Context, values settings.Values, logger *slog.Logger, budge
 	e := &Env{Values: values, Logger: logger, Start: time.Now(), cancelled: ctx.Done(), lasting: new(Lasting), budget: budget}
 	e.Ctx, e.cancel = context.WithCancelCause(ctx)
 	e.Session, e.OnSessionClose = e.Ctx, e.OnClose
+	e.graceEnds = sync.OnceValue(func() time.Time { return time.Now().Add(grace) })
 	return e
 }
 

@@ -145,13 +145,18 @@ func (o *orderer) update(morsel int, change func(*waitingMorsel)) error {
 	if !o.delivering {
 		o.deliverDue()
 	}
-	for o.stopped == nil && o.buffered > o.limit && len(m.batches) > 0 {
+	for o.stopped == nil && o.isFull() && len(m.batches) > 0 {
 		if err := o.q.Err(); err != nil {
 			return err
 		}
 		o.changed.Wait()
 	}
 	return o.stopped
+}
+
+// isFull allows less while the receiver is at work: if that is the slow side, more rows would only wait longer.
+func (o *orderer) isFull() bool {
+	return o.buffered > o.limit || o.delivering && o.buffered > o.limit/4
 }
 
 func (o *orderer) deliverDue() {
@@ -171,9 +176,7 @@ func (o *orderer) deliverDue() {
 		o.changed.Broadcast()
 	}
 	o.delivering = false
-	if o.stopped != nil {
-		o.changed.Broadcast()
-	}
+	o.changed.Broadcast()
 }
 
 func (o *orderer) deliverUnlocked(batches []*vector.Batch) error {

@@ -8,8 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/settings"
 	"github.com/gleed/gleed/internal/types"
@@ -107,21 +106,45 @@ func (f *File) Read(place Place, columnTypes []types.Type) (b *vector.Batch, err
 // Size returns the bytes written.
 func (f *File) Size() int64 { return f.size.Load() }
 
-// CloseAll closes files at the same time, as the system takes long to free the pages of a large one.
-func CloseAll(files []*File) error {
-	var group errgroup.Group
+// CloseAll removes an action's files. A cancelled action does not wait for the system to free their pages, which takes
+// seconds if they are on their way to the disk.
+func CloseAll(env *action.Env, files []*File) error {
+	var open []*os.File
+	var err error
 	for _, f := range files {
-		group.Go(f.Close)
+		// Windows removes no file that is open.
+		if file := f.take(); file != nil && os.Remove(file.Name()) == nil {
+			open = append(open, file)
+		} else {
+			err = errors.Join(err, remove(file))
+		}
 	}
-	return group.Wait()
+	if open != nil {
+		env.CleanUp(func() {
+			var closing sync.WaitGroup
+			for _, file := range open {
+				closing.Go(func() { _ = file.Close() }) // Nobody will read it.
+			}
+			closing.Wait()
+		})
+	}
+	return err
 }
 
 // Close removes the file. It may be called again.
-func (f *File) Close() error {
+func (f *File) Close() error { return remove(f.take()) }
+
+// take ends the use of f, and returns its file if it has one.
+func (f *File) take() *os.File {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	file := f.file
-	if f.file, f.closed = nil, true; file == nil {
+	f.file, f.closed = nil, true
+	return file
+}
+
+func remove(file *os.File) error {
+	if file == nil {
 		return nil
 	}
 	return errors.Join(file.Close(), os.Remove(file.Name()))

@@ -4,8 +4,15 @@ package resident
 import (
 	"os"
 	"regexp"
+	"runtime/debug"
 	"strconv"
 )
+
+// Forget gives free memory back to the system, and starts the peak again.
+func Forget() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+}
 
 // PeakMB returns the most resident memory so far, or 0 on a system other than Linux.
 func PeakMB() int {

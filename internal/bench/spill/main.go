@@ -120,6 +120,7 @@ func measure(q query, scale float64, limit string, cancelAfter time.Duration) er
 	if err != nil {
 		return err
 	}
+	resident.Forget()
 	goroutines, start := runtime.NumGoroutine(), time.Now()
 	if cancelAfter > 0 {
 		start = start.Add(cancelAfter)

@@ -135,6 +135,30 @@ func (p *Part) Each(builder *vector.Builder, emit expr.Emit) error {
 	return pass(builder.Batch())
 }
 
+// EachMorsel is Each that numbers the batches' morsels. If parallel, all threads share them, each with an emit of its own.
+func (p *Part) EachMorsel(parallel bool, newEmit func(morsels int) expr.Emit) error {
+	env := p.store.env
+	morsels := p.Divide(min(exec.MorselRows, p.RowsIn(WorkingSet(env)/4)))
+	newWorker := func() (func(int) error, error) {
+		emit := newEmit(len(morsels))
+		var builder vector.Builder
+		return func(m int) error {
+			return morsels[m].Each(&builder, func(b *vector.Batch) error {
+				b.Morsel = m
+				return emit(b)
+			})
+		}, nil
+	}
+	if parallel {
+		return env.Parallel(len(morsels), newWorker)
+	}
+	work, err := newWorker()
+	for m := 0; m < len(morsels) && err == nil; m++ {
+		err = work(m)
+	}
+	return err
+}
+
 // Load returns all the rows as one borrowed batch. It fails if they are too many; what names them in that error.
 func (p *Part) Load(builder *vector.Builder, what string) (*vector.Batch, error) {
 	if limit := p.store.env.MemoryLimit; p.Size > max(limit/2, WorkingSet(p.store.env)) {

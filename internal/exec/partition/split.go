@@ -68,12 +68,14 @@ func split(sides []Side, level uint64, visit func([]*Part) error) (err error) {
 
 // scatter copies the side's rows to a store, and returns those of the hot key, which it leaves out.
 func (side Side) scatter(to *Store, hot *hashtable.Table) (*Part, error) {
-	add := to.NewWriter().Push
 	key := &hotKey{hot, side.Keys}
-	if hot != nil {
-		add = key.filtering(false, add)
-	}
-	err := side.Each(new(vector.Builder), add)
+	// A large key keeps its worker busy long after the others, so they help.
+	err := side.EachMorsel(hot != nil, func(int) expr.Emit {
+		if hot == nil {
+			return to.NewWriter().Push
+		}
+		return key.filtering(false, to.NewWriter().Push)
+	})
 	if err == nil {
 		err = to.Seal()
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gleed/gleed/internal/action"
 	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/spill"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
@@ -60,7 +61,7 @@ func (s segment) rows() int { return int(s.to - s.from) }
 // NewStore returns an empty store, which the end of the action frees.
 func NewStore(env *action.Env, holder *exec.Holder, columnTypes []types.Type, layout Layout) *Store {
 	s := &Store{env: env, holder: holder, types: columnTypes, Layout: layout, rows: make([]int64, layout.Count)}
-	env.OnClose(func() error { return spill.CloseAll(s.files) })
+	env.OnClose(func() error { return spill.CloseAll(env, s.files) })
 	return s
 }
 
@@ -136,7 +137,7 @@ func (s *Store) Size() int64 { return s.size }
 func (s *Store) Free() error {
 	s.holder.Shrink(s.reserved)
 	s.chunks, s.segments, s.reserved = nil, nil, 0
-	return spill.CloseAll(s.files)
+	return spill.CloseAll(s.env, s.files)
 }
 
 // All returns all the rows.
@@ -165,18 +166,8 @@ func (c *chunk) segment(from, to int32) segment {
 
 // Moved returns a store of the rows in another layout, and frees s.
 func (s *Store) Moved(layout Layout) (*Store, error) {
-	moved, morsels := s.All().NewStore(layout), s.All().Divide(exec.MorselRows)
-	err := s.env.Parallel(len(morsels), func() (func(int) error, error) {
-		writer := moved.NewWriter()
-		var builder vector.Builder
-		return func(m int) error {
-			return morsels[m].Each(&builder, func(b *vector.Batch) error {
-				b.Morsel = m
-				return writer.Push(b)
-			})
-		}, nil
-	})
-	if err != nil {
+	moved := s.All().NewStore(layout)
+	if err := s.All().EachMorsel(true, func(int) expr.Emit { return moved.NewWriter().Push }); err != nil {
 		return nil, err
 	}
 	return moved, cmp.Or(s.Free(), moved.Seal())

@@ -1,10 +1,7 @@
 package sorting
 
 import (
-	"cmp"
-
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
@@ -67,35 +64,25 @@ func (r *ranges) assign(out []int32, b *vector.Batch, words []uint64, progress f
 }
 
 // divide returns a store of the rows, in so many ranges. Without parallel, it runs on the calling goroutine.
-func divide(env *action.Env, rows *partition.Part, keys []rowsort.Key, count int, partTies, parallel bool) (*partition.Store, error) {
+func divide(rows *partition.Part, keys []rowsort.Key, count int, partTies, parallel bool) (*partition.Store, error) {
 	r, err := chooseRanges(rows, keys, count, partTies)
 	if err != nil {
 		return nil, err
 	}
 	store := rows.NewStore(partition.Layout{Method: partition.ByCaller, Count: count})
-	morsels := rows.Divide(min(exec.MorselRows, rows.RowsIn(partition.WorkingSet(env)/4)))
-	newWorker := func() (func(int) error, error) {
+	err = rows.EachMorsel(parallel, func(morsels int) expr.Emit {
 		writer := store.NewWriter()
-		var builder vector.Builder
 		var arena vector.Arena
 		var leader rowsort.Leader
-		return func(m int) error {
-			return morsels[m].Each(&builder, func(b *vector.Batch) error {
-				arena.Reset()
-				partitions := arena.Indices(b.Rows)
-				b.Morsel = m
-				r.assign(partitions, b, leader.Words(b, keys[0]), float64(m)/float64(len(morsels)))
-				return writer.Add(b, partitions)
-			})
-		}, nil
-	}
-	if parallel {
-		err = env.Parallel(len(morsels), newWorker)
-	} else {
-		work, _ := newWorker()
-		for m := 0; m < len(morsels) && err == nil; m++ {
-			err = work(m)
+		return func(b *vector.Batch) error {
+			arena.Reset()
+			partitions := arena.Indices(b.Rows)
+			r.assign(partitions, b, leader.Words(b, keys[0]), float64(b.Morsel)/float64(morsels))
+			return writer.Add(b, partitions)
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
-	return store, cmp.Or(err, store.Seal())
+	return store, store.Seal()
 }

@@ -67,7 +67,7 @@ func (s *Sort) divideAll(q *exec.Query, all *partition.Store) (*partition.Store,
 	if count == 1 {
 		return all, nil
 	}
-	divided, err := divide(q.Env, all.All(), s.Keys, count, !s.RangesOnly, true)
+	divided, err := divide(all.All(), s.Keys, count, !s.RangesOnly, true)
 	return divided, cmp.Or(err, all.Free())
 }
 
@@ -94,7 +94,7 @@ func (w *Worker) Emit(env *action.Env, rows *partition.Part, keys []rowsort.Key,
 	case rows.Size > partition.WorkingSet(env) && w.level < maxLevels:
 		w.level++
 		defer func() { w.level-- }()
-		store, err := divide(env, rows, keys, min(partition.Count, rangesFor(env, rows.Size)), true, false)
+		store, err := divide(rows, keys, min(partition.Count, rangesFor(env, rows.Size)), true, rows.HasOneKey())
 		if err != nil {
 			return err
 		}

@@ -89,7 +89,7 @@ func (s *stream) run() error {
 	s.held.Reset(s.all.Types(), 0)
 	step := min(exec.MorselRows, s.all.RowsIn(partition.WorkingSet(s.q.Env)/2))
 	next, most := step, s.all.RowsIn(s.q.MemoryLimit/2)
-	err := new(sorting.Worker).Emit(s.q.Env, s.all, s.Order, nil, func(b *vector.Batch) error {
+	err := sorting.EmitShared(s.q.Env, s.all, s.Order, func(b *vector.Batch) error {
 		if s.held.Add(b, 0, b.Rows); s.held.Rows < next {
 			return nil
 		}
