@@ -28,13 +28,17 @@ import (
 const (
 	smallLimit = "256MB"
 	largeLimit = "64GB"
+	// patience is how long a goroutine may take to end before it counts as leaked.
+	patience = 10 * time.Second
 )
 
 type measurement struct {
 	Answer  string
 	Seconds float64
 	PeakMB  int
-	// Left counts the goroutines and files that outlived the action.
+	// Settled is the seconds until the last goroutine ended.
+	Settled float64
+	// Left counts the files that outlived the action, and the goroutines that did not end by themselves.
 	Left int
 }
 
@@ -49,7 +53,7 @@ func main() {
 		defer pprof.StopCPUProfile()
 	}
 	if *limit == "" {
-		fmt.Println("| Query | Time | Peak memory | Baseline's time | Baseline's memory | Ratio | Cancelled in |\n| --- | --: | --: | --: | --: | --: | --: |")
+		fmt.Println("| Query | Time | Peak memory | Baseline's time | Baseline's memory | Ratio | Cancelled in | Settled in |\n| --- | --: | --: | --: | --: | --: | --: | --: |")
 	}
 	for _, q := range queries {
 		var err error
@@ -95,8 +99,8 @@ func compare(q query, scale float64) error {
 		return err
 	}
 	cancelled, err := inProcess(q, scale, q.limit, min(time.Duration(limited.Seconds*0.5*float64(time.Second)), 10*time.Second))
-	fmt.Printf("| %s | %.1f s | %d MB | %.1f s | %d MB | %.2f | %.0f ms |\n", q.name, limited.Seconds, limited.PeakMB, baseline.Seconds, baseline.PeakMB,
-		limited.Seconds/baseline.Seconds, 1000*cancelled.Seconds)
+	fmt.Printf("| %s | %.1f s | %d MB | %.1f s | %d MB | %.2f | %.0f ms | %.0f ms |\n", q.name, limited.Seconds, limited.PeakMB, baseline.Seconds, baseline.PeakMB,
+		limited.Seconds/baseline.Seconds, 1000*cancelled.Seconds, 1000*cancelled.Settled)
 	if err == nil && limited.Left+cancelled.Left > 0 {
 		err = errors.New("a goroutine or a file was left behind")
 	}
@@ -131,8 +135,10 @@ func measure(q query, scale float64, limit string, cancelAfter time.Duration) er
 		err = nil
 	}
 	m.Seconds, m.PeakMB = time.Since(start).Seconds(), resident.PeakMB()
-	time.Sleep(10 * time.Millisecond) // A goroutine that has signalled its end may not have left yet.
 	files, _ := os.ReadDir(spillDir)
-	m.Left = len(files) + runtime.NumGoroutine() - goroutines
+	for deadline := time.Now().Add(patience); runtime.NumGoroutine() > goroutines && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	m.Settled, m.Left = time.Since(start).Seconds(), len(files)+runtime.NumGoroutine()-goroutines
 	return errors.Join(err, json.NewEncoder(os.Stdout).Encode(m))
 }
