@@ -119,7 +119,7 @@ func (s *Session) NewSession() *Session {
 }
 
 // Close cancels the session's running actions and removes its temporary files. Unless the session came from another,
-// it also frees the cache, and waits for cancelled writes to delete their files. Results that were returned stay
+// it also frees the cache, and waits for cancelled actions to delete their files. Results that were returned stay
 // valid. It may be called again.
 func (s *Session) Close() error {
 	if s.end(); !s.isRoot {

@@ -102,6 +102,14 @@ func TestEveryTransformationAgrees(t *testing.T) {
 			FROM big JOIN ? AS r USING (id) JOIN :named ON named.id = big.id WHERE rand() < 2 AND big.id IN (SELECT id FROM t) GROUP BY 1 HAVING n > 0`,
 			1, "'; DROP TABLE t --", s.Range(0, 9), sql.Named("named", s.Table("t").Select("id")), sql.Named("list", []int{1, 2})).Filter("n < 9")
 	}
+	frames["a sample in SQL is the same in every action"] = func(s *dataframe.Session) *frame {
+		total := s.SQL("SELECT sum(id) AS total FROM (SELECT * FROM range(1000)) TABLESAMPLE (50 PERCENT)")
+		var first []int64
+		if total.CollectInto(t.Context(), &first) != nil {
+			return nil
+		}
+		return total.Select(F.Col("total").Eq(first[0]).Alias("same"))
+	}
 	frames["another zone, without ANSI"] = func(s *dataframe.Session) *frame {
 		if s.Conf().Set(conf.SessionTimeZone, "Asia/Tokyo") != nil || s.Conf().Set(conf.ANSIEnabled, false) != nil {
 			return nil

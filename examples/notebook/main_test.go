@@ -61,6 +61,7 @@ func TestTheTutorialRunsInTheKernel(t *testing.T) {
 	want := []struct{ kind, pattern string }{
 		{"text/html", `<table.*amount.*double.*2025-01-01.*&lt;b&gt;east&lt;/b&gt; &amp; west`},
 		{"text/plain", `^\[UNRESOLVED_COLUMN\].*amuont.*\?$`},
+		{"text/plain", `^\[DIVIDE_BY_ZERO\]`},
 		{"text/html", `>Wed<.*>100\.0<.*>NORTH!<`},
 		{"text/html", `>north<.*>8572<.*>1\.0<`},
 		{"text/html", `HashAggregate.*InMemoryTableScan.*>closure<`},

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -198,7 +199,7 @@ func (p *parser) sample(node plan.Node) plan.Node {
 	if !p.accept("TABLESAMPLE", "(") {
 		return node
 	}
-	sample := &plan.Sample{Unary: p.unaryOf(node), Seed: rand.Int64()}
+	sample := &plan.Sample{Unary: p.unaryOf(node), Seed: int64(rand.Int32())}
 	switch {
 	case p.ahead(1).key == "ROWS":
 		limit := &plan.Limit{Unary: p.unaryOf(node), Count: p.primary()}
@@ -215,6 +216,8 @@ func (p *parser) sample(node plan.Node) plan.Node {
 	if p.expect(")"); p.accept("REPEATABLE", "(") {
 		sample.Seed = int64(p.plainNumber())
 		p.expect(")")
+	} else {
+		p.replace(p.at-1, fmt.Sprintf(") REPEATABLE (%d)", sample.Seed))
 	}
 	return sample
 }

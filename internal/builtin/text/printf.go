@@ -78,7 +78,7 @@ func (p *printer) appendRow(dst []byte, args []*vector.Vector, row int) ([]byte,
 		d, rest := cutDirective(after)
 		switch format = rest; {
 		case d.verb == '%':
-			dst = append(dst, '%')
+			dst = p.appendPadded(dst, d, []byte{'%'})
 			continue
 		case d.verb == 'n':
 			dst = append(dst, '\n')
@@ -125,16 +125,20 @@ func (p *printer) appendField(dst []byte, d directive, v *vector.Vector, row int
 	if p.scratch = field; d.precision >= 0 && (verb == 's' || verb == 'b' || v.IsNull(row)) {
 		field = field[:characters.offset(field, d.precision)]
 	}
+	return p.appendPadded(dst, d, field), true
+}
+
+func (p *printer) appendPadded(dst []byte, d directive, field []byte) []byte {
 	padding := d.width - characters.count(field)
 	if !d.has('-') {
 		dst, padding = appendRepeated(dst, space, padding), 0
 	}
-	if d.verb != verb {
+	if d.verb != d.verb|0x20 {
 		dst = p.upper.append(dst, field)
 	} else {
 		dst = append(dst, field...)
 	}
-	return appendRepeated(dst, space, padding), true
+	return appendRepeated(dst, space, padding)
 }
 
 // padZeros fills a field up to its width, if the flag for that is set.

@@ -1,8 +1,8 @@
 package sorting
 
 import (
-	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/exec/partition"
+	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/rowsort"
 	"github.com/gleed/gleed/internal/vector"
 )

@@ -6,6 +6,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/gleed/gleed/internal/calendar"
 	"github.com/gleed/gleed/internal/format/parquet/encoding"
 	"github.com/gleed/gleed/internal/int128"
 	"github.com/gleed/gleed/internal/types"
@@ -61,12 +62,10 @@ func fromMillis[From int32 | int64](out, in []byte) error {
 	return nil
 }
 
-func nanosToMicros(nanos int64) int64 { return nanos/1000 + nanos%1000>>63 }
-
 func fromNanos(out, in []byte) error {
 	values := view[int64](out)
 	for i, x := range view[int64](in) {
-		values[i] = nanosToMicros(x)
+		values[i] = calendar.FloorDiv(x, 1000)
 	}
 	return nil
 }
@@ -77,7 +76,7 @@ func fromInt96(out, in []byte) error {
 	values := view[int64](out)
 	for i := range values {
 		nanos, day := int64(binary.LittleEndian.Uint64(in[12*i:])), int32(binary.LittleEndian.Uint32(in[12*i+8:]))
-		values[i] = (int64(day)-julianEpoch)*microsPerDay + nanosToMicros(nanos)
+		values[i] = (int64(day)-julianEpoch)*microsPerDay + calendar.FloorDiv(nanos, 1000)
 	}
 	return nil
 }
