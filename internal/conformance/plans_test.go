@@ -85,7 +85,8 @@ func (m planMaker) frame(depth int) *dataframe.DataFrame {
 	case 12:
 		return df.Repartition(m.IntN(4), m.pick("a", "s"))
 	case 13:
-		return df.GroupBy("s").Agg(F.Expr("count(DISTINCT a) + max(b) AS a"), F.Expr("sum(DISTINCT b) FILTER (WHERE a > 0) AS b")).Select("a", "b", "s")
+		other := m.pick("sum(DISTINCT b) FILTER (WHERE a > 0)", "sum(b) FILTER (WHERE a > 0)", "count(b)", "sum(bigint(a))", "int(avg(b))")
+		return df.GroupBy("s").Agg(F.Expr("count(DISTINCT a) + max(b) AS a"), F.Expr(other+" AS b")).Select("a", "b", "s")
 	case 11:
 		return m.s.SQL("SELECT x.a, y.b, z.s FROM ? x, ? y, ? z WHERE x.a = z.b AND y.s = z.s AND y.a > 0 AND 6 div y.a > x.b", df, m.table(), m.table())
 	}

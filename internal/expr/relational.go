@@ -17,6 +17,8 @@ type Aggregate struct {
 	// Positions adds a last, bigint argument to Update that grows with the row's place in the input. With it an
 	// accumulator can respect input order (first, last) although batches arrive in any order.
 	Positions bool
+	// Stages, if set, lets a plan aggregate finer groups first.
+	Stages Stages
 
 	// NewReducer makes an aggregate that sees whole groups (median, collect_list). Each worker makes one.
 	NewReducer func(env *action.Env) (Reducer, error)
@@ -30,6 +32,9 @@ type Aggregate struct {
 	// Unframed is set if a window over the call may have neither an order nor a frame.
 	Unframed bool
 }
+
+// Stages returns the call to make for each part of a group, and what makes the call that combines its results.
+type Stages func(args []Expr) (first *Call, second func(partial Expr) *Call)
 
 // Accumulator holds the states of groups numbered from 0. It belongs to one goroutine at a time.
 type Accumulator interface {

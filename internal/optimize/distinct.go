@@ -31,19 +31,32 @@ func splitDistinctAggregates(env *action.Env, n logical.Node) logical.Node {
 				passOf[i], sets = len(sets), append(sets, set)
 			}
 		}
-		switch {
-		case len(sets) == 0 || len(sets) == 1 && sets[0] == nil:
+		switch distinct := lo.Filter(sets, func(set []*expr.Column, _ int) bool { return set != nil }); {
+		case len(distinct) == 0:
 			return n
-		case len(sets) > 1:
-			return inPasses(env, aggregate, sets, passOf)
+		case len(distinct) == 1 && lo.EveryBy(aggregate.Aggregations, func(a logical.Aggregation) bool { return a.Distinct || stagesOf(a) != nil }):
+			return inStages(aggregate, distinct[0])
 		}
-		aggregate.Input = &logical.Aggregate{Input: aggregate.Input, Keys: lo.Uniq(slices.Concat(aggregate.Keys, sets[0]))}
-		aggregate.Aggregations = lo.Map(aggregate.Aggregations, func(a logical.Aggregation, _ int) logical.Aggregation {
+		return inPasses(env, aggregate, sets, passOf)
+	})
+}
+
+func stagesOf(a logical.Aggregation) expr.Stages { return a.Call.Impl.(*expr.Aggregate).Stages }
+
+// inStages groups by the distinct columns too. Plain aggregates are computed for those finer groups, and then combined.
+func inStages(n *logical.Aggregate, distinct []*expr.Column) logical.Node {
+	finer := &logical.Aggregate{Input: n.Input, Keys: lo.Uniq(slices.Concat(n.Keys, distinct))}
+	n.Input, n.Aggregations = finer, lo.Map(n.Aggregations, func(a logical.Aggregation, _ int) logical.Aggregation {
+		if a.Distinct {
 			a.Distinct = false
 			return a
-		})
-		return aggregate
+		}
+		first, second := stagesOf(a)(a.Call.Args)
+		partial := expr.NewColumn(a.Column.Name, first.Type())
+		finer.Aggregations = append(finer.Aggregations, logical.Aggregation{Column: partial, Call: first, Filter: a.Filter})
+		return logical.Aggregation{Column: a.Column, Call: second(partial)}
 	})
+	return n
 }
 
 // distinctColumns returns the columns whose distinct values a takes, or nil if it takes all rows.

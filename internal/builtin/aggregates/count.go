@@ -28,7 +28,27 @@ func countOf(args ...expr.Expr) *expr.Call {
 		literal, ok := arg.(*expr.Literal)
 		return ok && !literal.Value.IsNull(0)
 	})
-	return newCall("count", types.Long, func() expr.Accumulator { return &counter{} }, args...)
+	impl := &expr.Aggregate{New: func() expr.Accumulator { return &counter{} }}
+	impl.Stages = func(args []expr.Expr) (*expr.Call, func(expr.Expr) *expr.Call) { return countOf(args...), totalCount }
+	return callOf("count", types.Long, impl, args...)
+}
+
+func totalCount(counts expr.Expr) *expr.Call {
+	return newCall("sum", types.Long, func() expr.Accumulator { return &countAdder{} }, counts)
+}
+
+// countAdder is a sum that is 0 for no rows.
+type countAdder struct{ counter }
+
+func (c *countAdder) Update(groups []int32, args []*vector.Vector) error {
+	for i, count := range vector.Values[int64](args[0]) {
+		c.of[groups[i]] += count
+	}
+	return nil
+}
+
+func (c *countAdder) Merge(groups []int32, from expr.Accumulator, sources []int32) error {
+	return c.counter.Merge(groups, &from.(*countAdder).counter, sources)
 }
 
 type counter struct {

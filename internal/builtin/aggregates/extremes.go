@@ -23,10 +23,15 @@ var extremes = []kit.Entry{
 }
 
 func bindExtreme(name string, largest bool) kit.Bind {
-	return func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) {
-		t := args[0].Type()
-		return newCall(name, t, func() expr.Accumulator { return newExtreme(t, largest) }, args...), nil
+	var of func(values expr.Expr) *expr.Call
+	of = func(values expr.Expr) *expr.Call {
+		t := values.Type()
+		return callOf(name, t, &expr.Aggregate{
+			New:    func() expr.Accumulator { return newExtreme(t, largest) },
+			Stages: func(args []expr.Expr) (*expr.Call, func(expr.Expr) *expr.Call) { return of(args[0]), of },
+		}, values)
 	}
+	return func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) { return of(args[0]), nil }
 }
 
 func newExtreme(t types.Type, largest bool) expr.Accumulator {

@@ -42,7 +42,23 @@ func (t total) bind(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	case in.IsIntegral():
 		t.result = types.Long
 	}
-	return newCall(t.name, t.result, t.newAccumulator, args...), nil
+	impl := &expr.Aggregate{New: t.newAccumulator}
+	if !t.mean && t.input.IsNumeric() && t.input.Width() <= 8 {
+		impl.Stages = t.stages
+	}
+	return callOf(t.name, t.result, impl, args...), nil
+}
+
+// stages gives partial sums a type in which they cannot overflow.
+func (t total) stages(args []expr.Expr) (*expr.Call, func(expr.Expr) *expr.Call) {
+	first, second := t, t
+	if t.input.Storage() == types.StoreInt64 {
+		first.result = types.Decimal(types.MaxPrecision, t.input.Scale)
+	}
+	second.input = first.result
+	return newCall(t.name, first.result, first.newAccumulator, args...), func(partial expr.Expr) *expr.Call {
+		return newCall(t.name, t.result, second.newAccumulator, partial)
+	}
 }
 
 func (t total) newAccumulator() expr.Accumulator {
