@@ -23,7 +23,7 @@ var layers = strings.Fields(`
 	internal/arrowconv internal/gofunc internal/sqlrows internal/memtable internal/exec internal/spill internal/logical internal/builtin
 	internal/jsonvalue internal/builtin/kit internal/datepattern internal/regex internal/sparkhash internal/coerce internal/decimal internal/textual
 	internal/eval internal/plan internal/expr internal/action internal/hashtable internal/rowsort internal/memory internal/vector
-	internal/row internal/profile internal/settings internal/zone internal/calendar internal/types internal/int128 internal/errs`)
+	internal/row internal/profile internal/settings internal/zone internal/calendar internal/types internal/int128 internal/simd internal/errs`)
 
 func layerOf(pkg string) int {
 	for ; pkg != "."; pkg = filepath.ToSlash(filepath.Dir(pkg)) {

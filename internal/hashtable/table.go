@@ -269,9 +269,11 @@ func (f *Finder) touchRows() {
 	for _, hash := range f.encoder.hashes {
 		touched += t.slots[hash&mask]
 	}
-	for _, hash := range f.encoder.hashes {
-		if slot := t.slots[hash&mask]; slot>>startBits == hash&(1<<startBits-1) && slot != 0 {
-			touched += t.words[uint32(slot)-1]
+	if words := t.words; len(words) > 0 {
+		for _, hash := range f.encoder.hashes {
+			// A slot of another key leads to the first word, since a branch on it would keep the misses from overlapping.
+			slot := t.slots[hash&mask]
+			touched += words[(max(uint32(slot), 1)-1)&-uint32(vector.Bit(uint32(slot>>startBits) == uint32(hash)))]
 		}
 	}
 	f.touched = touched

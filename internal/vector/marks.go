@@ -3,6 +3,8 @@ package vector
 import (
 	"bytes"
 	"encoding/binary"
+
+	"github.com/gleed/gleed/internal/simd"
 )
 
 // Bit returns 1 for true and 0 for false. It compiles without a branch.
@@ -32,12 +34,8 @@ func Or(marks, other []bool) {
 
 // Where returns the positions of the marks that equal want: a selection.
 func (a *Arena) Where(marks []bool, want bool) []int32 {
-	rows, n := a.Indices(len(marks)), 0
-	for i, mark := range marks {
-		rows[n] = int32(i)
-		n += Bit(mark == want)
-	}
-	return rows[:n]
+	rows := a.Indices(len(marks))
+	return rows[:simd.Where(rows, marks, want)]
 }
 
 // Truth returns marks for the rows of a boolean vector that are true, and so not null. They are read-only.

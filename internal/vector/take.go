@@ -3,7 +3,7 @@ package vector
 import (
 	"unsafe"
 
-	"github.com/gleed/gleed/internal/int128"
+	"github.com/gleed/gleed/internal/simd"
 	"github.com/gleed/gleed/internal/types"
 )
 
@@ -31,7 +31,7 @@ func (a *Arena) TakeOrNull(v *Vector, rows []int32) *Vector {
 		return a.Flatten(Null(v.Type, len(rows)))
 	}
 	// Below, a missing row copies row 0, which must then be short.
-	if v.Children != nil || v.Offsets != nil && len(v.Bytes(0)) > shortCopy {
+	if v.Children != nil || v.Offsets != nil && len(v.Bytes(0)) > simd.ShortMove {
 		out := a.New(v.Type, 0)
 		for _, row := range rows {
 			if row < 0 {
@@ -129,14 +129,13 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 }
 
 // Gather sets out[i] to values[rows[i]].
-func Gather[T any](out, values []T, rows []int32) {
-	out = out[:len(rows)]
-	for i, row := range rows {
-		out[i] = values[row]
+func Gather[T simd.Plain](out, values []T, rows []int32) {
+	if done := simd.Gather(out, values, rows); done < len(rows) {
+		_ = values[rows[done]] // It is out of range.
 	}
 }
 
-func gatherFixed[T any](v, src *Vector, rows []int32) {
+func gatherFixed[T simd.Plain](v, src *Vector, rows []int32) {
 	var zero T
 	v.extend(len(rows) * int(unsafe.Sizeof(zero)))
 	out := Values[T](v)
@@ -155,7 +154,7 @@ func (v *Vector) gatherValues(src *Vector, rows []int32) {
 	case types.StoreInt64, types.StoreFloat64:
 		gatherFixed[int64](v, src, rows)
 	case types.StoreInt128:
-		gatherFixed[int128.Int](v, src, rows)
+		gatherFixed[[2]uint64](v, src, rows)
 	case types.StoreBytes:
 		v.gatherBytes(src, rows)
 	case types.StoreList:
@@ -171,9 +170,6 @@ func (v *Vector) gatherValues(src *Vector, rows []int32) {
 	}
 }
 
-// shortCopy is the size of a fixed move, which is faster than a call to copy for a string that fits in it.
-const shortCopy = 32
-
 func (v *Vector) gatherBytes(src *Vector, rows []int32) {
 	from, offsets := src.Offsets, v.extendOffsets(len(rows))
 	start := len(v.Data)
@@ -182,12 +178,12 @@ func (v *Vector) gatherBytes(src *Vector, rows []int32) {
 		end += int(from[row+1] - from[row])
 		offsets[i] = int32(end)
 	}
-	v.Reserve(end - start + shortCopy)
-	out, in := v.Data[:checkOffset(end)+shortCopy], src.Data
+	v.Reserve(end - start + simd.ShortMove)
+	out, in := v.Data[:checkOffset(end)+simd.ShortMove], src.Data
 	for i, row := range rows {
 		at, size := int(from[row]), int(offsets[i])-start
-		if size <= shortCopy && at+shortCopy <= len(in) {
-			*(*[shortCopy]byte)(out[start:]) = [shortCopy]byte(in[at:])
+		if size <= simd.ShortMove && at+simd.ShortMove <= len(in) {
+			simd.Move(out[start:], in[at:])
 		} else {
 			copy(out[start:], in[at:at+size])
 		}

@@ -19,6 +19,7 @@ const (
 	ln2Low  = math.Ln2 - ln2High
 )
 
+// anchor is read by the assembly too.
 type anchor struct{ value, inverse, logHigh, logLow float64 }
 
 var anchors = sync.OnceValue(func() *[256]anchor {
@@ -48,6 +49,11 @@ func preciseLog(c float64) *big.Float {
 
 // logarithms sets out to the natural logarithms of values, and reports whether all those are positive and finite.
 func logarithms(out, values []float64) (allRegular bool) {
+	done := logarithmsByFours(out, values, anchors())
+	return logarithmsOneByOne(out[done:], values[done:])
+}
+
+func logarithmsOneByOne(out, values []float64) (allRegular bool) {
 	table, allRegular := anchors(), true
 	for i, x := range values[:len(out)] {
 		bits := math.Float64bits(x)
@@ -58,11 +64,14 @@ func logarithms(out, values []float64) (allRegular bool) {
 		k := int64(bits-lowestAnchor) >> 52
 		bits -= uint64(k) << 52
 		a := &table[uint8((bits-lowestAnchor+1<<(anchorShift-1))>>anchorShift)]
-		r := (math.Float64frombits(bits) - a.value) * a.inverse
+		// The conversions forbid fused operations, so that every processor gives the same bits.
+		r := float64((math.Float64frombits(bits) - a.value) * a.inverse)
 		r2, base := r*r, float64(k)*ln2High+a.logHigh
 		high := base + r
-		series := r2 * (r*(1.0/3) - 0.5 + r2*(r*0.2-0.25+r2*(r*(1.0/7)-1.0/6)))
-		out[i] = high + (base - high + r + (float64(k)*ln2Low + a.logLow) + series)
+		series := float64(r*(1.0/7)) - 1.0/6
+		series = float64(r*0.2) - 0.25 + float64(r2*series)
+		series = float64(r*(1.0/3)) - 0.5 + float64(r2*series)
+		out[i] = high + (base - high + r + (float64(float64(k)*ln2Low) + a.logLow) + float64(r2*series))
 	}
 	return allRegular
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gleed/gleed/internal/builtin/kit"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/simd"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -52,7 +53,7 @@ func concat(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 		if parts[i], total = (part{v.Data, v.Offsets, -1}), total+kit.TextSize(v); v.IsConstant() {
 			padded := c.Arena.New(types.Binary, 0)
 			padded.AppendBytes(v.Bytes(0))
-			padded.Data = append(padded.Data, make([]byte, shortCopy)...)
+			padded.Data = append(padded.Data, make([]byte, simd.ShortMove)...)
 			parts[i] = part{padded.Data, padded.Offsets, 0}
 		}
 	}

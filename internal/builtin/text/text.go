@@ -7,6 +7,7 @@ import (
 
 	"github.com/gleed/gleed/internal/builtin/kit"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/simd"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -46,13 +47,10 @@ func isASCII(text []byte) bool {
 	return seen < utf8.RuneSelf
 }
 
-// shortCopy is the size of a fixed move, which is faster than a call to copy for a string that fits in it.
-const shortCopy = 32
-
-// place copies src[start:end] to dst[at:], and returns where it ends. It may overwrite shortCopy bytes beyond.
+// place copies src[start:end] to dst[at:], and returns where it ends. It may overwrite simd.ShortMove bytes beyond.
 func place(dst []byte, at int, src []byte, start, end int) int {
-	if end-start <= shortCopy && start+shortCopy <= len(src) {
-		*(*[shortCopy]byte)(dst[at:]) = [shortCopy]byte(src[start:])
+	if end-start <= simd.ShortMove && start+simd.ShortMove <= len(src) {
+		simd.Move(dst[at:], src[start:])
 	} else {
 		copy(dst[at:], src[start:end])
 	}
@@ -62,8 +60,8 @@ func place(dst []byte, at int, src []byte, start, end int) int {
 // textResult returns a vector for the kernel's result, and a buffer for size bytes with the slack that place needs.
 func textResult(c *expr.Context, size int) (*vector.Vector, []byte) {
 	out := c.Result()
-	out.Reserve(size + shortCopy)
-	return out, out.Data[:size+shortCopy]
+	out.Reserve(size + simd.ShortMove)
+	return out, out.Data[:size+simd.ShortMove]
 }
 
 // sameAsFirst binds a function whose result has its first argument's type.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gleed/gleed/internal/format/parquet/encoding"
 	"github.com/gleed/gleed/internal/format/parquet/meta"
-	"github.com/gleed/gleed/internal/int128"
+	"github.com/gleed/gleed/internal/simd"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -69,7 +69,7 @@ func decodePlain(arena *vector.Arena, leaf *node, data []byte, n int) (*vector.V
 	if r.isText && r.Width == 0 {
 		// The size is known, so the text goes straight to its place.
 		v := arena.New(r.Type, n)
-		v.Reserve(len(r.plain) - 4*n + encoding.ShortMove)
+		v.Reserve(len(r.plain) - 4*n + simd.ShortMove)
 		var err error
 		v.Data, _, err = encoding.AppendByteArrays(v.Data, v.Offsets[1:], r.plain)
 		return v, err
@@ -263,17 +263,13 @@ type movers struct {
 	spread func(data []byte, nulls []bool, count int)
 }
 
-func moversOf[T any]() movers { return movers{gather[T], spread[T]} }
+func moversOf[T simd.Plain]() movers { return movers{gather[T], spread[T]} }
 
-var byWidth = [...]movers{1: moversOf[int8](), 2: moversOf[int16](), 4: moversOf[int32](), 8: moversOf[int64](), 16: moversOf[int128.Int]()}
+var byWidth = [...]movers{1: moversOf[int8](), 2: moversOf[int16](), 4: moversOf[int32](), 8: moversOf[int64](), 16: moversOf[[2]uint64]()}
 
-func gather[T any](out, dictionary []byte, codes []int32) error {
-	values, entries := view[T](out)[:len(codes)], view[T](dictionary)
-	for i, code := range codes {
-		if uint(code) >= uint(len(entries)) {
-			return errCode
-		}
-		values[i] = entries[code]
+func gather[T simd.Plain](out, dictionary []byte, codes []int32) error {
+	if simd.Gather(view[T](out), view[T](dictionary), codes) < len(codes) {
+		return errCode
 	}
 	return nil
 }

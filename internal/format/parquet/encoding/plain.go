@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gleed/gleed/internal/format/parquet/meta"
+	"github.com/gleed/gleed/internal/simd"
 )
 
 // MaxPageBytes limits a page, once it is decompressed and decoded.
@@ -118,18 +119,15 @@ func (l Layout) appendSuffixes(out, data, prefixes []byte, limit int) ([]byte, e
 	return out, nil
 }
 
-// ShortMove is the size of a fixed move, which is faster than a call to copy for a value that fits in it.
-const ShortMove = 32
-
 // AppendByteArrays adds len(ends) PLAIN byte arrays to text, and notes where each one ends.
 func AppendByteArrays(text []byte, ends []int32, data []byte) (extended, rest []byte, err error) {
 	used, at := len(text), 0
 	text = text[:cap(text)]
 	for i := range ends {
-		if at+4+ShortMove <= len(data) && used+ShortMove <= len(text) {
-			head := (*[4 + ShortMove]byte)(data[at:])
-			if length := int(binary.LittleEndian.Uint32(head[:])); length <= ShortMove {
-				*(*[ShortMove]byte)(text[used:]) = [ShortMove]byte(head[4:])
+		if at+4+simd.ShortMove <= len(data) && used+simd.ShortMove <= len(text) {
+			head := (*[4 + simd.ShortMove]byte)(data[at:])
+			if length := int(binary.LittleEndian.Uint32(head[:])); length <= simd.ShortMove {
+				simd.Move(text[used:], head[4:])
 				at, used = at+4+length, used+length
 				ends[i] = int32(used)
 				continue
@@ -139,7 +137,7 @@ func AppendByteArrays(text []byte, ends []int32, data []byte) (extended, rest []
 		if err != nil {
 			return nil, nil, err
 		}
-		text = append(slices.Grow(text[:used], len(value)+ShortMove), value...)
+		text = append(slices.Grow(text[:used], len(value)+simd.ShortMove), value...)
 		at, used, text = at+4+len(value), len(text), text[:cap(text)]
 		ends[i] = int32(used)
 	}
@@ -150,13 +148,13 @@ func AppendByteArrays(text []byte, ends []int32, data []byte) (extended, rest []
 func AppendPrefixed(out, text []byte, offsets []int32) []byte {
 	at, start := len(out), int(offsets[0])
 	size := 4*(len(offsets)-1) + int(offsets[len(offsets)-1]) - start
-	out = slices.Grow(out, size+ShortMove)[:at+size+ShortMove]
+	out = slices.Grow(out, size+simd.ShortMove)[:at+size+simd.ShortMove]
 	for _, end := range offsets[1:] {
 		length := int(end) - start
-		head := (*[4 + ShortMove]byte)(out[at:])
+		head := (*[4 + simd.ShortMove]byte)(out[at:])
 		binary.LittleEndian.PutUint32(head[:], uint32(length))
-		if length <= ShortMove && start+ShortMove <= len(text) {
-			*(*[ShortMove]byte)(head[4:]) = [ShortMove]byte(text[start:])
+		if length <= simd.ShortMove && start+simd.ShortMove <= len(text) {
+			simd.Move(head[4:], text[start:])
 		} else {
 			copy(out[at+4:], text[start:end])
 		}

@@ -1,0 +1,68 @@
+//go:build !purego
+
+package simd
+
+import (
+	"math"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+//go:noescape
+func gather8(out, values unsafe.Pointer, last int, rows *int32, count int) (done int)
+
+//go:noescape
+func gather32(out, values unsafe.Pointer, last int, rows *int32, count int) (done int)
+
+//go:noescape
+func gather64(out, values unsafe.Pointer, last int, rows *int32, count int) (done int)
+
+// gatherBlocks gathers eight rows at a time, and returns how many.
+func gatherBlocks(out, values unsafe.Pointer, limit int, rows []int32, width uintptr) int {
+	last, count := min(limit-1, math.MaxInt32), len(rows)&^7
+	switch {
+	case !cpu.X86.HasAVX2 || count == 0 || last < 0:
+	case width == 1:
+		return gather8(out, values, last, &rows[0], count)
+	case width == 4:
+		return gather32(out, values, last, &rows[0], count)
+	case width == 8:
+		return gather64(out, values, last, &rows[0], count)
+	}
+	return 0
+}
+
+// setBits has, for each byte, the positions of its set bits.
+var setBits = func() (table [256][8]byte) {
+	for mask := range table {
+		positions := table[mask][:0]
+		for bit := range byte(8) {
+			if mask>>bit&1 == 1 {
+				positions = append(positions, bit)
+			}
+		}
+	}
+	return table
+}()
+
+//go:noescape
+func whereAVX2(out *int32, marks *bool, count int, table *[256][8]byte, want bool) (found int)
+
+func whereBlocks(out []int32, marks []bool, want bool) (done, found int) {
+	if done = len(marks) &^ 31; !cpu.X86.HasAVX2 || done == 0 {
+		return 0, 0
+	}
+	return done, whereAVX2(&out[0], &marks[0], done, &setBits, want)
+}
+
+//go:noescape
+func findAVX2(out *uint64, data *byte, blocks int, wanted *[4]byte)
+
+func findBlocks(out []uint64, data []byte, wanted [4]byte) int {
+	if !cpu.X86.HasAVX2 || len(out) == 0 {
+		return 0
+	}
+	findAVX2(&out[0], &data[0], len(out), &wanted)
+	return len(out)
+}

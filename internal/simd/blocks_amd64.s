@@ -1,0 +1,140 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// Eight rows are checked at once, and then moved one by one: on many processors the gather instructions are slower.
+#define MOVE(load, store, width, i) \
+	MOVL  (4*i)(SI)(AX*4), BX \
+	load  (DX)(BX*width), BX  \
+	store BX, (width*i)(DI)(AX*width)
+
+// DI is the output, DX the values, BX the last valid row, SI the rows and CX their number. AX counts those done.
+#define GATHER(load, store, width) \
+	VMOVD        BX, X1            \
+	VPBROADCASTD X1, Y1            \
+	XORL         AX, AX            \
+loop:                                  \
+	VPMAXUD      (SI)(AX*4), Y1, Y0 \
+	VPXOR        Y1, Y0, Y0        \
+	VPTEST       Y0, Y0            \
+	JNE          end               \
+	MOVE(load, store, width, 0)    \
+	MOVE(load, store, width, 1)    \
+	MOVE(load, store, width, 2)    \
+	MOVE(load, store, width, 3)    \
+	MOVE(load, store, width, 4)    \
+	MOVE(load, store, width, 5)    \
+	MOVE(load, store, width, 6)    \
+	MOVE(load, store, width, 7)    \
+	ADDQ         $8, AX            \
+	CMPQ         AX, CX            \
+	JCS          loop              \
+end:                                   \
+	VZEROUPPER
+
+// Eight marks, whose bits are lowest in BX, become positions at DI. Y2 has the first one's position, and Y3 eights.
+#define POSITIONS \
+	MOVBLZX   BX, R8           \
+	SHRL      $8, BX           \
+	VPMOVZXBD (DX)(R8*8), Y0   \
+	VPADDD    Y2, Y0, Y0       \
+	VPADDD    Y3, Y2, Y2       \
+	VMOVDQU   Y0, (DI)(AX*4)   \
+	POPCNTL   R8, R8           \
+	ADDQ      R8, AX
+
+// 32 bytes are compared with those in Y4 to Y7.
+#define FIND(offset) \
+	VMOVDQU   offset(SI), Y0 \
+	VPCMPEQB  Y4, Y0, Y1     \
+	VPCMPEQB  Y5, Y0, Y2     \
+	VPCMPEQB  Y6, Y0, Y3     \
+	VPCMPEQB  Y7, Y0, Y0     \
+	VPOR      Y1, Y2, Y1     \
+	VPOR      Y3, Y0, Y0     \
+	VPOR      Y1, Y0, Y0     \
+	VPMOVMSKB Y0, AX         \
+	MOVL      AX, (offset/8)(DI)
+
+// func gather8(out, values unsafe.Pointer, last int, rows *int32, count int) (done int)
+TEXT ·gather8(SB), NOSPLIT, $0-48
+	MOVQ out+0(FP), DI
+	MOVQ values+8(FP), DX
+	MOVQ last+16(FP), BX
+	MOVQ rows+24(FP), SI
+	MOVQ count+32(FP), CX
+	GATHER(MOVBLZX, MOVB, 1)
+	MOVQ AX, done+40(FP)
+	RET
+
+// func gather32(out, values unsafe.Pointer, last int, rows *int32, count int) (done int)
+TEXT ·gather32(SB), NOSPLIT, $0-48
+	MOVQ out+0(FP), DI
+	MOVQ values+8(FP), DX
+	MOVQ last+16(FP), BX
+	MOVQ rows+24(FP), SI
+	MOVQ count+32(FP), CX
+	GATHER(MOVL, MOVL, 4)
+	MOVQ AX, done+40(FP)
+	RET
+
+// func gather64(out, values unsafe.Pointer, last int, rows *int32, count int) (done int)
+TEXT ·gather64(SB), NOSPLIT, $0-48
+	MOVQ out+0(FP), DI
+	MOVQ values+8(FP), DX
+	MOVQ last+16(FP), BX
+	MOVQ rows+24(FP), SI
+	MOVQ count+32(FP), CX
+	GATHER(MOVQ, MOVQ, 8)
+	MOVQ AX, done+40(FP)
+	RET
+
+// func whereAVX2(out *int32, marks *bool, count int, table *[256][8]byte, want bool) (found int)
+TEXT ·whereAVX2(SB), NOSPLIT, $0-48
+	MOVQ         out+0(FP), DI
+	MOVQ         marks+8(FP), SI
+	MOVQ         count+16(FP), CX
+	MOVQ         table+24(FP), DX
+	MOVBLZX      want+32(FP), AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+	MOVL         $8, AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	VPXOR        Y2, Y2, Y2
+	XORL         AX, AX
+
+loop:
+	VPCMPEQB  (SI), Y1, Y0
+	VPMOVMSKB Y0, BX
+	POSITIONS
+	POSITIONS
+	POSITIONS
+	POSITIONS
+	ADDQ      $32, SI
+	SUBQ      $32, CX
+	JNE       loop
+	VZEROUPPER
+	MOVQ      AX, found+40(FP)
+	RET
+
+// func findAVX2(out *uint64, data *byte, blocks int, wanted *[4]byte)
+TEXT ·findAVX2(SB), NOSPLIT, $0-32
+	MOVQ         out+0(FP), DI
+	MOVQ         data+8(FP), SI
+	MOVQ         blocks+16(FP), CX
+	MOVQ         wanted+24(FP), AX
+	VPBROADCASTB (AX), Y4
+	VPBROADCASTB 1(AX), Y5
+	VPBROADCASTB 2(AX), Y6
+	VPBROADCASTB 3(AX), Y7
+
+loop:
+	FIND(0)
+	FIND(32)
+	ADDQ $64, SI
+	ADDQ $8, DI
+	DECQ CX
+	JNE  loop
+	VZEROUPPER
+	RET

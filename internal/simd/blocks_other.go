@@ -1,0 +1,11 @@
+//go:build !amd64 || purego
+
+package simd
+
+import "unsafe"
+
+func gatherBlocks(_, _ unsafe.Pointer, _ int, _ []int32, _ uintptr) int { return 0 }
+
+func whereBlocks([]int32, []bool, bool) (done, found int) { return 0, 0 }
+
+func findBlocks([]uint64, []byte, [4]byte) int { return 0 }

@@ -1,0 +1,64 @@
+package simd
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// long draws slices that cross several blocks, which rapid's own lengths seldom do.
+func long[T any](t *rapid.T, element *rapid.Generator[T]) []T {
+	n := rapid.IntRange(0, 200).Draw(t, "length")
+	return rapid.SliceOfN(element, n, n).Draw(t, "elements")
+}
+
+func gathersAsGoDoes[T Plain](element *rapid.Generator[T]) func(*rapid.T) {
+	return func(t *rapid.T) {
+		values := long(t, element)
+		rows := long(t, rapid.Int32Range(0, int32(max(len(values)-1, 0))))
+		if len(rows) > 0 && rapid.Bool().Draw(t, "spoil") {
+			rows[rapid.IntRange(0, len(rows)-1).Draw(t, "at")] = rapid.SampledFrom([]int32{-1, -1 << 31, int32(len(values))}).Draw(t, "row")
+		}
+		got, want := make([]T, len(rows)+1), make([]T, len(rows)+1)
+		if n, wantN := Gather(got, values, rows), gather(want, values, rows); n != wantN || !slices.Equal(got, want) {
+			t.Fatalf("got %d of %v, want %d of %v", n, got, wantN, want)
+		}
+	}
+}
+
+func TestGather(t *testing.T) {
+	rapid.Check(t, gathersAsGoDoes(rapid.Int8()))
+	rapid.Check(t, gathersAsGoDoes(rapid.Int16()))
+	rapid.Check(t, gathersAsGoDoes(rapid.Int32()))
+	rapid.Check(t, gathersAsGoDoes(rapid.Int64()))
+}
+
+func TestWhere(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		marks, wanted := long(t, rapid.Bool()), rapid.Bool().Draw(t, "wanted")
+		got, want := make([]int32, len(marks)+1), make([]int32, len(marks))
+		if n := Where(got, marks, wanted); !slices.Equal(got[:n], want[:where(want, marks, 0, wanted)]) || got[len(marks)] != 0 {
+			t.Fatalf("got %d of %v, want %v", n, got, want)
+		}
+	})
+}
+
+func TestFindBytes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		some := rapid.SampledFrom([]byte{0, 1, '\n', ',', '-', 0x7F, 0x80, 0x81, 0xAC, 0xFF})
+		data, wanted := long(t, some), [4]byte(rapid.SliceOfN(some, 4, 4).Draw(t, "wanted"))
+		want := make([]uint64, (len(data)+63)/64)
+		for i, c := range data {
+			if slices.Contains(wanted[:], c) {
+				want[i/64] |= 1 << (i % 64)
+			}
+		}
+		for _, find := range []func([]uint64, []byte, [4]byte){FindBytes, findBytes} {
+			got := slices.Repeat([]uint64{1<<64 - 1}, len(want))
+			if find(got, data, wanted); !slices.Equal(got, want) {
+				t.Fatalf("got %x, want %x", got, want)
+			}
+		}
+	})
+}
