@@ -64,7 +64,10 @@ func (g *guess) allows(r readings) bool { return g.excluded&r != r }
 
 // addColumn looks at a column of a block.
 func (g *guess) addColumn(r *rows, column int, p *parser) {
-	for row := 0; row < r.count && g.excluded != isAnything; row++ {
+	for row := 0; g.excluded != isAnything; row++ {
+		if row = g.skipKnownNumbers(r, column, row); row == r.count {
+			return
+		}
 		text := textual.Trim(r.text(r.cell(row, column)))
 		if len(text) == 0 {
 			continue
@@ -90,6 +93,35 @@ func (g *guess) addColumn(r *rows, column int, p *parser) {
 			g.addPatterned(text, p, p.Timestamp, isPatternTimestamp)
 		}
 	}
+}
+
+// skipKnownNumbers returns the first row, from the given one, that may show something new about a column of numbers.
+func (g *guess) skipKnownNumbers(r *rows, column, row int) int {
+	if g.excluded|isAnyNumber != isAnything || g.seen&sawNumeral == 0 {
+		return row
+	}
+	data, cells, width := r.data, r.cells, len(r.file.names)
+	hasPoint := !g.allows(isCommaNumber) && g.numerals[0]&hasFraction != 0
+	for ; row < r.count; row++ {
+		c := cells[row*width+column]
+		if _, ok := shortDigits(data, c); !ok && (!hasPoint || !isPlainFraction(data[c.from:c.to])) {
+			break
+		}
+		if data[c.from] == '0' && c.to > c.from+1 && data[c.from+1] != '.' {
+			break
+		}
+	}
+	return row
+}
+
+// isPlainFraction reports whether text is digits, a point and digits.
+func isPlainFraction(text []byte) bool {
+	whole, rest := cutDigits(text)
+	if len(whole) == 0 || len(rest) < 2 || rest[0] != '.' {
+		return false
+	}
+	_, rest = cutDigits(rest[1:])
+	return len(rest) == 0
 }
 
 // addDeclared looks at a column whose type is given, for its spelling. A value that fits none is no evidence.

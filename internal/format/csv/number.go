@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"encoding/binary"
 	"unicode"
 
 	"golang.org/x/text/width"
@@ -29,6 +30,23 @@ func cutDigits(text []byte) (digits, rest []byte) {
 		n++
 	}
 	return text[:n], text[n:]
+}
+
+// shortDigits reads a cell of one to eight digits into a byte each. It has no loop, whose end could not be predicted.
+func shortDigits(data []byte, c cell) (n uint64, ok bool) {
+	const ones = 0x0101010101010101
+	if uint32(c.to-c.from-1) >= 8 || int(c.from)+8 > len(data) {
+		return 0, false
+	}
+	n = (binary.LittleEndian.Uint64(data[c.from:]) ^ '0'*ones) << (uint(c.from-c.to) * 8 & 63)
+	return n, (n+(0x80-10)*ones|n)&(0x80*ones) == 0
+}
+
+// valueOfDigits returns the number of what shortDigits has read.
+func valueOfDigits(n uint64) int64 {
+	n = n * (1 + 10<<8) >> 8 & 0x00FF00FF00FF00FF
+	n = n * (1 + 100<<16) >> 16 & 0x0000FFFF0000FFFF
+	return int64(n * (1 + 10000<<32) >> 32)
 }
 
 func cutSign(text []byte) (sign, rest []byte) {

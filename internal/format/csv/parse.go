@@ -123,16 +123,13 @@ func optionFor(text []byte, t types.Type) string {
 }
 
 func fillIntegers[T int8 | int16 | int32 | int64](v *vector.Vector, r *rows, column int, p *parser) error {
-	const alwaysLong = 18 // digits
-	values := vector.Values[T](v)
+	values, data, cells, width := vector.Values[T](v), r.data, r.cells, len(r.file.names)
 	for row := range values {
-		text := r.text(r.cell(row, column))
-		n, ok := int64(0), len(text) > 0 && len(text) <= alwaysLong
-		for _, c := range text {
-			n, ok = n*10+int64(c-'0'), ok && isDigit(c)
-		}
+		c := cells[row*width+column]
+		digits, ok := shortDigits(data, c)
+		n := valueOfDigits(digits)
 		if !ok {
-			n, ok = textual.ParseInt(p.plainNumber(text))
+			n, ok = p.integer(r.text(c))
 		}
 		if values[row] = T(n); !ok || int64(T(n)) != n {
 			if err := r.nullIfBlank(v, row, column); err != nil {
@@ -146,15 +143,15 @@ func fillIntegers[T int8 | int16 | int32 | int64](v *vector.Vector, r *rows, col
 // fillText reads an empty cell as null, and a pair of quotes as the empty string.
 func fillText(v *vector.Vector, r *rows, column int) {
 	const shortMove = 16 // A fixed move is faster than a call to copy.
-	size := shortMove
+	size, data, cells, width := shortMove, r.data, r.cells, len(r.file.names)
 	for row := range v.Len {
-		c := r.cell(row, column)
+		c := cells[row*width+column]
 		size += int(c.to - c.from)
 	}
 	v.Reserve(size)
 	out, padded := v.Data, r.file.padded
 	for row := range v.Len {
-		c, start := r.cell(row, column), len(out)
+		c, start := cells[row*width+column], len(out)
 		switch length := int(c.to - c.from); {
 		case r.isQuoted(c):
 			out = r.appendText(out, c)
@@ -162,8 +159,8 @@ func fillText(v *vector.Vector, r *rows, column int) {
 			continue
 		case padded:
 			out = append(out, bytes.Trim(r.text(c), " ")...)
-		case length <= shortMove && int(c.from)+shortMove <= len(r.data):
-			*(*[shortMove]byte)(out[start : start+shortMove]) = [shortMove]byte(r.data[c.from:])
+		case length <= shortMove && int(c.from)+shortMove <= len(data):
+			*(*[shortMove]byte)(out[start : start+shortMove]) = [shortMove]byte(data[c.from:])
 			out = out[:start+length]
 		default:
 			out = append(out, r.text(c)...)
@@ -185,6 +182,18 @@ func (p *parser) plainNumber(text []byte) []byte {
 		return nil
 	}
 	return p.buffer
+}
+
+func (p *parser) integer(text []byte) (int64, bool) {
+	const alwaysLong = 18 // digits
+	n, ok := int64(0), len(text) > 0 && len(text) <= alwaysLong
+	for _, c := range text {
+		n, ok = n*10+int64(c-'0'), ok && isDigit(c)
+	}
+	if ok {
+		return n, true
+	}
+	return textual.ParseInt(p.plainNumber(text))
 }
 
 func (p *parser) float(text []byte) (float64, bool) {

@@ -2,10 +2,8 @@ package csv
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 )
 
@@ -30,6 +28,7 @@ type tokenizer struct {
 	dialect
 	data  []byte
 	atEnd bool // of the file, after data
+	stops stops // The dialect must not change once these are found.
 }
 
 func (t *tokenizer) text(c cell) []byte { return t.data[c.from:c.to] }
@@ -79,38 +78,26 @@ func (t *tokenizer) isEmpty(cells []cell) bool {
 // record appends the cells of the record that starts at a position, and returns where the next one starts.
 // A comment has no cells. With an error, it returns the cells before the bad one, and where that starts.
 func (t *tokenizer) record(cells []cell, at int) ([]cell, int, error) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	data, limit, quote := t.data, len(cells)+maxColumns, t.quote
-	if at < len(data) && data[at] == t.comment {
+	if at < len(t.data) && t.data[at] == t.comment {
 		next, err := t.nextLine(at)
 		return cells, next, err
 	}
-	sep, lastWord := byte('\n'), -1 // no fast path
-	if len(t.sep) == 1 {
-		sep, lastWord = t.sep[0], len(data)-8
-	}
-	seps := ones * uint64(sep)
-fields:
-	for len(cells) < limit {
-		// The fast path finds the first separator or control character of a bare field, eight bytes at a time.
-		for end := at; end <= lastWord && data[at] != quote && data[at] != ' '; end += 8 {
-			word := binary.LittleEndian.Uint64(data[end:])
-			other := word ^ seps
-			found := ((other-ones)&^other | (word-('\r'+1)*ones)&^word) & highs
-			if found == 0 {
+	for limit := len(cells) + maxColumns; len(cells) < limit; {
+		if len(t.sep) == 1 && at < len(t.data) {
+			if cells = slices.Grow(cells, 1); at < t.stops.start || at >= t.stops.end {
+				t.stops.find(t.data, at, t.sep[0], t.quote)
+			}
+			n, stop := t.stops.bareFields(cells[len(cells):min(cap(cells), limit)], t.data, at)
+			if cells = cells[:len(cells)+n]; n > 0 {
+				switch at = stop + 1; t.data[stop] {
+				case '\n':
+					return cells, at, nil
+				case '\r':
+					next, err := t.afterLineEnd(stop)
+					return cells, next, err
+				}
 				continue
 			}
-			switch end += bits.TrailingZeros64(found) >> 3; data[end] {
-			case sep:
-				cells, at = append(cells, cell{int32(at), int32(end)}), end+1
-				continue fields
-			case '\n':
-				return append(cells, cell{int32(at), int32(end)}), end + 1, nil
-			case '\r':
-				next, err := t.afterLineEnd(end)
-				return append(cells, cell{int32(at), int32(end)}), next, err
-			}
-			break
 		}
 		c, end, err := t.field(at)
 		if err != nil {
