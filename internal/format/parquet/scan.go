@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -35,16 +36,43 @@ type scan struct {
 
 func (s *scan) Morsels() int { return len(s.morsels) }
 
-func (s *scan) NewReader() plan.Reader { return (&scanner{scan: s}).read }
+func (s *scan) NewReader() plan.Reader {
+	return func(morsel int, emit expr.Emit) error {
+		worker := idleScanners.Get().(*scanner)
+		worker.scan = s
+		err := worker.read(morsel, emit)
+		if err == nil && worker.release() <= maxIdleBytes {
+			idleScanners.Put(worker)
+		}
+		return err
+	}
+}
 
-// scanner reads morsels for one worker.
+// idleScanners keeps the buffers for pages, whose allocation and collection would be a third of a short scan.
+var idleScanners = sync.Pool{New: func() any { return new(scanner) }}
+
+// maxIdleBytes keeps one file's huge pages from holding memory for as long as a program goes on reading others.
+const maxIdleBytes = 256 << 20
+
+// scanner reads one morsel at a time.
 type scanner struct {
 	*scan
 	arena  vector.Arena
 	codecs decompressor
 	file   *file
-	leaves []*leafReader // by position in the file; the buffers of each serve one leaf after another
-	active []int
+	// leaves is by position in the file, and has readers at the active ones. Each reader serves one leaf after another.
+	leaves, readers []*leafReader
+	active          []int
+}
+
+// release lets go of the file, and returns the size of the buffers for pages.
+func (s *scanner) release() (size int) {
+	s.scan, s.file = nil, nil
+	for _, r := range s.readers {
+		r.pages.in, r.values.dictionary = nil, nil
+		size += cap(r.pages.window) + cap(r.pages.decompressed)
+	}
+	return size
 }
 
 func (s *scanner) read(index int, emit expr.Emit) error {
@@ -92,13 +120,12 @@ func (s *scanner) open(in io.ReaderAt, m morsel) (err error) {
 			return err
 		}
 	}
-	for _, i := range s.active {
-		for len(s.leaves) <= i {
-			s.leaves = append(s.leaves, nil)
+	s.leaves = resize(s.leaves, len(s.file.leaves))
+	for k, i := range s.active {
+		if k == len(s.readers) {
+			s.readers = append(s.readers, &leafReader{pages: pageReader{codecs: &s.codecs}})
 		}
-		if s.leaves[i] == nil {
-			s.leaves[i] = &leafReader{pages: pageReader{codecs: &s.codecs}}
-		}
+		s.leaves[i] = s.readers[k]
 		s.leaves[i].open(s.file.leaves[i], in, m.group.Columns[i].Chunk, s.file.dataEnd)
 		if err := s.leaves[i].skip(&s.arena, m.from); err != nil {
 			return s.leaves[i].failed(err)
