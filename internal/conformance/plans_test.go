@@ -59,7 +59,7 @@ func (m planMaker) frame(depth int) *dataframe.DataFrame {
 	}
 	df := m.frame(depth - 1)
 	over := func(query string) *dataframe.DataFrame { return m.s.SQL(query, df, m.frame(m.IntN(depth)/2)) }
-	switch m.IntN(16) {
+	switch m.IntN(17) {
 	case 0, 1:
 		return df.Filter(m.condition(2))
 	case 2:
@@ -87,6 +87,9 @@ func (m planMaker) frame(depth int) *dataframe.DataFrame {
 	case 13:
 		other := m.pick("sum(DISTINCT b) FILTER (WHERE a > 0)", "sum(b) FILTER (WHERE a > 0)", "count(b)", "sum(bigint(a))", "int(avg(b))")
 		return df.GroupBy("s").Agg(F.Expr("count(DISTINCT a) + max(b) AS a"), F.Expr(other+" AS b")).Select("a", "b", "s")
+	case 14:
+		return m.s.SQL("SELECT x.a, y.b, x.s FROM ? x JOIN ? y ON x.s = y.s WHERE "+m.pick("x.a IN (SELECT b FROM ?)", "y.b IN (SELECT a FROM ?)",
+			"NOT EXISTS (SELECT 1 FROM ? z WHERE z.a = y.a AND z.b > 1)", "EXISTS (SELECT 1 FROM ? z WHERE z.a = x.a AND z.b <> y.b)"), df, m.table(), m.table())
 	case 11:
 		return m.s.SQL("SELECT x.a, y.b, z.s FROM ? x, ? y, ? z WHERE x.a = z.b AND y.s = z.s AND y.a > 0 AND 6 div y.a > x.b", df, m.table(), m.table())
 	}

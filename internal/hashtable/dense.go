@@ -12,6 +12,8 @@ import (
 const (
 	arraySpread  = 4
 	bitmapSpread = 128
+	// cellsPerHash is how much of a bitmap is made in the time that hashing would take for one row.
+	cellsPerHash = 24
 	// smallArray is a range that is cheap however few the keys.
 	smallArray = 1 << 14
 )
@@ -29,19 +31,20 @@ type Dense struct {
 // block marks which of 32 cells have a key, and counts the keys before them.
 type block struct{ marks, before uint32 }
 
-// NewDense indexes the keys and sets ids to their numbers. It returns nil unless they are integers in a narrow range.
-func NewDense(keys *vector.Vector, ids []int32) *Dense {
+// NewDense indexes the keys and sets ids to their numbers. It returns nil unless they are integers in a range
+// that is narrow for their number, and for the given number of rows to look up.
+func NewDense(keys *vector.Vector, ids []int32, lookUps int) *Dense {
 	switch storage := keys.Type.Storage(); {
 	case !keys.IsFlat():
 	case storage == types.StoreInt32:
-		return newDense(vector.Values[int32](keys), keys.Nulls, ids)
+		return newDense(vector.Values[int32](keys), keys.Nulls, ids, lookUps)
 	case storage == types.StoreInt64:
-		return newDense(vector.Values[int64](keys), keys.Nulls, ids)
+		return newDense(vector.Values[int64](keys), keys.Nulls, ids, lookUps)
 	}
 	return nil
 }
 
-func newDense[T signed](keys []T, nulls []bool, ids []int32) *Dense {
+func newDense[T signed](keys []T, nulls []bool, ids []int32, lookUps int) *Dense {
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	for i, key := range keys {
 		if nulls == nil || !nulls[i] {
@@ -49,7 +52,7 @@ func newDense[T signed](keys []T, nulls []bool, ids []int32) *Dense {
 		}
 	}
 	span, rows := uint64(high-low), uint64(len(keys))
-	if low > high || span > min(bitmapSpread*(rows+smallArray), math.MaxInt32-2) {
+	if low > high || span > min(bitmapSpread*(rows+smallArray), cellsPerHash*(rows+uint64(lookUps))+smallArray, math.MaxInt32-2) {
 		return nil
 	}
 	d := &Dense{origin: uint64(low) - 1, cells: span + 2}

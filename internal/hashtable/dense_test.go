@@ -26,7 +26,7 @@ func TestDenseNumbersAsATableDoes(t *testing.T) {
 		}
 		table, want, got := hashtable.New([]types.Type{types.Long}), make([]int32, 500), make([]int32, 500)
 		table.Insert([]*vector.Vector{keys}, want)
-		dense := hashtable.NewDense(keys, got)
+		dense := hashtable.NewDense(keys, got, 1<<30)
 		if dense == nil || dense.Len() != table.Len() || !slices.Equal(got, want) {
 			t.Fatalf("seed %d: the keys have other numbers", seed)
 		}

@@ -24,6 +24,7 @@ var rules = []rule{
 	{"FactorDisjunctions", factorDisjunctions},
 	{"PushDownPredicates", pushDownPredicates},
 	{"PruneFileSourcePartitions", prunePartitions},
+	{"PushLeftSemiLeftAntiThroughJoin", pushSemiJoins},
 	{"ReorderJoin", reorderJoins},
 	{"LimitPushDown", pushDownLimits},
 	{"RewriteDistinctAggregates", splitDistinctAggregates},

@@ -49,7 +49,7 @@ func (g *joinGraph) add(n logical.Node, hint logical.Strategy) {
 	join, ok := n.(*logical.Join)
 	// A written join may be what protects a term that can fail, and a hint may be about its result.
 	fixed := lo.Ternary(ok && join.Implicit, expr.User, expr.CanFail) | expr.Nondeterministic
-	if !ok || join.Type != plan.Inner || hint != logical.NoHint || slices.ContainsFunc(join.Terms, func(term expr.Expr) bool { return expr.Has(term, fixed) }) {
+	if !ok || join.Type != plan.Inner || hint != logical.NoHint || anyHas(join.Terms, fixed) {
 		g.relations = append(g.relations, &relation{node: n, hint: hint})
 		return
 	}

@@ -6,10 +6,11 @@
 package join
 
 import (
+	"math"
+
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/vector"
 )
 
@@ -29,12 +30,6 @@ const (
 	ShuffledHash
 	SortMerge
 )
-
-// Pruned is a column of a scan under the probe side, whose rows count only if it is among the build side's keys.
-type Pruned struct {
-	Scan        *exec.Scan
-	Column, Key int
-}
 
 // Keep says which rows of one side come out on their own, beside or instead of the pairs.
 type Keep uint8
@@ -118,7 +113,7 @@ func (r *run) broadcast(built *partition.Store) (exec.Stream, error) {
 		if err != nil {
 			return err
 		}
-		t = r.newTable(nil, nil, rows)
+		t = r.newTable(nil, nil, rows, math.MaxInt32) // The probe rows are yet to come, and likely many.
 		r.pruneScans(t)
 		t.shareStrings()
 		r.holder.Force(t.size())
@@ -145,29 +140,6 @@ func (r *run) broadcast(built *partition.Store) (exec.Stream, error) {
 			return r.emitBuildRows(&arena, t, from, min(from+exec.MorselRows, t.rows.Rows), exec.InPartition(r.node.Partitions-1, emit))
 		}, nil
 	})), err
-}
-
-// pruneScans tells the probe side's scans the range of the table's keys.
-func (r *run) pruneScans(t *table) {
-	for _, target := range r.Pruned {
-		key, low, high := t.rows.Columns[r.Build.Keys[target.Key]], -1, -1
-		for row := range key.Len {
-			switch {
-			case key.IsNull(row):
-			case low < 0:
-				low, high = row, row
-			case vector.Compare(key, row, key, low) < 0:
-				low = row
-			case vector.Compare(key, row, key, high) > 0:
-				high = row
-			}
-		}
-		for relation, row := range map[expr.Relation]int{expr.GreaterOrEqual: low, expr.LessOrEqual: high} {
-			if row >= 0 {
-				target.Scan.Prune(plan.Filter{Column: target.Column, Relation: relation, Values: expr.NewLiteral(key.Repeat(row, 1)).Value})
-			}
-		}
-	}
 }
 
 // emitBuildRows passes on those of the table's rows from to to that the build side keeps.

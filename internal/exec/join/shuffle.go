@@ -106,7 +106,7 @@ func (w *shuffleWorker) join(build, probe *partition.Part) error {
 
 func (w *shuffleWorker) joinTable(rows *vector.Batch, probe *partition.Part) error {
 	w.arena.Reset()
-	w.use(w.newTable(&w.arena, w.table, rows))
+	w.use(w.newTable(&w.arena, w.table, rows, probe.Rows))
 	size := w.table.size()
 	w.holder.Force(size)
 	defer w.holder.Shrink(size)

@@ -23,8 +23,8 @@ type table struct {
 	batchRows     int // how many of its rows make a batch
 }
 
-// newTable indexes the rows. It reuses the memory of old, which may be nil.
-func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch) *table {
+// newTable indexes the rows, for so many probe rows. It reuses the memory of old, which may be nil.
+func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch, probeRows int) *table {
 	t := &table{rows: rows, batchRows: exec.RowsPerBatch(r.q.Env, rows)}
 	keys := rows.Pick(r.Build.Keys).Columns
 	if old != nil {
@@ -37,7 +37,7 @@ func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch) *tab
 		t.sort(arena, keys)
 	} else {
 		ids := arena.Indices(rows.Rows)
-		if count := t.number(keys, ids, r.NullSafe); count < rows.Rows {
+		if count := t.number(keys, ids, r.NullSafe, probeRows); count < rows.Rows {
 			t.byKey, t.starts = partition.ByGroup(arena, ids, count)
 		}
 	}
@@ -49,9 +49,9 @@ func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch) *tab
 }
 
 // number indexes the keys, sets ids to their numbers, and returns how many differ.
-func (t *table) number(keys []*vector.Vector, ids []int32, nullSafe []bool) int {
+func (t *table) number(keys []*vector.Vector, ids []int32, nullSafe []bool, probeRows int) int {
 	if len(keys) == 1 && !nullSafe[0] {
-		if t.dense = hashtable.NewDense(keys[0], ids); t.dense != nil {
+		if t.dense = hashtable.NewDense(keys[0], ids, probeRows); t.dense != nil {
 			return t.dense.Len()
 		}
 	}

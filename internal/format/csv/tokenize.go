@@ -27,7 +27,7 @@ type cell struct{ from, to int32 }
 type tokenizer struct {
 	dialect
 	data  []byte
-	atEnd bool // of the file, after data
+	atEnd bool  // of the file, after data
 	stops stops // The dialect must not change once these are found.
 }
 
