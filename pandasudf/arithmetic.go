@@ -5,6 +5,7 @@ import (
 	"github.com/gleed/gleed/internal/builtin/maths"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/series"
+	"github.com/gleed/gleed/internal/simd"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -74,11 +75,8 @@ func (s Series) Cast(ddl string) Series {
 // The two operations in which pandas follows IEEE 754, where SQL gives an error or a null.
 var (
 	divide = onDoubles("Div", func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
-		result, x, y := c.Result(), vector.Read[float64](args[0]), vector.Read[float64](args[1])
-		quotients := vector.Values[float64](result)
-		for i := range quotients {
-			quotients[i] = x.At(i) / y.At(i)
-		}
+		result := c.Result()
+		simd.Divide(vector.Values[float64](result), kit.Flat[float64](c.Arena, args[0]), kit.Flat[float64](c.Arena, args[1]))
 		return result, nil
 	})
 	logarithm = onDoubles("Log", maths.Log)

@@ -13,6 +13,7 @@ import (
 	"github.com/gleed/gleed/internal/arrowconv"
 	"github.com/gleed/gleed/internal/errs"
 	"github.com/gleed/gleed/internal/gofunc"
+	"github.com/gleed/gleed/internal/simd"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -153,7 +154,10 @@ func WithoutNaN(v *vector.Vector) *vector.Vector {
 	if v = fresh.Flatten(v); v.Type.Kind == types.KindFloat {
 		return v.WithNulls(fresh, nanMarks(vector.Values[float32](v)))
 	}
-	return v.WithNulls(fresh, nanMarks(vector.Values[float64](v)))
+	if values := vector.Values[float64](v); simd.AnyNaN(values) {
+		return v.WithNulls(fresh, nanMarks(values))
+	}
+	return v
 }
 
 // nanMarks is nil if no value is NaN.

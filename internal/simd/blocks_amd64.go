@@ -66,3 +66,24 @@ func findBlocks(out []uint64, data []byte, wanted [4]byte) int {
 	findAVX2(&out[0], &data[0], len(out), &wanted)
 	return len(out)
 }
+
+//go:noescape
+func divideAVX2(out, x, y *float64, count int) (anyZero bool)
+
+func divideBlocks(out, x, y []float64) (done int, anyZero bool) {
+	if done = len(out) &^ 3; !cpu.X86.HasAVX2 || done == 0 {
+		return 0, false
+	}
+	return done, divideAVX2(&out[0], &x[0], &y[0], done)
+}
+
+//go:noescape
+func numbersAVX2(values *float64, count int) (done int)
+
+// numberBlocks returns how many values it has passed over, none of which is NaN.
+func numberBlocks(values []float64) int {
+	if !cpu.X86.HasAVX2 || len(values) < 8 {
+		return 0
+	}
+	return numbersAVX2(&values[0], len(values)&^7)
+}

@@ -138,3 +138,48 @@ loop:
 	JNE  loop
 	VZEROUPPER
 	RET
+
+// func divideAVX2(out, x, y *float64, count int) (anyZero bool)
+TEXT ·divideAVX2(SB), NOSPLIT, $0-33
+	MOVQ   out+0(FP), DI
+	MOVQ   x+8(FP), SI
+	MOVQ   y+16(FP), DX
+	MOVQ   count+24(FP), CX
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	XORL   AX, AX
+
+loop:
+	VMOVUPD (SI)(AX*8), Y0
+	VMOVUPD (DX)(AX*8), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD Y0, (DI)(AX*8)
+	VCMPPD  $0, Y2, Y1, Y1 // equal
+	VORPD   Y1, Y3, Y3
+	ADDQ    $4, AX
+	CMPQ    AX, CX
+	JCS     loop
+	VTESTPD Y3, Y3
+	SETNE   anyZero+32(FP)
+	VZEROUPPER
+	RET
+
+// func numbersAVX2(values *float64, count int) (done int)
+TEXT ·numbersAVX2(SB), NOSPLIT, $0-24
+	MOVQ values+0(FP), SI
+	MOVQ count+8(FP), CX
+	XORL AX, AX
+
+loop:
+	VMOVUPD (SI)(AX*8), Y0
+	VCMPPD  $3, 32(SI)(AX*8), Y0, Y0 // unordered
+	VTESTPD Y0, Y0
+	JNE     end
+	ADDQ    $8, AX
+	CMPQ    AX, CX
+	JCS     loop
+
+end:
+	VZEROUPPER
+	MOVQ AX, done+16(FP)
+	RET

@@ -9,3 +9,7 @@ func gatherBlocks(_, _ unsafe.Pointer, _ int, _ []int32, _ uintptr) int { return
 func whereBlocks([]int32, []bool, bool) (done, found int) { return 0, 0 }
 
 func findBlocks([]uint64, []byte, [4]byte) int { return 0 }
+
+func divideBlocks(_, _, _ []float64) (done int, anyZero bool) { return 0, false }
+
+func numberBlocks([]float64) int { return 0 }

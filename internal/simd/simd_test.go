@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -59,6 +60,34 @@ func TestFindBytes(t *testing.T) {
 			if find(got, data, wanted); !slices.Equal(got, want) {
 				t.Fatalf("got %x, want %x", got, want)
 			}
+		}
+	})
+}
+
+// floats draws ordinary numbers, of which one may be special.
+func floats(t *rapid.T) []float64 {
+	values := long(t, rapid.Float64Range(1, 1e9))
+	if len(values) > 0 {
+		special := rapid.SampledFrom([]float64{0, math.Copysign(0, -1), math.NaN(), math.Inf(1), -5e-324})
+		values[rapid.IntRange(0, len(values)-1).Draw(t, "at")] = special.Draw(t, "special")
+	}
+	return values
+}
+
+func TestDivide(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		x, y := floats(t), floats(t)
+		got, want := make([]float64, min(len(x), len(y))), make([]float64, min(len(x), len(y)))
+		if Divide(got, x, y) != divide(want, x, y) || slices.Compare(got, want) != 0 {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func TestAnyNaN(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		if values := floats(t); AnyNaN(values) != slices.ContainsFunc(values, math.IsNaN) {
+			t.Fatalf("got %v", AnyNaN(values))
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/gleed/gleed/internal/builtin/kit"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/int128"
+	"github.com/gleed/gleed/internal/simd"
 	"github.com/gleed/gleed/internal/types"
 	"github.com/gleed/gleed/internal/vector"
 )
@@ -169,7 +170,7 @@ func bitwise[T kit.Integer](op operator) loop[T, T] {
 func floatImpl[T kit.Float](a arithmetic) kit.Impl {
 	switch a.op {
 	case divide:
-		return dividing(a, divideFloats[T])
+		return dividing(a, simd.Divide) // Its operands are always doubles.
 	case remainder, modulo:
 		return dividing(a, func(out, x, y []T) bool {
 			for i := range out {
@@ -202,13 +203,4 @@ func combineFloats[T kit.Float](op operator, out, x, y []T) {
 			out[i] = x[i] * y[i]
 		}
 	}
-}
-
-func divideFloats[T kit.Float](out, x, y []T) bool {
-	zeros := 0
-	x, y = x[:len(out)], y[:len(out)]
-	for i := range out {
-		out[i], zeros = x[i]/y[i], zeros|vector.Bit(y[i] == 0)
-	}
-	return zeros != 0
 }
