@@ -66,6 +66,25 @@ func TestEnginesAgree(t *testing.T) {
 	})
 }
 
+func TestARunInAnOptionalGroupGivesCharactersBack(t *testing.T) {
+	for _, c := range []struct {
+		source, text string
+		want         []int
+	}{
+		{`(aab+)?b`, "aabb", []int{0, 4, 0, 3}},
+		{`(\d+)?\d`, "123", []int{0, 3, 0, 2}},
+		{`(?:x\w*|)y`, "xay", []int{0, 3}},
+	} {
+		m, err := Compile(c.source)
+		if err != nil || m.scanner == nil {
+			t.Fatalf("%s: no scanner: %v", c.source, err)
+		}
+		if got := allMatches(m, []byte(c.text)); !slices.Equal(got, c.want) {
+			t.Errorf("%s in %q: got %v, want %v", c.source, c.text, got, c.want)
+		}
+	}
+}
+
 func TestEverydayPatternsScanWithoutAllocating(t *testing.T) {
 	text := []byte("pay ORDER-17 to ann@shop.example on 2024-02-29")
 	for _, source := range []string{`([A-Z]+)-(\d+)`, `(?i)\b(order|bill)\b`, `[\w.]+@\w+(\.\w+)?`, `\d{4}(-\d\d){2}$`, `^.*?to (.*) on`} {

@@ -175,8 +175,10 @@ func (s *scanner) firstCharacters(i int) (first set, mayEnd bool) {
 			first, reached[i+1] = append(first, terminators...), true
 		case this.kind == saveStep:
 			reached[i+1] = true
-		default:
-			reached[this.target], reached[i+1] = true, reached[i+1] || this.kind == forkStep
+		case this.kind == forkStep:
+			reached[this.target], reached[i+1] = true, true
+		case this.kind == jumpStep:
+			reached[this.target] = true
 		}
 	}
 	return union(first), reached[len(s.steps)]
