@@ -26,6 +26,16 @@ func TestCSVDialects(t *testing.T) {
 	})
 }
 
+func TestASeparatorWithinQuotesIsText(t *testing.T) {
+	checkCases(t, dfio.CSV, []textCase{
+		{"id,\"a;b\"\n1,\"x;y\"\n", "id:int,a;b:string 1|x;y", "", nil},
+		{"id|\"a,b\"\n1|\"x,y\"\n", "id:int,a,b:string 1|x,y", "", nil},
+		{"1,\"a;b\",true\n2,\"c;d\",false\n", "_c0:int,_c1:string,_c2:boolean 1|a;b|true 2|c;d|false", "", with(dfio.Header(false))},
+		{`1,"a;"";b"`, `_c0:int,_c1:string 1|a;";b`, "", with(dfio.Header(false))},
+		{"5\",a;1\n7\",b;2\n", `_c0:string,_c1:int 5",a|1 7",b|2`, "", with(dfio.Header(false))},
+	})
+}
+
 func TestWarningsNameTheOptionThatSettlesThem(t *testing.T) {
 	const numbers, dates, times = "x;y\n1,234;1.234\n", "d,iso\n3/4/2024,2024-01-02\n", "t\n03-04-2024 5:06\n"
 	checkCases(t, dfio.CSV, []textCase{

@@ -214,10 +214,22 @@ func (s *sample) rank() []int {
 	below := s.records[s.header+1:]
 	total, agreeing := len(below)+vector.Bit(s.err != nil && !errors.Is(s.err, errMore)), s.agreeing(s.header)
 	if total == 0 {
-		return []int{1, -s.header, 100, len(s.records[s.header].cells)}
+		return []int{1, -s.header, 100, -s.strayQuotes(), len(s.records[s.header].cells)}
 	}
 	plausible := 2*agreeing >= total && s.agrees(below[0], s.header)
-	return []int{vector.Bit(plausible), -s.header, 100 * agreeing / total}
+	return []int{vector.Bit(plausible), -s.header, 100 * agreeing / total, -s.strayQuotes()}
+}
+
+// strayQuotes counts the quotes that enclose no field, as those do that a wrong separator has cut apart.
+func (s *sample) strayQuotes() (n int) {
+	for _, r := range s.records {
+		for _, c := range r.cells {
+			if !s.isQuoted(c) {
+				n += bytes.Count(s.text(c), []byte{s.quote})
+			}
+		}
+	}
+	return n
 }
 
 func (s *sample) layout(at int, hasHeader bool) layout {
