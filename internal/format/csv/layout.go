@@ -220,7 +220,7 @@ func (s *sample) rank() []int {
 	return []int{vector.Bit(plausible), -s.header, 100 * agreeing / total, -s.strayQuotes()}
 }
 
-// strayQuotes counts the quotes that enclose no field, as those do that a wrong separator has cut apart.
+// strayQuotes counts the quotes in unquoted cells. A wrong separator leaves them there, by cutting a quoted field apart.
 func (s *sample) strayQuotes() (n int) {
 	for _, r := range s.records {
 		for _, c := range r.cells {
