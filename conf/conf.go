@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/gleed/gleed/internal/settings"
+	"github.com/gleed/gleed/internal/base/settings"
 )
 
 // The settings, with their defaults.

@@ -7,16 +7,16 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/arrowconv"
-	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/convert/arrowconv"
+	"github.com/gleed/gleed/internal/convert/govalue"
+	"github.com/gleed/gleed/internal/convert/row"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/format"
-	"github.com/gleed/gleed/internal/gofunc"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/row"
-	"github.com/gleed/gleed/internal/session"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/io"
 )
 
@@ -27,7 +27,7 @@ type Row = row.Row
 const boxedSize = 24
 
 // runHolding runs a query whose whole result the caller keeps, within the memory limit. Each value costs extra bytes more.
-func runHolding(env *action.Env, q session.Query, extra int, keep expr.Emit) error {
+func runHolding(env *runenv.Env, q backend.Query, extra int, keep expr.Emit) error {
 	memory := env.Reserve("the result")
 	return q.Run(func(b *vector.Batch) error {
 		if err := memory.Grow(b.Size() + int64(extra*b.Rows*len(b.Columns))); err != nil {
@@ -37,7 +37,7 @@ func runHolding(env *action.Env, q session.Query, extra int, keep expr.Emit) err
 	})
 }
 
-func gather(env *action.Env, q session.Query) ([]*vector.Batch, error) {
+func gather(env *runenv.Env, q backend.Query) ([]*vector.Batch, error) {
 	var batches []*vector.Batch
 	err := runHolding(env, q, 0, func(b *vector.Batch) error {
 		batches = append(batches, b)
@@ -48,8 +48,8 @@ func gather(env *action.Env, q session.Query) ([]*vector.Batch, error) {
 
 // Count returns the number of rows.
 func (df *DataFrame) Count(ctx context.Context) (count int64, err error) {
-	counted := df.derive(&plan.Aggregate{Unary: df.input(), Exprs: []plan.Expr{plan.NewCall("count", &plan.Star{})}})
-	err = counted.run(ctx, func(_ *action.Env, q session.Query) error {
+	counted := df.derive(&unresolved.Aggregate{Unary: df.input(), Exprs: []unresolved.Expr{unresolved.NewCall("count", &unresolved.Star{})}})
+	err = counted.run(ctx, func(_ *runenv.Env, q backend.Query) error {
 		return q.Run(func(b *vector.Batch) error {
 			count = b.Columns[0].Integer(0)
 			return nil
@@ -67,9 +67,9 @@ func (df *DataFrame) IsEmpty(ctx context.Context) (bool, error) {
 // Collect returns all the rows. A result over conf.MemoryLimit is an error.
 func (df *DataFrame) Collect(ctx context.Context) ([]Row, error) {
 	all := []Row{}
-	err := df.run(ctx, func(env *action.Env, q session.Query) error {
+	err := df.run(ctx, func(env *runenv.Env, q backend.Query) error {
 		return runHolding(env, q, boxedSize, func(b *vector.Batch) error {
-			rows, err := gofunc.Rows(q.Schema(), b, env.Zone)
+			rows, err := govalue.Rows(q.Schema(), b, env.Zone)
 			all = append(all, rows...)
 			return err
 		})
@@ -83,8 +83,8 @@ func (df *DataFrame) Collect(ctx context.Context) ([]Row, error) {
 // CollectInto replaces the slice that slicePtr points to by the rows. Its elements are structs, whose fields match
 // columns by tag or by name, or plain values if there is one column. After an error the slice is as it was.
 func (df *DataFrame) CollectInto(ctx context.Context, slicePtr any) error {
-	return df.run(ctx, func(env *action.Env, q session.Query) error {
-		collector, err := gofunc.NewCollector(slicePtr, q.Schema(), env.Zone)
+	return df.run(ctx, func(env *runenv.Env, q backend.Query) error {
+		collector, err := govalue.NewCollector(slicePtr, q.Schema(), env.Zone)
 		if err == nil {
 			err = runHolding(env, q, 0, collector.Add)
 		}
@@ -121,7 +121,7 @@ func (df *DataFrame) Tail(ctx context.Context, n int) ([]Row, error) {
 		return nil, errs.New("INVALID_LIMIT_LIKE_EXPRESSION", "Tail cannot return %d rows", n)
 	}
 	last := []Row{}
-	err := df.run(ctx, func(env *action.Env, q session.Query) error {
+	err := df.run(ctx, func(env *runenv.Env, q backend.Query) error {
 		var batches []*vector.Batch
 		held := 0
 		err := q.Run(func(b *vector.Batch) error {
@@ -133,7 +133,7 @@ func (df *DataFrame) Tail(ctx context.Context, n int) ([]Row, error) {
 		})
 		for i := 0; err == nil && i < len(batches); i++ {
 			var rows []Row
-			rows, err = gofunc.Rows(q.Schema(), batches[i], env.Zone)
+			rows, err = govalue.Rows(q.Schema(), batches[i], env.Zone)
 			last = append(last, rows...)
 		}
 		return err
@@ -146,7 +146,7 @@ func (df *DataFrame) Tail(ctx context.Context, n int) ([]Row, error) {
 
 // ToTable returns all the rows as an Arrow table. Releasing it is optional. A result over conf.MemoryLimit is an error.
 func (df *DataFrame) ToTable(ctx context.Context) (table arrow.Table, err error) {
-	err = df.run(ctx, func(env *action.Env, q session.Query) error {
+	err = df.run(ctx, func(env *runenv.Env, q backend.Query) error {
 		batches, err := gather(env, q)
 		if err == nil {
 			table, err = arrowconv.ToTable(env, q.Schema(), batches)
@@ -158,12 +158,12 @@ func (df *DataFrame) ToTable(ctx context.Context) (table arrow.Table, err error)
 
 // Write writes the rows to files. A write that fails changes nothing.
 func (df *DataFrame) Write(ctx context.Context, dst io.Dataset) error {
-	return df.run(ctx, func(_ *action.Env, q session.Query) error { return q.Write(format.NewSink(format.Dataset(dst))) })
+	return df.run(ctx, func(_ *runenv.Env, q backend.Query) error { return q.Write(storage.NewSink(storage.Dataset(dst))) })
 }
 
 // Profile runs the plan, discards its rows, and returns what was measured.
 func (df *DataFrame) Profile(ctx context.Context) (*Profile, error) {
-	return df.measure(ctx, true, func(_ *action.Env, q session.Query) error {
+	return df.measure(ctx, true, func(_ *runenv.Env, q backend.Query) error {
 		return q.Run(func(*vector.Batch) error { return nil })
 	})
 }

@@ -1,6 +1,6 @@
 package dataframe
 
-import "github.com/gleed/gleed/internal/session"
+import "github.com/gleed/gleed/internal/backend"
 
 // StorageLevel says where Persist keeps a frame's rows. Files go to conf.LocalDir.
 type StorageLevel int
@@ -8,13 +8,13 @@ type StorageLevel int
 // The storage levels.
 const (
 	// MemoryAndDisk keeps columns that are read without a copy, and puts on disk what does not fit.
-	MemoryAndDisk = StorageLevel(session.MemoryAndDisk)
+	MemoryAndDisk = StorageLevel(backend.MemoryAndDisk)
 	// MemoryOnly keeps the same columns if all of them fit. If not, each action computes the frame again.
-	MemoryOnly = StorageLevel(session.MemoryOnly)
+	MemoryOnly = StorageLevel(backend.MemoryOnly)
 	// MemoryAndDiskSer keeps compressed blocks, and puts on disk what does not fit.
-	MemoryAndDiskSer = StorageLevel(session.MemoryAndDiskSer)
+	MemoryAndDiskSer = StorageLevel(backend.MemoryAndDiskSer)
 	// DiskOnly keeps compressed blocks in a file.
-	DiskOnly = StorageLevel(session.DiskOnly)
+	DiskOnly = StorageLevel(backend.DiskOnly)
 )
 
 // Cache is Persist(MemoryAndDisk).
@@ -27,7 +27,7 @@ func (df *DataFrame) Persist(level StorageLevel) *DataFrame {
 		return df.fail("INVALID_PARAMETER_VALUE", "the level of Persist must be MemoryAndDisk, MemoryOnly, MemoryAndDiskSer or DiskOnly, not %d", level)
 	}
 	if df != nil && df.session != nil {
-		df.session.backend.Cache(df.node, session.StorageLevel(level))
+		df.session.backend.Cache(df.node, backend.StorageLevel(level))
 	}
 	return df
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // JoinType says which rows a join keeps. Spark's other spellings, such as "left_outer" and "cross", work too.
@@ -24,14 +24,14 @@ const (
 	LeftAnti JoinType = "left_anti"
 )
 
-var joinTypes = map[string]plan.JoinType{
-	"": plan.Inner, "inner": plan.Inner, "cross": plan.Inner, "left": plan.LeftOuter, "leftouter": plan.LeftOuter,
-	"right": plan.RightOuter, "rightouter": plan.RightOuter, "full": plan.FullOuter, "fullouter": plan.FullOuter, "outer": plan.FullOuter,
-	"semi": plan.LeftSemi, "leftsemi": plan.LeftSemi, "anti": plan.LeftAnti, "leftanti": plan.LeftAnti,
+var joinTypes = map[string]unresolved.JoinType{
+	"": unresolved.Inner, "inner": unresolved.Inner, "cross": unresolved.Inner, "left": unresolved.LeftOuter, "leftouter": unresolved.LeftOuter,
+	"right": unresolved.RightOuter, "rightouter": unresolved.RightOuter, "full": unresolved.FullOuter, "fullouter": unresolved.FullOuter, "outer": unresolved.FullOuter,
+	"semi": unresolved.LeftSemi, "leftsemi": unresolved.LeftSemi, "anti": unresolved.LeftAnti, "leftanti": unresolved.LeftAnti,
 }
 
-func (df *DataFrame) with(other *DataFrame) plan.Binary {
-	return plan.Binary{Site: plan.Caller(), Left: df.plan(), Right: other.plan()}
+func (df *DataFrame) with(other *DataFrame) unresolved.Binary {
+	return unresolved.Binary{Site: unresolved.Caller(), Left: df.plan(), Right: other.plan()}
 }
 
 // Join joins two frames. on is a name or a []string of names that both have, which then come first and once; or a
@@ -41,7 +41,7 @@ func (df *DataFrame) Join(right *DataFrame, on any, how JoinType) *DataFrame {
 	if !ok {
 		return df.fail("UNSUPPORTED_JOIN_TYPE", "%q is not a join type: use inner, left, right, full, left_semi, left_anti or cross", how)
 	}
-	n := &plan.Join{Binary: df.with(right), Type: joinType}
+	n := &unresolved.Join{Binary: df.with(right), Type: joinType}
 	switch on := on.(type) {
 	case nil:
 	case string:
@@ -69,15 +69,15 @@ func (df *DataFrame) Broadcast() *DataFrame { return df.Hint("broadcast") }
 // Hint advises the planner, by Spark's names: "broadcast", "shuffle_hash", "merge" and "shuffle_replicate_nl" for a join,
 // and "repartition", "repartition_by_range", "rebalance" and "coalesce". An unknown hint is ignored with a warning.
 func (df *DataFrame) Hint(name string, params ...any) *DataFrame {
-	return df.derive(&plan.Hint{Unary: df.input(), Name: name, Params: argument.Values(params...)})
+	return df.derive(&unresolved.Hint{Unary: df.input(), Name: name, Params: argument.Values(params...)})
 }
 
-func (df *DataFrame) set(other *DataFrame, kind plan.SetKind, all bool) *DataFrame {
-	return df.derive(&plan.SetOperation{Binary: df.with(other), Kind: kind, All: all})
+func (df *DataFrame) set(other *DataFrame, kind unresolved.SetKind, all bool) *DataFrame {
+	return df.derive(&unresolved.SetOperation{Binary: df.with(other), Kind: kind, All: all})
 }
 
 // Union appends the rows of other, matching columns by position. It keeps duplicates, as SQL's UNION ALL does.
-func (df *DataFrame) Union(other *DataFrame) *DataFrame { return df.set(other, plan.Union, true) }
+func (df *DataFrame) Union(other *DataFrame) *DataFrame { return df.set(other, unresolved.Union, true) }
 
 // UnionAll is Union.
 func (df *DataFrame) UnionAll(other *DataFrame) *DataFrame { return df.Union(other) }
@@ -85,24 +85,28 @@ func (df *DataFrame) UnionAll(other *DataFrame) *DataFrame { return df.Union(oth
 // UnionByName is Union that matches columns, and the fields of structs, by name. With allowMissingColumns, one that
 // a side lacks is null there.
 func (df *DataFrame) UnionByName(other *DataFrame, allowMissingColumns ...bool) *DataFrame {
-	return df.derive(&plan.SetOperation{Binary: df.with(other), All: true, ByName: true, AllowMissing: slices.Contains(allowMissingColumns, true)})
+	return df.derive(&unresolved.SetOperation{Binary: df.with(other), All: true, ByName: true, AllowMissing: slices.Contains(allowMissingColumns, true)})
 }
 
 // Intersect returns the distinct rows that are in both frames.
 func (df *DataFrame) Intersect(other *DataFrame) *DataFrame {
-	return df.set(other, plan.Intersect, false)
+	return df.set(other, unresolved.Intersect, false)
 }
 
 // IntersectAll returns each row as often as it is in both frames.
 func (df *DataFrame) IntersectAll(other *DataFrame) *DataFrame {
-	return df.set(other, plan.Intersect, true)
+	return df.set(other, unresolved.Intersect, true)
 }
 
 // Except returns the distinct rows that are not in other.
-func (df *DataFrame) Except(other *DataFrame) *DataFrame { return df.set(other, plan.Except, false) }
+func (df *DataFrame) Except(other *DataFrame) *DataFrame {
+	return df.set(other, unresolved.Except, false)
+}
 
 // Subtract is Except.
 func (df *DataFrame) Subtract(other *DataFrame) *DataFrame { return df.Except(other) }
 
 // ExceptAll returns each row as many times more as it is in df than in other.
-func (df *DataFrame) ExceptAll(other *DataFrame) *DataFrame { return df.set(other, plan.Except, true) }
+func (df *DataFrame) ExceptAll(other *DataFrame) *DataFrame {
+	return df.set(other, unresolved.Except, true)
+}

@@ -10,7 +10,7 @@ import (
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/settings"
+	"github.com/gleed/gleed/internal/base/settings"
 	"github.com/gleed/gleed/io"
 	"github.com/gleed/gleed/udf"
 )

@@ -10,7 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gleed/gleed/dataframe"
-	"github.com/gleed/gleed/internal/frametest"
+	"github.com/gleed/gleed/internal/dev/frametest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -8,12 +8,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/samber/lo"
 
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/arrowconv"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/render"
-	"github.com/gleed/gleed/internal/session"
-	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/api/render"
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/convert/arrowconv"
 )
 
 // Field is a column's name and its type, as Spark's simpleString: "bigint", "array<string>".
@@ -32,7 +32,7 @@ const (
 )
 
 func (df *DataFrame) fields(ctx context.Context) (schema []types.Field, err error) {
-	err = df.prepared(ctx, func(_ *action.Env, q session.Query) error {
+	err = df.prepared(ctx, func(_ *runenv.Env, q backend.Query) error {
 		schema = q.Schema()
 		return nil
 	})
@@ -41,7 +41,7 @@ func (df *DataFrame) fields(ctx context.Context) (schema []types.Field, err erro
 
 // Schema returns the columns as an Arrow schema.
 func (df *DataFrame) Schema(ctx context.Context) (schema *arrow.Schema, err error) {
-	err = df.prepared(ctx, func(env *action.Env, q session.Query) error {
+	err = df.prepared(ctx, func(env *runenv.Env, q backend.Query) error {
 		schema = arrowconv.Schema(q.Schema(), env.Zone)
 		return nil
 	})
@@ -76,7 +76,7 @@ func (df *DataFrame) PrintSchema(ctx context.Context, level ...int) error {
 
 // Explain returns the plan that an action would run.
 func (df *DataFrame) Explain(ctx context.Context, mode ExplainMode) (text string, err error) {
-	err = df.prepared(ctx, func(_ *action.Env, q session.Query) error {
+	err = df.prepared(ctx, func(_ *runenv.Env, q backend.Query) error {
 		text, err = q.Explain(strings.ToLower(string(lo.CoalesceOrEmpty(mode, Simple))))
 		return err
 	})

@@ -9,10 +9,10 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // chosen marks the columns that have one of the names, or all if there are no names.
@@ -33,16 +33,16 @@ func chosen(schema []types.Field, names []string) ([]bool, error) {
 }
 
 // mapColumns replaces each of the named columns, or of all, by what change makes of it. Nil leaves it.
-func (df *DataFrame) mapColumns(name string, subset []string, change func(column plan.Expr, t types.Type) plan.Expr) *DataFrame {
+func (df *DataFrame) mapColumns(name string, subset []string, change func(column unresolved.Expr, t types.Type) unresolved.Expr) *DataFrame {
 	subset = slices.Clone(subset)
-	return df.withSchema(name, func(input plan.Node, schema []types.Field, columns []plan.Expr) (plan.Node, error) {
+	return df.withSchema(name, func(input unresolved.Node, schema []types.Field, columns []unresolved.Expr) (unresolved.Node, error) {
 		marks, err := chosen(schema, subset)
 		for i, marked := range marks {
 			if changed := change(columns[i], schema[i].Type); marked && changed != nil {
-				columns[i] = &plan.Alias{Input: changed, Names: []string{schema[i].Name}}
+				columns[i] = &unresolved.Alias{Input: changed, Names: []string{schema[i].Name}}
 			}
 		}
-		return &plan.Project{Unary: plan.Unary{Input: input}, Exprs: columns}, err
+		return &unresolved.Project{Unary: unresolved.Unary{Input: input}, Exprs: columns}, err
 	})
 }
 
@@ -57,30 +57,30 @@ func family(t types.Type) types.Kind {
 	return types.KindVoid
 }
 
-func familyOf(e plan.Expr) types.Kind {
-	if literal, ok := e.(*plan.Literal); ok {
+func familyOf(e unresolved.Expr) types.Kind {
+	if literal, ok := e.(*unresolved.Literal); ok {
 		return family(literal.Value.Type)
 	}
 	return types.KindVoid
 }
 
-func filled(column plan.Expr, t types.Type, value plan.Expr) plan.Expr {
+func filled(column unresolved.Expr, t types.Type, value unresolved.Expr) unresolved.Expr {
 	if t.IsFloating() {
-		column = plan.NewCall("nanvl", column, &plan.Cast{Input: argument.Value(nil), To: t})
+		column = unresolved.NewCall("nanvl", column, &unresolved.Cast{Input: argument.Value(nil), To: t})
 	}
-	return plan.NewCall("coalesce", column, &plan.Cast{Input: value, To: t})
+	return unresolved.NewCall("coalesce", column, &unresolved.Cast{Input: value, To: t})
 }
 
 // FillNA replaces null and NaN. A number, a string or a bool fills the columns of its kind, among the named ones if
 // any are named. A map from column names to values fills those columns. A value is cast to its column's type.
 func (df *DataFrame) FillNA(value any, subset ...string) *DataFrame {
 	if byName := reflect.ValueOf(value); byName.Kind() == reflect.Map && byName.Type().Key().Kind() == reflect.String {
-		values := map[string]plan.Expr{}
+		values := map[string]unresolved.Expr{}
 		for name, value := range byName.Seq2() {
 			values[name.String()] = argument.Value(value.Interface())
 		}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			df = df.mapColumns("FillNA", []string{name}, func(column plan.Expr, t types.Type) plan.Expr { return filled(column, t, values[name]) })
+			df = df.mapColumns("FillNA", []string{name}, func(column unresolved.Expr, t types.Type) unresolved.Expr { return filled(column, t, values[name]) })
 		}
 		return df
 	}
@@ -88,7 +88,7 @@ func (df *DataFrame) FillNA(value any, subset ...string) *DataFrame {
 	if familyOf(fill) == types.KindVoid {
 		return df.fail("INVALID_PARAMETER_VALUE", "FillNA takes a number, a string, a bool or a map from column names to values, not a %T", value)
 	}
-	return df.mapColumns("FillNA", subset, func(column plan.Expr, t types.Type) plan.Expr {
+	return df.mapColumns("FillNA", subset, func(column unresolved.Expr, t types.Type) unresolved.Expr {
 		return lo.Ternary(family(t) == familyOf(fill), filled(column, t, fill), nil)
 	})
 }
@@ -115,7 +115,7 @@ func (df *DataFrame) DropNA(args ...any) *DataFrame {
 			return df.fail("INVALID_PARAMETER_VALUE", "DropNA takes how (string), thresh (int) and subset ([]string), not a %T", arg)
 		}
 	}
-	return df.withSchema("DropNA", func(input plan.Node, schema []types.Field, columns []plan.Expr) (plan.Node, error) {
+	return df.withSchema("DropNA", func(input unresolved.Node, schema []types.Field, columns []unresolved.Expr) (unresolved.Node, error) {
 		marks, err := chosen(schema, subset)
 		var present []functions.Column
 		for i, marked := range marks {
@@ -132,7 +132,7 @@ func (df *DataFrame) DropNA(args ...any) *DataFrame {
 		} else if how == "all" {
 			condition = balanced(present, functions.Lit(false), functions.Column.Or)
 		}
-		return &plan.Where{Unary: plan.Unary{Input: input}, Condition: exprOf(condition)}, err
+		return &unresolved.Where{Unary: unresolved.Unary{Input: input}, Condition: exprOf(condition)}, err
 	})
 }
 
@@ -152,7 +152,7 @@ func balanced(columns []functions.Column, ofNone functions.Column, combine func(
 // a string or a bool, or a slice of them; value is one for all, or a slice with one for each; nil is null. toReplace
 // may also be a map from old values to new ones, and value is then nil.
 func (df *DataFrame) Replace(toReplace, value any, subset ...string) *DataFrame {
-	var from, to []plan.Expr
+	var from, to []unresolved.Expr
 	if pairs := reflect.ValueOf(toReplace); pairs.Kind() == reflect.Map {
 		for old, replacement := range pairs.Seq2() {
 			from, to = append(from, argument.Value(old.Interface())), append(to, argument.Value(replacement.Interface()))
@@ -168,19 +168,19 @@ func (df *DataFrame) Replace(toReplace, value any, subset ...string) *DataFrame 
 	}
 	kind := familyOf(from[0])
 	for i := range from {
-		replacement, isLiteral := to[i].(*plan.Literal)
+		replacement, isLiteral := to[i].(*unresolved.Literal)
 		if kind == types.KindVoid || familyOf(from[i]) != kind || !isLiteral || !replacement.Value.IsNull(0) && familyOf(to[i]) != kind {
 			return df.fail("MIXED_TYPE_REPLACEMENT", "the values of Replace must be all numbers, all strings or all bools")
 		}
 	}
-	return df.mapColumns("Replace", subset, func(column plan.Expr, t types.Type) plan.Expr {
+	return df.mapColumns("Replace", subset, func(column unresolved.Expr, t types.Type) unresolved.Expr {
 		if family(t) != kind {
 			return nil
 		}
-		args := []plan.Expr{column}
+		args := []unresolved.Expr{column}
 		for i := range from {
-			args = append(args, from[i], &plan.Cast{Input: to[i], To: t})
+			args = append(args, from[i], &unresolved.Cast{Input: to[i], To: t})
 		}
-		return plan.NewCall("case", append(args, column)...)
+		return unresolved.NewCall("case", append(args, column)...)
 	})
 }

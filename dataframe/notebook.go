@@ -3,9 +3,9 @@ package dataframe
 import (
 	"context"
 
-	"github.com/gleed/gleed/internal/render"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/api/render"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // SimpleRender is how gophernotes shows a frame that is a cell's last value: its first rows as HTML and as text, or

@@ -3,8 +3,8 @@ package dataframe
 import (
 	"github.com/samber/lo"
 
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // Filter keeps the rows for which cond is true. It is a Column or SQL text.
@@ -13,7 +13,7 @@ func (df *DataFrame) Filter(cond any) *DataFrame {
 	if text, ok := cond.(string); ok {
 		condition = df.parse(text)
 	}
-	return df.derive(&plan.Where{Unary: df.input(), Condition: condition})
+	return df.derive(&unresolved.Where{Unary: df.input(), Condition: condition})
 }
 
 // Where is Filter.
@@ -21,11 +21,11 @@ func (df *DataFrame) Where(cond any) *DataFrame { return df.Filter(cond) }
 
 // OrderBy sorts the rows, ascending with nulls first unless a column says otherwise. Ties keep their order.
 func (df *DataFrame) OrderBy(cols ...any) *DataFrame {
-	return df.derive(&plan.Sort{Unary: df.input(), Order: orderOf(cols)})
+	return df.derive(&unresolved.Sort{Unary: df.input(), Order: orderOf(cols)})
 }
 
-func orderOf(cols []any) []*plan.SortOrder {
-	return lo.Map(argument.Columns(cols...), func(e plan.Expr, _ int) *plan.SortOrder { return plan.Ordered(e) })
+func orderOf(cols []any) []*unresolved.SortOrder {
+	return lo.Map(argument.Columns(cols...), func(e unresolved.Expr, _ int) *unresolved.SortOrder { return unresolved.Ordered(e) })
 }
 
 // Sort is OrderBy.
@@ -33,12 +33,12 @@ func (df *DataFrame) Sort(cols ...any) *DataFrame { return df.OrderBy(cols...) }
 
 // Limit keeps the first n rows.
 func (df *DataFrame) Limit(n int) *DataFrame {
-	return df.derive(&plan.Limit{Unary: df.input(), Count: argument.Value(n)})
+	return df.derive(&unresolved.Limit{Unary: df.input(), Count: argument.Value(n)})
 }
 
 // Offset skips the first n rows.
 func (df *DataFrame) Offset(n int) *DataFrame {
-	return df.derive(&plan.Limit{Unary: df.input(), Offset: argument.Value(n)})
+	return df.derive(&unresolved.Limit{Unary: df.input(), Offset: argument.Value(n)})
 }
 
 // Distinct keeps one of each row.
@@ -46,5 +46,5 @@ func (df *DataFrame) Distinct() *DataFrame { return df.DropDuplicates() }
 
 // DropDuplicates keeps the first row for each value of the named columns, or of all columns if none is named.
 func (df *DataFrame) DropDuplicates(subset ...string) *DataFrame {
-	return df.derive(&plan.Distinct{Unary: df.input(), Subset: append([]string(nil), subset...)})
+	return df.derive(&unresolved.Distinct{Unary: df.input(), Subset: append([]string(nil), subset...)})
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/profile"
-	"github.com/gleed/gleed/internal/render"
-	"github.com/gleed/gleed/internal/session"
+	"github.com/gleed/gleed/internal/api/render"
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/profile"
+	"github.com/gleed/gleed/internal/base/runenv"
 )
 
 const progressInterval = 200 * time.Millisecond
@@ -40,14 +40,14 @@ func (p *Profile) HTML() string {
 }
 
 // within runs work as an action: no panic, goroutine, file or reservation outlives it.
-func (s *Session) within(ctx context.Context, work func(env *action.Env) error) (err error) {
+func (s *Session) within(ctx context.Context, work func(env *runenv.Env) error) (err error) {
 	if s.lifetime.Err() != nil {
 		return errClosed
 	}
 	if ctx == nil {
 		return errNilContext
 	}
-	env := action.New(ctx, s.settings.Values(), s.options.logger, s.budget)
+	env := runenv.New(ctx, s.settings.Values(), s.options.logger, s.budget)
 	env.InSession(s.lifetime, s.lasting)
 	defer context.AfterFunc(s.lifetime, func() { env.Fail(errClosed) })()
 	defer func() {
@@ -67,11 +67,11 @@ func (s *Session) within(ctx context.Context, work func(env *action.Env) error) 
 }
 
 // prepared runs work on df's analyzed plan.
-func (df *DataFrame) prepared(ctx context.Context, work func(env *action.Env, q session.Query) error) error {
+func (df *DataFrame) prepared(ctx context.Context, work func(env *runenv.Env, q backend.Query) error) error {
 	if df == nil || df.session == nil {
 		return errNilFrame
 	}
-	return df.session.within(ctx, func(env *action.Env) error {
+	return df.session.within(ctx, func(env *runenv.Env) error {
 		q, err := df.session.backend.Prepare(env, df.node, df.session.catalog().Functions)
 		if err != nil {
 			return err
@@ -81,14 +81,14 @@ func (df *DataFrame) prepared(ctx context.Context, work func(env *action.Env, q 
 }
 
 // run is prepared for work that runs the plan. It reports progress, and the profile.
-func (df *DataFrame) run(ctx context.Context, work func(env *action.Env, q session.Query) error) error {
+func (df *DataFrame) run(ctx context.Context, work func(env *runenv.Env, q backend.Query) error) error {
 	_, err := df.measure(ctx, false, work)
 	return err
 }
 
-func (df *DataFrame) measure(ctx context.Context, wantProfile bool, work func(env *action.Env, q session.Query) error) (*Profile, error) {
+func (df *DataFrame) measure(ctx context.Context, wantProfile bool, work func(env *runenv.Env, q backend.Query) error) (*Profile, error) {
 	var measured *Profile
-	err := df.prepared(ctx, func(env *action.Env, q session.Query) error {
+	err := df.prepared(ctx, func(env *runenv.Env, q backend.Query) error {
 		o := &df.session.options
 		if wantProfile || o.onProfile != nil {
 			defer func() { measured = profileOf(env, q) }()
@@ -105,7 +105,7 @@ func (df *DataFrame) measure(ctx context.Context, wantProfile bool, work func(en
 }
 
 // reportProgress calls report regularly, until the function that it returns is called.
-func reportProgress(env *action.Env, q session.Query, report func(Progress)) (stop func()) {
+func reportProgress(env *runenv.Env, q backend.Query, report func(Progress)) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan error, 1)
 	go func() {
 		var err error
@@ -135,7 +135,7 @@ func reportProgress(env *action.Env, q session.Query, report func(Progress)) (st
 	}
 }
 
-func profileOf(env *action.Env, q session.Query) *Profile {
+func profileOf(env *runenv.Env, q backend.Query) *Profile {
 	functions, advice := env.Gathered()
 	p := &Profile{Elapsed: time.Since(env.Start), Plan: q.Profile(), Advice: advice}
 	for _, f := range functions {

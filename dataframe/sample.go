@@ -7,14 +7,14 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // Sample keeps about a fraction of the rows. Its arguments are PySpark's: ([withReplacement bool,] fraction float64
 // [, seed integer]). With a seed, the same input gives the same sample on any number of threads.
 func (df *DataFrame) Sample(args ...any) *DataFrame {
-	n := &plan.Sample{Unary: df.input(), Seed: rand.Int64()}
+	n := &unresolved.Sample{Unary: df.input(), Seed: rand.Int64()}
 	rest := args
 	if len(rest) > 0 {
 		if withReplacement, ok := rest[0].(bool); ok {
@@ -35,7 +35,7 @@ func (df *DataFrame) Sample(args ...any) *DataFrame {
 }
 
 func integerOf(value any) (int64, bool) {
-	literal, ok := argument.Value(value).(*plan.Literal)
+	literal, ok := argument.Value(value).(*unresolved.Literal)
 	if !ok || !literal.Value.Type.IsIntegral() || literal.Value.IsNull(0) {
 		return 0, false
 	}
@@ -69,7 +69,7 @@ func (df *DataFrame) RandomSplit(weights []float64, seed ...int64) []*DataFrame 
 			splits[i] = df.fail("INVALID_PARAMETER_VALUE", "the weights of RandomSplit must not be negative or all zero, but are %v", weights)
 			continue
 		}
-		splits[i] = df.derive(&plan.Sample{Unary: df.input(), Lower: below / total, Upper: (below + weight) / total, Seed: chosen, Split: true})
+		splits[i] = df.derive(&unresolved.Sample{Unary: df.input(), Lower: below / total, Upper: (below + weight) / total, Seed: chosen, Split: true})
 		below += weight
 	}
 	return splits

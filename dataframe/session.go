@@ -9,16 +9,16 @@ import (
 	"sync"
 
 	"github.com/gleed/gleed/conf"
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/engine"
-	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/api/userfunc"
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/backend/embedded"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/base/settings"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/session"
-	"github.com/gleed/gleed/internal/settings"
-	"github.com/gleed/gleed/internal/sql"
-	"github.com/gleed/gleed/internal/userfunc"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/sql"
 	"github.com/gleed/gleed/udf"
 )
 
@@ -38,9 +38,9 @@ var (
 type Session struct {
 	options  options
 	settings *settings.Store
-	backend  session.Backend
+	backend  backend.Backend
 	budget   *memory.Budget
-	lasting  *action.Lasting
+	lasting  *runenv.Lasting
 	isRoot   bool
 	// lifetime ends when the session, or the one that it came from, is closed.
 	lifetime context.Context
@@ -48,7 +48,7 @@ type Session struct {
 
 	mutex sync.Mutex
 	// views and functions are replaced, never changed, so that a plan can keep them. Their keys are in lower case.
-	views     map[string]plan.Node
+	views     map[string]unresolved.Node
 	functions map[string]*expr.Function
 }
 
@@ -60,11 +60,11 @@ type options struct {
 	logger     *slog.Logger
 	onProgress func(context.Context, Progress)
 	onProfile  func(context.Context, *Profile)
-	cluster    session.Backend
+	cluster    backend.Backend
 }
 
-// UseCluster implements session.Options.
-func (o *options) UseCluster(backend session.Backend) { o.cluster = backend }
+// UseCluster implements backend.Options.
+func (o *options) UseCluster(backend backend.Backend) { o.cluster = backend }
 
 // WithConf sets a key of package conf.
 func WithConf(key string, value any) Option {
@@ -87,7 +87,7 @@ func WithProfiles(fn func(context.Context, *Profile)) Option {
 
 // NewSession returns a session on the embedded engine.
 func NewSession(opts ...Option) (*Session, error) {
-	s := &Session{budget: new(memory.Budget), lasting: new(action.Lasting), isRoot: true}
+	s := &Session{budget: new(memory.Budget), lasting: new(runenv.Lasting), isRoot: true}
 	for _, option := range opts {
 		if option != nil {
 			option(&s.options)
@@ -104,7 +104,7 @@ func NewSession(opts ...Option) (*Session, error) {
 		}
 	}
 	if s.backend = s.options.cluster; s.backend == nil {
-		s.backend = engine.New(s.budget)
+		s.backend = embedded.New(s.budget)
 	}
 	s.lifetime, s.end = context.WithCancel(context.Background())
 	return s, nil

@@ -6,14 +6,14 @@ import (
 	"math"
 	"os"
 
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/render"
-	"github.com/gleed/gleed/internal/session"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/api/render"
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // ShowOption changes what Show prints.
@@ -60,8 +60,8 @@ func (df *DataFrame) Show(ctx context.Context, opts ...ShowOption) error {
 // firstRows gives show one row more than the table has, if there is one.
 func (df *DataFrame) firstRows(ctx context.Context, t render.Table, show func(render.Table, []types.Field, []*vector.Batch)) error {
 	// The limit has no site, since a notebook's kernel may be the caller, and an error must not name its files.
-	limit := &plan.Limit{Unary: plan.Unary{Input: df.plan()}, Count: argument.Value(t.Rows + 1)}
-	return df.derive(limit).run(ctx, func(env *action.Env, q session.Query) error {
+	limit := &unresolved.Limit{Unary: unresolved.Unary{Input: df.plan()}, Count: argument.Value(t.Rows + 1)}
+	return df.derive(limit).run(ctx, func(env *runenv.Env, q backend.Query) error {
 		batches, err := gather(env, q)
 		t.Zone = env.Zone
 		show(t, q.Schema(), batches)

@@ -15,7 +15,7 @@ import (
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
 	"github.com/gleed/gleed/groupby"
-	"github.com/gleed/gleed/internal/spill"
+	"github.com/gleed/gleed/internal/columnar/spill"
 	"github.com/gleed/gleed/pandasudf"
 )
 

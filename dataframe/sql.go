@@ -8,10 +8,10 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/sql"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/sql"
 )
 
 // SQL returns the frame of a SELECT, over the views and functions as they are now.
@@ -84,12 +84,12 @@ func (df *DataFrame) createView(name string, replace bool) error {
 	if !replace && s.views[key] != nil {
 		return errs.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "there is a view `%s` already", name)
 	}
-	s.views = lo.Assign(s.views, map[string]plan.Node{key: df.Alias(name).node})
+	s.views = lo.Assign(s.views, map[string]unresolved.Node{key: df.Alias(name).node})
 	return nil
 }
 
 // parse parses an expression, which may use the session's views and functions.
-func (df *DataFrame) parse(text string) plan.Expr {
+func (df *DataFrame) parse(text string) unresolved.Expr {
 	if df == nil || df.session == nil {
 		return sql.Expr(text, sql.Catalog{})
 	}
@@ -98,13 +98,15 @@ func (df *DataFrame) parse(text string) plan.Expr {
 
 // SelectExpr is Select of expressions in SQL: "price * 1.1 AS gross".
 func (df *DataFrame) SelectExpr(exprs ...string) *DataFrame {
-	return df.derive(&plan.Project{Unary: df.input(), Exprs: lo.Map(exprs, func(text string, _ int) plan.Expr { return df.parse(text) })})
+	return df.derive(&unresolved.Project{Unary: df.input(), Exprs: lo.Map(exprs, func(text string, _ int) unresolved.Expr { return df.parse(text) })})
 }
 
 // Scalar returns the value of a frame of one column and at most one row, as a subquery.
-func (df *DataFrame) Scalar() functions.Column { return columnOf(&plan.Subquery{Query: df.plan()}) }
+func (df *DataFrame) Scalar() functions.Column {
+	return columnOf(&unresolved.Subquery{Query: df.plan()})
+}
 
 // Exists returns whether the frame has a row, as a subquery.
 func (df *DataFrame) Exists() functions.Column {
-	return columnOf(&plan.Subquery{Query: df.plan(), Exists: true})
+	return columnOf(&unresolved.Subquery{Query: df.plan(), Exists: true})
 }

@@ -3,11 +3,11 @@ package dataframe
 import (
 	"database/sql"
 
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/sqlrows"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/convert/sqlrows"
 )
 
 // FromSQLRows returns a frame of the result of a database query. It reads all of the current result set now, within
@@ -18,5 +18,5 @@ func (s *Session) FromSQLRows(rows *sql.Rows) *DataFrame {
 		return s.failed(errs.New("", "FromSQLRows got nil rows"))
 	}
 	defer func() { _ = rows.Close() }() // After a whole read, its error has been reported.
-	return s.local(func(env *action.Env) ([]types.Field, []*vector.Batch, error) { return sqlrows.Read(env, rows) })
+	return s.local(func(env *runenv.Env) ([]types.Field, []*vector.Batch, error) { return sqlrows.Read(env, rows) })
 }

@@ -18,7 +18,7 @@ import (
 
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
-	"github.com/gleed/gleed/internal/frametest"
+	"github.com/gleed/gleed/internal/dev/frametest"
 )
 
 // fakeColumn is a database whose every query gives one column.

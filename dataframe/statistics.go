@@ -10,10 +10,10 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // Describe returns the count, mean, stddev, min and max of the named columns, or of all numeric and string ones, as text.
@@ -31,9 +31,9 @@ func (df *DataFrame) Summary(statistics ...string) *DataFrame {
 	if statistics = slices.Clone(statistics); len(statistics) == 0 {
 		statistics = []string{"count", "mean", "stddev", "min", "25%", "50%", "75%", "max"}
 	}
-	return df.withSchema("Summary", func(input plan.Node, schema []types.Field, columns []plan.Expr) (plan.Node, error) {
-		wide := &plan.Aggregate{Unary: plan.Unary{Input: input}}
-		long := &plan.Unpivot{Unary: plan.Unary{Input: wide}, Labels: statistics, VariableName: "summary", Values: make([][]plan.Expr, len(statistics))}
+	return df.withSchema("Summary", func(input unresolved.Node, schema []types.Field, columns []unresolved.Expr) (unresolved.Node, error) {
+		wide := &unresolved.Aggregate{Unary: unresolved.Unary{Input: input}}
+		long := &unresolved.Unpivot{Unary: unresolved.Unary{Input: wide}, Labels: statistics, VariableName: "summary", Values: make([][]unresolved.Expr, len(statistics))}
 		for c, f := range schema {
 			if !f.Type.IsNumeric() && f.Type.Kind != types.KindString {
 				continue
@@ -46,7 +46,7 @@ func (df *DataFrame) Summary(statistics ...string) *DataFrame {
 				}
 				name := strconv.Itoa(len(wide.Exprs))
 				wide.Exprs = append(wide.Exprs, exprOf(value.Cast("string").Alias(name)))
-				long.Values[s] = append(long.Values[s], &plan.Name{Parts: []string{name}})
+				long.Values[s] = append(long.Values[s], &unresolved.Name{Parts: []string{name}})
 			}
 		}
 		return long, nil
@@ -77,14 +77,14 @@ func statisticOf(statistic string, column functions.Column, t types.Type) (funct
 
 // numbers returns a frame of the named columns as the doubles c0, c1 and so on. They must be numeric.
 func (df *DataFrame) numbers(names ...string) *DataFrame {
-	return df.Select(names).withSchema("Numbers", func(input plan.Node, schema []types.Field, columns []plan.Expr) (plan.Node, error) {
+	return df.Select(names).withSchema("Numbers", func(input unresolved.Node, schema []types.Field, columns []unresolved.Expr) (unresolved.Node, error) {
 		for i, f := range schema {
 			if !f.Type.IsNumeric() {
 				return nil, errs.New("DATATYPE_MISMATCH", "`%s` is %s, not numeric", f.Name, f.Type.SQL())
 			}
 			columns[i] = exprOf(columnOf(columns[i]).Cast("double").Alias("c" + strconv.Itoa(i)))
 		}
-		return &plan.Project{Unary: plan.Unary{Input: input}, Exprs: columns}, nil
+		return &unresolved.Project{Unary: unresolved.Unary{Input: input}, Exprs: columns}, nil
 	})
 }
 
@@ -134,8 +134,8 @@ func (df *DataFrame) Crosstab(col1, col2 string) *DataFrame {
 	label := func(name string) functions.Column {
 		return functions.Coalesce(functions.Col(name).Cast("string"), functions.Lit("null"))
 	}
-	return df.derive(&plan.Pivot{
-		Unary: df.input(), Keys: []plan.Expr{exprOf(label(col1).Alias(col1 + "_" + col2))}, Column: exprOf(label(col2)),
+	return df.derive(&unresolved.Pivot{
+		Unary: df.input(), Keys: []unresolved.Expr{exprOf(label(col1).Alias(col1 + "_" + col2))}, Column: exprOf(label(col2)),
 		Aggregates: argument.Columns(functions.Count("*")),
 	}).FillNA(0)
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gleed/gleed/dataframe"
-	"github.com/gleed/gleed/internal/frametest"
+	"github.com/gleed/gleed/internal/dev/frametest"
 )
 
 // measurements is the frame from which PySpark 4.1.2 gave the answers in this file.

@@ -9,13 +9,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/arrowconv"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/gofunc"
-	"github.com/gleed/gleed/internal/session"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/convert/arrowconv"
+	"github.com/gleed/gleed/internal/convert/govalue"
 )
 
 // stream is an action that runs beside its caller, and only a little ahead of it.
@@ -27,7 +27,7 @@ type stream[T any] struct {
 }
 
 // startStream returns once the plan has been analyzed, or has failed to be.
-func startStream[T any](ctx context.Context, df *DataFrame, convert func(*action.Env, []types.Field, *vector.Batch) (T, error)) (*stream[T], error) {
+func startStream[T any](ctx context.Context, df *DataFrame, convert func(*runenv.Env, []types.Field, *vector.Batch) (T, error)) (*stream[T], error) {
 	if ctx == nil {
 		return nil, errNilContext
 	}
@@ -38,7 +38,7 @@ func startStream[T any](ctx context.Context, df *DataFrame, convert func(*action
 		defer close(planned)
 		defer cancel()
 		defer errs.Recover(&s.err)
-		s.err = df.run(ctx, func(env *action.Env, q session.Query) error {
+		s.err = df.run(ctx, func(env *runenv.Env, q backend.Query) error {
 			planned <- arrowconv.Schema(q.Schema(), env.Zone)
 			return q.Run(func(b *vector.Batch) error {
 				item, err := convert(env, q.Schema(), b)
@@ -72,8 +72,8 @@ func (s *stream[T]) stop() {
 // Rows streams the rows, in bounded memory. An error ends the sequence. Leaving the loop early stops the action.
 func (df *DataFrame) Rows(ctx context.Context) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		s, err := startStream(ctx, df, func(env *action.Env, schema []types.Field, b *vector.Batch) ([]Row, error) {
-			return gofunc.Rows(schema, b, env.Zone)
+		s, err := startStream(ctx, df, func(env *runenv.Env, schema []types.Field, b *vector.Batch) ([]Row, error) {
+			return govalue.Rows(schema, b, env.Zone)
 		})
 		if err != nil {
 			yield(Row{}, err)

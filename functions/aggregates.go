@@ -1,11 +1,11 @@
 package functions
 
-import "github.com/gleed/gleed/internal/plan"
+import "github.com/gleed/gleed/internal/plan/unresolved"
 
 func distinct(call Column) Column {
-	copied := *plan.Unwrap(plan.Handle(call)).(*plan.Call)
+	copied := *unresolved.Unwrap(unresolved.Handle(call)).(*unresolved.Call)
 	copied.Distinct = true
-	return Column(plan.Wrap(&copied))
+	return Column(unresolved.Wrap(&copied))
 }
 
 // Count counts the values that are not null. Count("*") counts rows.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	F "github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/frametest"
+	"github.com/gleed/gleed/internal/dev/frametest"
 )
 
 func TestAggregatesAndHashesEqualTheirSQL(t *testing.T) {

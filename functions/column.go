@@ -4,13 +4,13 @@ import (
 	"slices"
 
 	"github.com/gleed/gleed/functions/window"
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // Column is an immutable expression. In its methods, a string operand is a literal.
-type Column plan.Handle
+type Column unresolved.Handle
 
 func (c Column) apply(name string, operands ...any) Column {
 	return callOptional(name, []any{c}, lits(operands)...)
@@ -18,7 +18,7 @@ func (c Column) apply(name string, operands ...any) Column {
 
 // Alias names the column. A generator, such as Posexplode, takes a name for each of its columns.
 func (c Column) Alias(name string, more ...string) Column {
-	return wrap(&plan.Alias{Input: c.expr(), Names: append([]string{name}, more...)})
+	return wrap(&unresolved.Alias{Input: c.expr(), Names: append([]string{name}, more...)})
 }
 
 // Name is Alias.
@@ -37,9 +37,9 @@ func (c Column) TryCast(ddl string) Column { return c.cast(ddl, true) }
 func (c Column) cast(ddl string, try bool) Column {
 	to, err := types.Parse(ddl)
 	if err != nil {
-		return wrap(&plan.Invalid{Err: err})
+		return wrap(&unresolved.Invalid{Err: err})
 	}
-	return wrap(&plan.Cast{Input: c.expr(), To: to, Try: try})
+	return wrap(&unresolved.Cast{Input: c.expr(), To: to, Try: try})
 }
 
 // Add returns c + other.
@@ -113,7 +113,7 @@ func (c Column) IsNaN() Column { return c.apply("isnan") }
 
 // IsIn reports whether c equals one of the values, among which a slice is spread.
 func (c Column) IsIn(values ...any) Column {
-	return call("in", append([]plan.Expr{c.expr()}, argument.Values(values...)...)...)
+	return call("in", append([]unresolved.Expr{c.expr()}, argument.Values(values...)...)...)
 }
 
 // Between reports whether c is within the bounds, both included.
@@ -144,7 +144,9 @@ func (c Column) Substr(startPos, length any) Column { return c.apply("substr", s
 func (c Column) GetItem(key any) Column { return c.apply("getitem", key) }
 
 // GetField returns a field of a struct.
-func (c Column) GetField(name string) Column { return wrap(&plan.Field{Input: c.expr(), Name: name}) }
+func (c Column) GetField(name string) Column {
+	return wrap(&unresolved.Field{Input: c.expr(), Name: name})
+}
 
 // WithField adds a field to a struct, or replaces it. A name with dots reaches into nested structs.
 func (c Column) WithField(name string, col Column) Column { return c.apply("withfield", name, col) }
@@ -163,25 +165,25 @@ func (c Column) When(cond Column, value any) Column {
 // Otherwise gives the result of [When] a value for the rows that meet no condition.
 func (c Column) Otherwise(value any) Column { return c.branch("Otherwise", argument.Value(value)) }
 
-func (c Column) branch(method string, more ...plan.Expr) Column {
+func (c Column) branch(method string, more ...unresolved.Expr) Column {
 	switch e := c.expr().(type) {
-	case *plan.Invalid:
+	case *unresolved.Invalid:
 		return c
-	case *plan.Call:
+	case *unresolved.Call:
 		if e.Name == "when" && e.User == nil && len(e.Args)%2 == 0 {
 			return call("when", slices.Concat(e.Args, more)...)
 		}
 	}
-	return wrap(plan.Invalidf("", "%s can only follow When", method))
+	return wrap(unresolved.Invalidf("", "%s can only follow When", method))
 }
 
 // Over applies an aggregate or a window function to a window.
 func (c Column) Over(w window.Spec) Column {
-	return wrap(&plan.Over{Input: c.expr(), Window: plan.UnwrapWindow(plan.WindowHandle(w))})
+	return wrap(&unresolved.Over{Input: c.expr(), Window: unresolved.UnwrapWindow(unresolved.WindowHandle(w))})
 }
 
 func (c Column) order(descending, nullsFirst bool) Column {
-	return wrap(&plan.SortOrder{Input: plan.Ordered(c.expr()).Input, Descending: descending, NullsFirst: nullsFirst})
+	return wrap(&unresolved.SortOrder{Input: unresolved.Ordered(c.expr()).Input, Descending: descending, NullsFirst: nullsFirst})
 }
 
 // Asc sorts in ascending order, nulls first.

@@ -11,12 +11,12 @@ package functions
 import (
 	"slices"
 
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // Col refers to a column by name: "a", "t.a", "st.field", "`a.b`" or "*".
-func Col(name string) Column { return wrap(plan.ParseName(name, nil)) }
+func Col(name string) Column { return wrap(unresolved.ParseName(name, nil)) }
 
 // Lit returns a constant. A Go int becomes an int if it fits, a slice an array and nil a null. A Column stays as it is.
 func Lit(value any) Column { return wrap(argument.Value(value)) }
@@ -24,19 +24,21 @@ func Lit(value any) Column { return wrap(argument.Value(value)) }
 // CallFunction calls a built-in or registered function by its name in SQL.
 func CallFunction(name string, cols ...any) Column { return call(name, argument.Columns(cols...)...) }
 
-func wrap(e plan.Expr) Column { return Column(plan.Wrap(e)) }
+func wrap(e unresolved.Expr) Column { return Column(unresolved.Wrap(e)) }
 
-func (c Column) expr() plan.Expr { return plan.Unwrap(plan.Handle(c)) }
+func (c Column) expr() unresolved.Expr { return unresolved.Unwrap(unresolved.Handle(c)) }
 
 // call returns a call of a built-in.
-func call(name string, args ...plan.Expr) Column { return wrap(plan.NewCall(name, args...)) }
+func call(name string, args ...unresolved.Expr) Column {
+	return wrap(unresolved.NewCall(name, args...))
+}
 
 // callColumns is call for arguments among which a string is a column name. It spreads no slice.
 func callColumns(name string, args ...any) Column { return callOptional(name, args) }
 
 // callOptional is callColumns with optional arguments after the required ones.
 func callOptional(name string, required []any, optional ...any) Column {
-	var args []plan.Expr
+	var args []unresolved.Expr
 	for _, arg := range slices.Concat(required, optional) {
 		args = append(args, argument.Column(arg))
 	}

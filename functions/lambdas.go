@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 var lastParameter atomic.Int64
@@ -23,13 +23,13 @@ func lambda(fn any) Column {
 			return notLambda(fn)
 		}
 		name := "λ#" + strconv.FormatInt(lastParameter.Add(1), 10)
-		names, params = append(names, name), append(params, reflect.ValueOf(wrap(&plan.Name{Parts: []string{name}})))
+		names, params = append(names, name), append(params, reflect.ValueOf(wrap(&unresolved.Name{Parts: []string{name}})))
 	}
-	return wrap(&plan.Lambda{Params: names, Body: f.Call(params)[0].Interface().(Column).expr()})
+	return wrap(&unresolved.Lambda{Params: names, Body: f.Call(params)[0].Interface().(Column).expr()})
 }
 
 func notLambda(fn any) Column {
-	return wrap(plan.Invalidf("INVALID_LAMBDA_FUNCTION_CALL", "a lambda must be a function, not nil, from Columns to a Column, but is %T", fn))
+	return wrap(unresolved.Invalidf("INVALID_LAMBDA_FUNCTION_CALL", "a lambda must be a function, not nil, from Columns to a Column, but is %T", fn))
 }
 
 func lambdas[F any](fns []F) []any {

@@ -1,6 +1,6 @@
 package functions
 
-import "github.com/gleed/gleed/internal/argument"
+import "github.com/gleed/gleed/internal/api/argument"
 
 // Asc sorts by col in ascending order, nulls first.
 func Asc(col any) Column { return wrap(argument.Column(col)).Asc() }

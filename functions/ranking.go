@@ -1,6 +1,6 @@
 package functions
 
-import "github.com/gleed/gleed/internal/plan"
+import "github.com/gleed/gleed/internal/plan/unresolved"
 
 // RowNumber numbers the rows of a window's partition from 1.
 func RowNumber() Column { return call("row_number") }
@@ -32,7 +32,7 @@ func Lead(col any, offsetAndDefault ...any) Column {
 
 // NthValue returns the value in row offset of the frame, from 1. With ignoreNulls, nulls do not count.
 func NthValue(col any, offset int, ignoreNulls ...bool) Column {
-	c := callColumns("nth_value", col, offset).expr().(*plan.Call)
+	c := callColumns("nth_value", col, offset).expr().(*unresolved.Call)
 	c.IgnoreNulls = len(ignoreNulls) > 0 && ignoreNulls[0]
 	return wrap(c)
 }

@@ -1,7 +1,7 @@
 package groupby
 
 import (
-	"github.com/gleed/gleed/internal/userfunc"
+	"github.com/gleed/gleed/internal/api/userfunc"
 	"github.com/gleed/gleed/udf"
 )
 

@@ -19,7 +19,7 @@ import (
 	F "github.com/gleed/gleed/functions"
 	"github.com/gleed/gleed/functions/window"
 	"github.com/gleed/gleed/groupby"
-	"github.com/gleed/gleed/internal/frametest"
+	"github.com/gleed/gleed/internal/dev/frametest"
 	"github.com/gleed/gleed/pandasudf"
 )
 

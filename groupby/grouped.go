@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/grouping"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/userfunc"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/api/grouping"
+	"github.com/gleed/gleed/internal/api/userfunc"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // Grouped is a frame with grouping keys. It is immutable. It is generic only so that this package need not import
@@ -25,7 +25,7 @@ func (g *Grouped[D]) inner() *grouping.Grouped[D] { return (*grouping.Grouped[D]
 // Agg returns a row for each group: its keys, and then the aggregates. It also takes a map from column name to
 // function name, as map[string]string{"amount": "sum"}, whose results are in the order of the column names.
 func (g *Grouped[D]) Agg(cols ...any) D {
-	var aggregates []plan.Expr
+	var aggregates []unresolved.Expr
 	for _, col := range cols {
 		byName, ok := col.(map[string]string)
 		if !ok {
@@ -44,16 +44,16 @@ func (g *Grouped[D]) Agg(cols ...any) D {
 // mapSpellings are the function names that Spark takes in Agg's map, and calls something else.
 var mapSpellings = map[string]string{"average": "avg", "mean": "avg", "std": "stddev", "size": "count"}
 
-func namedAggregate(function, column string) plan.Expr {
+func namedAggregate(function, column string) unresolved.Expr {
 	if spelled, ok := mapSpellings[strings.ToLower(function)]; ok {
 		function = spelled
 	}
-	return plan.NewCall(function, argument.Column(column))
+	return unresolved.NewCall(function, argument.Column(column))
 }
 
 // Count returns the number of rows in each group, in a column "count".
 func (g *Grouped[D]) Count() D {
-	return g.inner().Aggregate([]plan.Expr{&plan.Alias{Input: plan.NewCall("count", argument.Value(1)), Names: []string{"count"}}})
+	return g.inner().Aggregate([]unresolved.Expr{&unresolved.Alias{Input: unresolved.NewCall("count", argument.Value(1)), Names: []string{"count"}}})
 }
 
 // Sum returns the sums of the named columns or, with no names, of every numeric column, keys included.
@@ -73,9 +73,9 @@ func (g *Grouped[D]) Max(cols ...string) D { return g.numeric("max", cols) }
 
 func (g *Grouped[D]) numeric(function string, cols []string) D {
 	if len(cols) == 0 {
-		return g.inner().Aggregate([]plan.Expr{plan.NewCall(function, &plan.Star{Numeric: true})})
+		return g.inner().Aggregate([]unresolved.Expr{unresolved.NewCall(function, &unresolved.Star{Numeric: true})})
 	}
-	aggregates := make([]plan.Expr, len(cols))
+	aggregates := make([]unresolved.Expr, len(cols))
 	for i, col := range cols {
 		aggregates[i] = namedAggregate(function, col)
 	}

@@ -9,8 +9,8 @@ package io
 import (
 	"slices"
 
-	"github.com/gleed/gleed/internal/format"
-	"github.com/gleed/gleed/internal/format/files"
+	"github.com/gleed/gleed/internal/storage"
+	"github.com/gleed/gleed/internal/storage/files"
 )
 
 // Dataset is a path with a format and options. To read, the path is a file, a folder or a glob; files in a folder
@@ -20,19 +20,19 @@ import (
 //
 // In every format, reading takes Schema, Paths and BasePath, and writing takes Mode, PartitionBy, MaxRecordsPerFile,
 // SingleFile and Compression.
-type Dataset format.Dataset
+type Dataset storage.Dataset
 
 // Parquet describes Parquet files.
-func Parquet(path string, opts ...Option) Dataset { return describe(format.Parquet, path, opts) }
+func Parquet(path string, opts ...Option) Dataset { return describe(storage.Parquet, path, opts) }
 
-func describe(kind format.Kind, path string, opts []Option) Dataset {
+func describe(kind storage.Kind, path string, opts []Option) Dataset {
 	var o options
 	for _, apply := range opts {
 		if apply != nil {
 			apply(&o)
 		}
 	}
-	return Dataset(format.New(kind, path, files.Options(o)))
+	return Dataset(storage.New(kind, path, files.Options(o)))
 }
 
 // Option adjusts a Dataset. One that does not apply to the format or the direction is an error.

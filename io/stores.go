@@ -4,9 +4,9 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/format/files"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/storage/files"
 )
 
 // FS reads the path, which is a file, a folder or a glob, from fsys instead of the local files. fsys must stay
@@ -28,7 +28,7 @@ func origin(from files.Origin) Option {
 			o.Origin = from
 			return
 		}
-		o.Origin = func(*action.Env) (files.Store, error) {
+		o.Origin = func(*runenv.Env) (files.Store, error) {
 			return nil, errs.New("INVALID_OPTIONS", "a dataset takes one FS or Reader, not several")
 		}
 	}

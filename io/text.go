@@ -1,8 +1,8 @@
 package io
 
 import (
-	"github.com/gleed/gleed/internal/format"
-	"github.com/gleed/gleed/internal/format/textfile"
+	"github.com/gleed/gleed/internal/storage"
+	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
 // CSV describes delimited text. By default the first row is a header, the separator and the spelling of numbers and
@@ -10,14 +10,14 @@ import (
 //
 // Reading and writing both take Header, Sep, Quote, Escape, NullValue, DecimalMark, DateFormat and TimestampFormat.
 // Reading also takes Schema, Encoding, Comment, SkipRows and ParseMode, and writing EscapeFormulas and Compression.
-func CSV(path string, opts ...Option) Dataset { return describe(format.CSV, path, opts) }
+func CSV(path string, opts ...Option) Dataset { return describe(storage.CSV, path, opts) }
 
 // JSON describes objects that are each a row. A read takes JSON Lines, an array of objects or pretty-printed ones,
 // and infers nested types from all the data. A write makes JSON Lines. Files named .gz or .zst are decompressed.
 //
 // Reading and writing both take DateFormat and TimestampFormat. Reading also takes Schema, Encoding, MultiLine and
 // ParseMode, and writing IgnoreNullFields and Compression.
-func JSON(path string, opts ...Option) Dataset { return describe(format.JSON, path, opts) }
+func JSON(path string, opts ...Option) Dataset { return describe(storage.JSON, path, opts) }
 
 // Header says whether the first row of a CSV file holds the column names, as it does by default. Without one they
 // are _c0, _c1 and so on.

@@ -1,13 +1,13 @@
 package pandasudf
 
 import (
-	"github.com/gleed/gleed/internal/builtin/kit"
-	"github.com/gleed/gleed/internal/builtin/maths"
+	"github.com/gleed/gleed/internal/api/series"
+	"github.com/gleed/gleed/internal/base/simd"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/series"
-	"github.com/gleed/gleed/internal/simd"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/expr/builtin/kit"
+	"github.com/gleed/gleed/internal/expr/builtin/maths"
 )
 
 func (s Series) binary(operation string, c class, builtin string, other any) Series {

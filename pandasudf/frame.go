@@ -9,8 +9,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/gleed/gleed/internal/series"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/api/series"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // Frame is an immutable batch of named Series. The zero Frame is empty. It carries an error forward as a [Series] does.

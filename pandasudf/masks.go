@@ -3,8 +3,8 @@ package pandasudf
 import (
 	"cmp"
 
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 func (s Series) compare(builtin string, other any) Series {

@@ -3,12 +3,12 @@ package pandasudf
 import (
 	"fmt"
 
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/api/series"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/series"
-	"github.com/gleed/gleed/internal/types"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // A class is the types that an operation takes. The engine would cast the others, where pandas refuses them.
@@ -69,13 +69,13 @@ func (s Series) callWith(builtin string, values ...any) Series {
 	var literals []expr.Expr
 	for _, e := range argument.Values(values...) {
 		switch e := e.(type) {
-		case *plan.Literal:
+		case *unresolved.Literal:
 			literals = append(literals, &expr.Literal{Value: e.Value})
 			if e.Value.Type.IsNested() {
 				return s.call(builtin, failed(errs.New("DATATYPE_MISMATCH", "expected a scalar, but got %s", e.Value.Type)))
 			}
 			name = fmt.Appendf(name, " %s%q", e.Value.Type.String(), e.Value.Data)
-		case *plan.Invalid:
+		case *unresolved.Invalid:
 			return s.call(builtin, failed(e.Err))
 		default:
 			return s.call(builtin, failed(errs.New("DATATYPE_MISMATCH", "a Series works with scalars, not with a Column")))

@@ -6,7 +6,7 @@
 package pandasudf
 
 import (
-	"github.com/gleed/gleed/internal/userfunc"
+	"github.com/gleed/gleed/internal/api/userfunc"
 	"github.com/gleed/gleed/udf"
 )
 

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/series"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/api/series"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // rearranged returns, for each row, the row of s that choose sets, or null for a negative one.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/gleed/gleed/internal/arrowconv"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/gofunc"
-	"github.com/gleed/gleed/internal/series"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/api/series"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/convert/arrowconv"
+	"github.com/gleed/gleed/internal/convert/govalue"
 )
 
 // Series is an immutable column, which may be kept and shared between goroutines.
@@ -85,8 +85,8 @@ func (s Series) Arrow() arrow.Array {
 func copyOf[T any](s Series) []T {
 	v := flat(s.read())
 	values := make([]T, v.Len)
-	decode, err := gofunc.NewDecoder(v.Type, reflect.TypeFor[T](), s.inner().Zone())
-	if cells := gofunc.CellsOf(values); err == nil {
+	decode, err := govalue.NewDecoder(v.Type, reflect.TypeFor[T](), s.inner().Zone())
+	if cells := govalue.CellsOf(values); err == nil {
 		err = decode(v, cells.Without(v.Nulls))
 	}
 	if err != nil {

@@ -3,10 +3,10 @@ package pandasudf
 import (
 	"math"
 
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/series"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/api/series"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // doubles returns numbers, or a mask as ones and zeros, with NaN for null. They are read-only.

@@ -8,7 +8,7 @@ import (
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/frametest"
+	"github.com/gleed/gleed/internal/dev/frametest"
 	"github.com/gleed/gleed/udf"
 )
 

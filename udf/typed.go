@@ -1,6 +1,6 @@
 package udf
 
-import "github.com/gleed/gleed/internal/userfunc"
+import "github.com/gleed/gleed/internal/api/userfunc"
 
 // Func1 makes a row function of one argument, which the compiler checks and the engine calls without reflection.
 // Column types come from the Go types. A row with a null in an argument that cannot hold one gives null without a call.

@@ -10,9 +10,9 @@ package udf
 
 import (
 	"github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/userfunc"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/api/userfunc"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // Function is a user function of any tier. It is immutable: each option returns a new one.
@@ -39,7 +39,7 @@ func (f *Function) Bind(param any) *Function { return (*Function)(f.inner().Bind
 // Call applies the function to columns. A string is a column name, and any other Go value is a literal.
 func (f *Function) Call(args ...any) functions.Column {
 	entry := f.inner().Entry()
-	return functions.Column(plan.Wrap(&plan.Call{Name: entry.Name, User: entry, Args: argument.Columns(args...)}))
+	return functions.Column(unresolved.Wrap(&unresolved.Call{Name: entry.Name, User: entry, Args: argument.Columns(args...)}))
 }
 
 // Returns declares the result's type where Go's type does not say it: "decimal(12,2)", "date", "a int, b string".

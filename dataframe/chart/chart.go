@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
-	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/base/errs"
 )
 
 const width, height = 18 * vg.Centimeter, 10 * vg.Centimeter

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/errs"
+	"github.com/gleed/gleed/internal/base/errs"
 )
 
 var (

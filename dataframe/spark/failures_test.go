@@ -21,7 +21,7 @@ import (
 	"github.com/gleed/gleed/dataframe"
 	"github.com/gleed/gleed/dataframe/spark"
 	F "github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/connect/wire"
+	"github.com/gleed/gleed/internal/backend/connect/wire"
 	dfio "github.com/gleed/gleed/io"
 	"github.com/gleed/gleed/udf"
 )

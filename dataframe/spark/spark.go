@@ -16,10 +16,10 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/dataframe"
-	"github.com/gleed/gleed/internal/connect"
-	"github.com/gleed/gleed/internal/connect/worker"
-	"github.com/gleed/gleed/internal/session"
-	"github.com/gleed/gleed/internal/userfunc"
+	"github.com/gleed/gleed/internal/api/userfunc"
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/backend/connect"
+	"github.com/gleed/gleed/internal/backend/connect/worker"
 	"github.com/gleed/gleed/udf"
 )
 
@@ -38,7 +38,7 @@ func Connect(ctx context.Context, url string, opts ...dataframe.Option) (*datafr
 }
 
 // using makes an option without naming the type of its parameter, which package dataframe keeps to itself.
-func using[O ~func(P), P session.Options](backend session.Backend) O {
+func using[O ~func(P), P backend.Options](backend backend.Backend) O {
 	return func(options P) { options.UseCluster(backend) }
 }
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gleed/gleed/internal/modproxy"
+	"github.com/gleed/gleed/internal/dev/modproxy"
 )
 
 // source is a module that the kernel is built from, with what one of its files needs on Go 1.26.

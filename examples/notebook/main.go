@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gleed/gleed/internal/modproxy"
+	"github.com/gleed/gleed/internal/dev/modproxy"
 )
 
 func main() {

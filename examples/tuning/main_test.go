@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/gleed/gleed/internal/frametest"
+	"github.com/gleed/gleed/internal/dev/frametest"
 )
 
 func TestThePlansAreAsThePageSays(t *testing.T) {

@@ -4,8 +4,8 @@ package window
 import (
 	"math"
 
-	"github.com/gleed/gleed/internal/argument"
-	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // The ends of a frame that are not offsets.
@@ -19,7 +19,7 @@ const (
 //
 // Without a frame, an ordered window runs from the first row to the current one and its ties, and an unordered
 // one is the whole partition.
-type Spec plan.WindowHandle
+type Spec unresolved.WindowHandle
 
 // PartitionBy returns a Spec with a window for each value of the columns.
 func PartitionBy(cols ...any) Spec { return Spec{}.PartitionBy(cols...) }
@@ -35,48 +35,48 @@ func RangeBetween(start, end int64) Spec { return Spec{}.RangeBetween(start, end
 
 // PartitionBy replaces the columns that split rows into windows.
 func (w Spec) PartitionBy(cols ...any) Spec {
-	spec := plan.UnwrapWindow(plan.WindowHandle(w))
+	spec := unresolved.UnwrapWindow(unresolved.WindowHandle(w))
 	spec.PartitionBy = argument.Columns(cols...)
-	return Spec(plan.WrapWindow(spec))
+	return Spec(unresolved.WrapWindow(spec))
 }
 
 // OrderBy replaces the order of the rows in a window.
 func (w Spec) OrderBy(cols ...any) Spec {
-	spec := plan.UnwrapWindow(plan.WindowHandle(w))
+	spec := unresolved.UnwrapWindow(unresolved.WindowHandle(w))
 	spec.OrderBy = nil
 	for _, col := range argument.Columns(cols...) {
-		spec.OrderBy = append(spec.OrderBy, plan.Ordered(col))
+		spec.OrderBy = append(spec.OrderBy, unresolved.Ordered(col))
 	}
-	return Spec(plan.WrapWindow(spec))
+	return Spec(unresolved.WrapWindow(spec))
 }
 
 // RowsBetween sets the frame by position, both ends included: -1 is the row before the current one.
 func (w Spec) RowsBetween(start, end int64) Spec {
-	return w.framed(&plan.Frame{Start: bound(start), End: bound(end)})
+	return w.framed(&unresolved.Frame{Start: bound(start), End: bound(end)})
 }
 
 // RangeBetween sets the frame by the value of the ordering column, both ends included: -1 is one less than the
 // current row's.
 func (w Spec) RangeBetween(start, end int64) Spec {
-	return w.framed(&plan.Frame{Range: true, Start: bound(start), End: bound(end)})
+	return w.framed(&unresolved.Frame{Range: true, Start: bound(start), End: bound(end)})
 }
 
-func (w Spec) framed(frame *plan.Frame) Spec {
-	spec := plan.UnwrapWindow(plan.WindowHandle(w))
+func (w Spec) framed(frame *unresolved.Frame) Spec {
+	spec := unresolved.UnwrapWindow(unresolved.WindowHandle(w))
 	spec.Frame = frame
-	return Spec(plan.WrapWindow(spec))
+	return Spec(unresolved.WrapWindow(spec))
 }
 
-func bound(offset int64) plan.Bound {
+func bound(offset int64) unresolved.Bound {
 	switch {
 	case offset <= -UnboundedFollowing:
-		return plan.Bound{Kind: plan.UnboundedPreceding}
+		return unresolved.Bound{Kind: unresolved.UnboundedPreceding}
 	case offset < CurrentRow:
-		return plan.Bound{Kind: plan.Preceding, Offset: argument.Value(int(-offset))}
+		return unresolved.Bound{Kind: unresolved.Preceding, Offset: argument.Value(int(-offset))}
 	case offset == CurrentRow:
-		return plan.Bound{Kind: plan.CurrentRow}
+		return unresolved.Bound{Kind: unresolved.CurrentRow}
 	case offset < UnboundedFollowing:
-		return plan.Bound{Kind: plan.Following, Offset: argument.Value(int(offset))}
+		return unresolved.Bound{Kind: unresolved.Following, Offset: argument.Value(int(offset))}
 	}
-	return plan.Bound{Kind: plan.UnboundedFollowing}
+	return unresolved.Bound{Kind: unresolved.UnboundedFollowing}
 }

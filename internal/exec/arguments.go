@@ -1,6 +1,6 @@
 package exec
 
-import "github.com/gleed/gleed/internal/vector"
+import "github.com/gleed/gleed/internal/columnar/vector"
 
 // Argument is a constant or, if that is nil, a column of the input.
 type Argument struct {

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gleed/gleed/internal/base/profile"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/profile"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // ErrEnough is what the receiver of DrainInOrder returns to end it early, without an error.

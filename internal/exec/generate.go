@@ -1,9 +1,9 @@
 package exec
 
 import (
-	"github.com/gleed/gleed/internal/eval"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/expr/eval"
 )
 
 // Generate pairs each row with the rows that a generator makes of it.

@@ -5,12 +5,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/profile"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/profile"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // Operator is what a node does. It refers to its inputs' columns by position.
@@ -151,7 +151,7 @@ func (n *Node) Profile() *profile.Operator {
 
 // Query is one run of a plan.
 type Query struct {
-	*action.Env
+	*runenv.Env
 
 	mutex    sync.Mutex
 	progress profile.Progress

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // Regroup joins small batches into ones of up to the given rows, and keeps their order. Neighbouring morsels that

@@ -3,10 +3,10 @@ package exec
 import (
 	"slices"
 
-	"github.com/gleed/gleed/internal/eval"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/expr/eval"
 )
 
 // openThrough opens n's input and adds a step to it. If exprs call a batch function, small batches are joined first.

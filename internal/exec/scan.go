@@ -3,21 +3,21 @@ package exec
 import (
 	"slices"
 
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // Scan reads a table.
 type Scan struct {
-	Table   plan.Table
+	Table   unresolved.Table
 	Columns []int
-	Filters []plan.Filter
+	Filters []unresolved.Filter
 }
 
 // Prune adds a filter that has become known since planning, before the scan is opened.
-func (s *Scan) Prune(f plan.Filter) {
-	if pruner, ok := s.Table.(plan.Pruner); ok && pruner.Accepts(f) {
+func (s *Scan) Prune(f unresolved.Filter) {
+	if pruner, ok := s.Table.(unresolved.Pruner); ok && pruner.Accepts(f) {
 		s.Filters = append(slices.Clip(s.Filters), f)
 	}
 }
@@ -28,7 +28,7 @@ func (s *Scan) Open(q *Query, n *Node) (Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	if partitioned, ok := scan.(plan.Partitioned); ok {
+	if partitioned, ok := scan.(unresolved.Partitioned); ok {
 		n.Partitions = partitioned.Partitions()
 	}
 	return Produce(q.Env, scan.Morsels(), func() (func(int, expr.Emit) error, error) {

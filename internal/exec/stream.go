@@ -7,9 +7,9 @@ package exec
 import (
 	"slices"
 
-	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // Consumer takes one worker's batches.
@@ -33,7 +33,7 @@ type Work func(morsel int) error
 type Stream []Stage
 
 // Produce returns a stream that starts a pipeline. newReader is called once for each worker.
-func Produce(env *action.Env, morsels int, newReader func() (func(morsel int, emit expr.Emit) error, error)) Stream {
+func Produce(env *runenv.Env, morsels int, newReader func() (func(morsel int, emit expr.Emit) error, error)) Stream {
 	return Stream{{morsels, func(next Consumer) (Work, error) {
 		read, err := newReader()
 		return func(morsel int) error {
@@ -126,7 +126,7 @@ func (s Stream) Relabelled(change func(partition int) int) Stream {
 }
 
 // EmitInPieces passes b on in batches of the usual size.
-func EmitInPieces(env *action.Env, b *vector.Batch, emit expr.Emit) error {
+func EmitInPieces(env *runenv.Env, b *vector.Batch, emit expr.Emit) error {
 	step := RowsPerBatch(env, b)
 	for from := 0; from < b.Rows; from += step {
 		if err := emit(b.Slice(from, min(from+step, b.Rows))); err != nil {
@@ -137,7 +137,7 @@ func EmitInPieces(env *action.Env, b *vector.Batch, emit expr.Emit) error {
 }
 
 // RowsPerBatch returns how many rows like b's make a batch.
-func RowsPerBatch(env *action.Env, b *vector.Batch) int {
+func RowsPerBatch(env *runenv.Env, b *vector.Batch) int {
 	rowSize := b.Size()/int64(max(b.Rows, 1)) + 1
 	return max(1, min(env.BatchRows, int(vector.MaxBatchBytes/rowSize)))
 }

@@ -6,8 +6,8 @@ import (
 	"hash/maphash"
 	"sync/atomic"
 
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // Expr is a *Column, *Literal, *Call or *Lambda, or, only as an argument of Bind, an *OpenLambda.

@@ -1,9 +1,9 @@
 package expr
 
 import (
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // Function is one entry of the registry, or a user function. It is immutable.
@@ -38,7 +38,7 @@ const Variadic = 1 << 30
 
 // Binder is the analyzer's service to Bind.
 type Binder interface {
-	Env() *action.Env
+	Env() *runenv.Env
 	// Name returns the name by which the function being bound was called.
 	Name() string
 	// ArgName returns the column name or alias of argument i, or "" if it has none.

@@ -3,9 +3,9 @@ package expr
 import (
 	"iter"
 
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // Aggregate computes one value for each group, through New or NewReducer. If it has both, a window uses the reducer
@@ -21,7 +21,7 @@ type Aggregate struct {
 	Stages Stages
 
 	// NewReducer makes an aggregate that sees whole groups (median, collect_list). Each worker makes one.
-	NewReducer func(env *action.Env) (Reducer, error)
+	NewReducer func(env *runenv.Env) (Reducer, error)
 
 	// WithinGroup, if set, lets the call take WITHIN GROUP (ORDER BY ...). It returns the call that does so.
 	WithinGroup func(b Binder, call *Call, order []SortKey) (Expr, error)
@@ -78,7 +78,7 @@ type Generator struct {
 	// Outer keeps an input row that makes none, with nulls.
 	Outer bool
 	// New is called once for each worker.
-	New func(env *action.Env) (Generate, error)
+	New func(env *runenv.Env) (Generate, error)
 }
 
 // Generate expands c.Rows rows of args, which are borrowed and flat. It calls emit any number of times, with borrowed
@@ -128,7 +128,7 @@ type TableFunction struct {
 	// Schema is the DDL of the result as the user gave it, or empty.
 	Schema string
 	// Bind checks the function against the columns of its one or two inputs, and the types of the keys.
-	Bind func(env *action.Env, inputs [][]types.Field, keys []types.Type) (*BoundTableFunction, error)
+	Bind func(env *runenv.Env, inputs [][]types.Field, keys []types.Type) (*BoundTableFunction, error)
 }
 
 // BoundTableFunction is a TableFunction ready to run.

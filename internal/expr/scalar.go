@@ -1,9 +1,9 @@
 package expr
 
 import (
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // Scalar computes one value for each row.
@@ -12,7 +12,7 @@ type Scalar struct {
 	// Kernel is shared by all workers. One that needs state of its own is made by NewKernel instead, which is called
 	// once for each worker and place in the plan, before its first batch.
 	Kernel    Kernel
-	NewKernel func(env *action.Env) (Kernel, error)
+	NewKernel func(env *runenv.Env) (Kernel, error)
 	// Dictionaries is set if the kernel takes dictionary arguments too.
 	Dictionaries bool
 }
@@ -39,7 +39,7 @@ type Kernel func(c *Context, args []*vector.Vector) (*vector.Vector, error)
 
 // Context is what a kernel gets beside its arguments. It is valid during the call.
 type Context struct {
-	Env    *action.Env
+	Env    *runenv.Env
 	Arena  *vector.Arena
 	Origin vector.Origin
 	Type   types.Type // of the result

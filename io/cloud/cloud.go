@@ -21,7 +21,7 @@ import (
 	"gocloud.dev/blob/gcsblob"
 	"gocloud.dev/blob/s3blob"
 
-	"github.com/gleed/gleed/internal/format/bucket"
+	"github.com/gleed/gleed/internal/storage/store/bucket"
 )
 
 func init() {

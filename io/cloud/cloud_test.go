@@ -9,8 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
 
-	"github.com/gleed/gleed/internal/frametest"
-	"github.com/gleed/gleed/internal/frametest/buckettest"
+	"github.com/gleed/gleed/internal/dev/frametest"
+	"github.com/gleed/gleed/internal/dev/frametest/buckettest"
 	dfio "github.com/gleed/gleed/io"
 	_ "github.com/gleed/gleed/io/cloud"
 )

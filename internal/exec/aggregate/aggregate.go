@@ -10,10 +10,10 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/types"
 )
 
 // rowsPerPart keeps a final table within the processor's cache where it can.

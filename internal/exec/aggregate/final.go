@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // final is one worker's side of the last phase.

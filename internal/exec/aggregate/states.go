@@ -3,11 +3,11 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/gleed/gleed/internal/columnar/hashtable"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/hashtable"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // states is a table of groups, with an accumulator for each call that has one.

@@ -3,10 +3,10 @@ package aggregate
 import (
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // Up to these sizes, one worker merges all the tables sooner than they could be partitioned.

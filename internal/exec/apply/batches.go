@@ -3,9 +3,9 @@ package apply
 import (
 	"iter"
 
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // Batches calls a function on the batches of its input, or a streaming one on each morsel.

@@ -1,9 +1,9 @@
 package join
 
 import (
-	"github.com/gleed/gleed/internal/hashtable"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/columnar/hashtable"
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // sort numbers the table's keys in ascending order.

@@ -1,12 +1,12 @@
 package join
 
 import (
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/eval"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/expr/eval"
 )
 
 // prober is one worker's side of a join.

@@ -3,12 +3,12 @@ package join
 import (
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // task is probe rows, with all the build rows that they may match.

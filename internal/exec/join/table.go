@@ -3,11 +3,11 @@ package join
 import (
 	"sync/atomic"
 
+	"github.com/gleed/gleed/internal/columnar/hashtable"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
-	"github.com/gleed/gleed/internal/hashtable"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // table is build rows, indexed by key.

@@ -3,10 +3,10 @@ package partition
 import (
 	"fmt"
 
-	"github.com/gleed/gleed/internal/action"
-	"github.com/gleed/gleed/internal/errs"
-	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 // skewedRows is the least that a group must hold to be worth advice.
@@ -36,7 +36,7 @@ func sortByGroup(rows, ids []int32, groups int) (starts []int32) {
 }
 
 // AdviseOnSkew notes in the profile if a group of a user function has most of all its rows.
-func AdviseOnSkew(env *action.Env, function string, rows, allRows int) {
+func AdviseOnSkew(env *runenv.Env, function string, rows, allRows int) {
 	if rows >= skewedRows && 2*rows > allRows {
 		env.Advise(fmt.Sprintf("One group of %s holds %d%% of the rows, and one worker gets it all. Split its key, or use groupby.Fold.",
 			function, 100*rows/allRows))

@@ -1,11 +1,11 @@
 package partition
 
 import (
-	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/hashtable"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
-	"github.com/gleed/gleed/internal/hashtable"
-	"github.com/gleed/gleed/internal/sparkhash"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/semantics/sparkhash"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // WorkingSet returns how many bytes of rows a worker may load at once. An operator makes a few copies of them.
-func WorkingSet(env *action.Env) int64 {
+func WorkingSet(env *runenv.Env) int64 {
 	return min(max(env.MemoryLimit/int64(8*env.Threads), 16<<10), maxWorkingSet)
 }
 
@@ -82,7 +82,7 @@ func (s *Store) Parts(rows, rowsEach int) int {
 }
 
 // Visible returns as how many partitions users see the parts of so many bytes. Part i is in partition i*visible/parts.
-func (l Layout) Visible(env *action.Env, parts int, size int64) int {
+func (l Layout) Visible(env *runenv.Env, parts int, size int64) int {
 	if !l.Merges {
 		return parts
 	}

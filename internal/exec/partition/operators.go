@@ -3,8 +3,8 @@ package partition
 import (
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // Repartition moves rows to the partitions of a layout. Without keys, it deals them out evenly.

@@ -3,11 +3,11 @@ package partition
 import (
 	"math/rand/v2"
 
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // Part is some of a sealed store's rows, in input order. It may be read many times, and by many workers.

@@ -1,6 +1,6 @@
 package partition
 
-import "github.com/gleed/gleed/internal/spill"
+import "github.com/gleed/gleed/internal/columnar/spill"
 
 const (
 	blockBytes = 256 << 10

@@ -5,9 +5,9 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/columnar/hashtable"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/hashtable"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 const (

@@ -10,17 +10,17 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/spill"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/spill"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // Store holds partitioned rows. Writers fill it at the same time; it is read after Seal.
 type Store struct {
-	env    *action.Env
+	env    *runenv.Env
 	holder *exec.Holder
 	types  []types.Type
 	Layout
@@ -59,7 +59,7 @@ type block struct {
 func (s segment) rows() int { return int(s.to - s.from) }
 
 // NewStore returns an empty store, which the end of the action frees.
-func NewStore(env *action.Env, holder *exec.Holder, columnTypes []types.Type, layout Layout) *Store {
+func NewStore(env *runenv.Env, holder *exec.Holder, columnTypes []types.Type, layout Layout) *Store {
 	s := &Store{env: env, holder: holder, types: columnTypes, Layout: layout, rows: make([]int64, layout.Count)}
 	env.OnClose(func() error { return spill.CloseAll(env, s.files) })
 	return s

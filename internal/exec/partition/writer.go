@@ -3,9 +3,9 @@ package partition
 import (
 	"slices"
 
+	"github.com/gleed/gleed/internal/columnar/spill"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
-	"github.com/gleed/gleed/internal/spill"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 const (

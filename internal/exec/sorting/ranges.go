@@ -1,10 +1,10 @@
 package sorting
 
 import (
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 const (

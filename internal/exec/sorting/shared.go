@@ -3,17 +3,17 @@ package sorting
 import (
 	"cmp"
 
-	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // EmitShared passes on the rows of a part that is too large to leave to one worker, sorted. All threads sort its ranges
 // ahead of emit, which they call one at a time.
-func EmitShared(env *action.Env, rows *partition.Part, keys []rowsort.Key, emit expr.Emit) error {
+func EmitShared(env *runenv.Env, rows *partition.Part, keys []rowsort.Key, emit expr.Emit) error {
 	if len(keys) == 0 {
 		return rows.Each(new(vector.Builder), emit)
 	}

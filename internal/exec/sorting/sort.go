@@ -4,12 +4,12 @@ package sorting
 import (
 	"cmp"
 
-	"github.com/gleed/gleed/internal/action"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // maxLevels ends the dividing of what will not shrink, such as single rows over the working set.
@@ -72,7 +72,7 @@ func (s *Sort) divideAll(q *exec.Query, all *partition.Store) (*partition.Store,
 }
 
 // rangesFor returns how many ranges are likely to fit a working set each.
-func rangesFor(env *action.Env, size int64) int { return int(2*size/partition.WorkingSet(env)) + 1 }
+func rangesFor(env *runenv.Env, size int64) int { return int(2*size/partition.WorkingSet(env)) + 1 }
 
 // Worker sorts parts of any size, for one goroutine.
 type Worker struct {
@@ -84,7 +84,7 @@ type Worker struct {
 }
 
 // Emit passes on some columns of the rows, sorted. Nil columns are all of them.
-func (w *Worker) Emit(env *action.Env, rows *partition.Part, keys []rowsort.Key, columns []int, emit expr.Emit) error {
+func (w *Worker) Emit(env *runenv.Env, rows *partition.Part, keys []rowsort.Key, columns []int, emit expr.Emit) error {
 	if columns == nil {
 		columns = exec.FirstPositions(len(rows.Types()))
 	}
@@ -114,7 +114,7 @@ func (w *Worker) Emit(env *action.Env, rows *partition.Part, keys []rowsort.Key,
 }
 
 // EmitRows passes on the given rows of b, in batches of the usual size.
-func EmitRows(env *action.Env, arena *vector.Arena, b *vector.Batch, rows []int32, emit expr.Emit) error {
+func EmitRows(env *runenv.Env, arena *vector.Arena, b *vector.Batch, rows []int32, emit expr.Emit) error {
 	for step := exec.RowsPerBatch(env, b); len(rows) > 0; rows = rows[min(step, len(rows)):] {
 		arena.Reset()
 		if err := emit(arena.TakeBatch(b, rows[:min(step, len(rows))])); err != nil {

@@ -4,12 +4,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // Top is a Sort and a Limit that holds only rows that may yet be among the first.

@@ -1,10 +1,10 @@
 package window
 
 import (
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/types"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // aggregate computes an aggregate once for each distinct frame. earlier, if set, is the state of the partition's rows
@@ -34,7 +34,7 @@ func (w *worker) aggregate(call int, args []*vector.Vector, earlier expr.Accumul
 	switch {
 	case impl.NewReducer != nil:
 		results, err = w.reduce(call, args, starts, ends)
-	case c.Start.Kind == plan.UnboundedPreceding:
+	case c.Start.Kind == unresolved.UnboundedPreceding:
 		results, err = growing(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends, earlier)
 	default:
 		results, err = Sliding(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends)

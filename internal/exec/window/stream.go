@@ -5,14 +5,14 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/memory"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // way is how a call is computed when its partition comes in stretches.
@@ -67,14 +67,14 @@ func wayOf(c *Call) (way, *expr.Reach) {
 		return nearby, function.Reach
 	}
 	aggregate, _ := c.Impl.(*expr.Aggregate)
-	fromStart, toEnd := c.Start.Kind == plan.UnboundedPreceding, c.End.Kind == plan.UnboundedFollowing
+	fromStart, toEnd := c.Start.Kind == unresolved.UnboundedPreceding, c.End.Kind == unresolved.UnboundedFollowing
 	switch {
 	case !c.Range && !fromStart && !toEnd:
 		return nearby, &expr.Reach{Before: max(0, -c.Start.Rows), After: max(0, c.End.Rows)}
 	case aggregate == nil || aggregate.New == nil || !fromStart:
 	case toEnd && !aggregate.Positions:
 		return whole, &expr.Reach{}
-	case c.End.Kind == plan.CurrentRow:
+	case c.End.Kind == unresolved.CurrentRow:
 		return running, &expr.Reach{Peers: c.Range}
 	}
 	return nearby, nil

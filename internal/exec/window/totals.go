@@ -1,8 +1,8 @@
 package window
 
 import (
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/vector"
 )
 
 // chain is pairs of states to merge, in order.

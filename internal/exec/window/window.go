@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gleed/gleed/internal/columnar/hashtable"
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/hashtable"
-	"github.com/gleed/gleed/internal/plan"
-	"github.com/gleed/gleed/internal/rowsort"
-	"github.com/gleed/gleed/internal/vector"
+	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // Operator adds a column for each call.
@@ -33,7 +33,7 @@ type Call struct {
 
 // Bound is logical.Bound, with columns by position.
 type Bound struct {
-	Kind       plan.BoundKind
+	Kind       unresolved.BoundKind
 	Rows       int64
 	Key, Value int
 }

@@ -1,0 +1,157 @@
+package userfunc
+
+import (
+	"reflect"
+
+	"github.com/gleed/gleed/internal/api/series"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/convert/govalue"
+	"github.com/gleed/gleed/internal/convert/row"
+	"github.com/gleed/gleed/internal/expr"
+)
+
+// callsPerGoroutine is how many groups a round has at least for each call that Concurrency allows, so that few wait
+// for its slowest.
+const callsPerGoroutine = 4
+
+// applier calls a table function for each group, in rounds of about a batch of input, and joins the results.
+type applier struct {
+	*table
+	caller *caller
+	// plain is the function, if it is a func(Frame) Frame, which is then called without reflection.
+	plain   func(series.Frame) series.Frame
+	results []series.Frame
+	output  output
+}
+
+func newApplier(t *table, c *caller) *applier {
+	a := &applier{table: t, caller: c, output: output{table: t, batchRows: c.env.BatchRows, cleans: formOf(t.result) == frameForm}}
+	if len(t.params) == 1 && !t.context && !t.keyed && !t.fails && formOf(t.params[0]) == frameForm && a.output.cleans {
+		a.plain = reinterpret[func(series.Frame) series.Frame](t.fn)
+	}
+	return a
+}
+
+func (a *applier) apply(inputs []*expr.Groups, emit expr.Emit) error {
+	for first, groups := 0, len(inputs[0].Starts); first < groups; {
+		end, rows := first, int64(0)
+		for ; end < groups && (rows < int64(a.output.batchRows) || end-first < callsPerGoroutine*a.caller.width); end++ {
+			for _, side := range inputs {
+				rows += countRows(side, end, end+1)
+			}
+		}
+		a.caller.stats.Rows.Add(rows)
+		if err := a.round(inputs, first, end); err != nil {
+			return err
+		}
+		for _, frame := range a.results {
+			if err := a.output.add(frame, emit); err != nil {
+				return err
+			}
+		}
+		first = end
+	}
+	clear(a.results)
+	return a.output.flush(emit)
+}
+
+// round sets a.results to those of groups first to end.
+func (a *applier) round(inputs []*expr.Groups, first, end int) (err error) {
+	var keys []row.Row
+	if a.keyed {
+		if keys, err = govalue.Rows(a.keys, (&vector.Batch{Columns: inputs[0].Keys}).Slice(first, end), a.zone); err != nil {
+			return a.caller.named(err)
+		}
+	}
+	a.results = append(a.results[:0], make([]series.Frame, end-first)...)
+	_, err = a.caller.run(&job{
+		calls: end - first,
+		input: func(i int) []any { return keyOf(inputs[0], first+i, a.caller.env) },
+		loop: each(func(i int) error {
+			var key []any
+			if a.keyed {
+				key = keys[i].Values()
+			}
+			frame, err := a.callGroup(inputs, first+i, key)
+			if err == nil {
+				a.results[i] = frame
+			}
+			return err
+		}),
+	})
+	return err
+}
+
+func (a *applier) callGroup(inputs []*expr.Groups, group int, key []any) (series.Frame, error) {
+	if g := inputs[0]; a.plain != nil {
+		return a.conform(a.plain(series.FrameOf(a.inputs[0], g.Columns, int(g.Starts[group]), int(g.Ends[group]), a.zone)))
+	}
+	args := a.arguments(a.caller.env.Ctx, len(inputs)+1)
+	if a.keyed {
+		args = append(args, reflect.ValueOf(key))
+	}
+	for side, g := range inputs {
+		arg, err := a.readers[side](g.Columns, int(g.Starts[group]), int(g.Ends[group]))
+		if err != nil {
+			return series.Frame{}, fatal{err}
+		}
+		args = append(args, arg)
+	}
+	result, err := a.call(a.fn, args)
+	if err != nil {
+		return series.Frame{}, err
+	}
+	return a.frameOf(result)
+}
+
+// output gathers frames of a table's schema into batches.
+type output struct {
+	table     *table
+	batchRows int
+	cleans    bool // NaN becomes null
+	expected  int  // the rows of the last batch
+	arena     vector.Arena
+	batch     vector.Batch
+}
+
+func (o *output) add(frame series.Frame, emit expr.Emit) error {
+	for done := 0; done < frame.Len(); {
+		if o.batch.Rows == 0 {
+			o.start()
+		}
+		n, size := min(frame.Len()-done, o.batchRows-o.batch.Rows), 0
+		for c, v := range o.batch.Columns {
+			column := frame.Column(c)
+			v.AppendRange(column.Vector, column.First+done, column.First+done+n)
+			size += len(v.Data)
+		}
+		done += n
+		if o.batch.Rows += n; o.batch.Rows == o.batchRows || size >= vector.MaxBatchBytes {
+			if err := o.flush(emit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (o *output) start() {
+	o.arena.Reset()
+	o.batch.Columns = o.batch.Columns[:0]
+	for _, field := range o.table.schema {
+		v := o.arena.New(field.Type, 0)
+		v.Reserve(o.expected * field.Type.Width())
+		o.batch.Columns = append(o.batch.Columns, v)
+	}
+}
+
+func (o *output) flush(emit expr.Emit) error {
+	if o.batch.Rows == 0 {
+		return nil
+	}
+	b := o.batch
+	if o.expected, o.batch.Rows = b.Rows, 0; o.cleans {
+		b.Columns = withoutNaN(b.Columns)
+	}
+	return emit(&b)
+}

@@ -1,0 +1,121 @@
+package userfunc
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gleed/gleed/internal/base/errs"
+)
+
+const (
+	// stretchTime is about how long a goroutine keeps to the calls that it took, and how long calls must promise to
+	// take before others are asked to share them.
+	stretchTime = time.Millisecond
+	maxStretch  = 1024
+	// stretchGrowth keeps a few quick calls from vouching for many.
+	stretchGrowth = 4
+)
+
+// learn sizes the next stretch by how long some calls took.
+func (c *caller) learn(calls int, took time.Duration) {
+	fitting := int64(stretchTime) * int64(calls) / max(int64(took), 1)
+	c.stretch.Store(max(1, min(fitting, maxStretch, stretchGrowth*max(c.stretch.Load(), 1))))
+	c.slow.Store(fitting < maxStretch)
+}
+
+// team is the goroutines that work on one job: the worker and, if the calls prove slow, helpers.
+type team struct {
+	*caller
+	job      *job
+	claimed  atomic.Int64
+	failed   atomic.Bool
+	recruit  sync.Once
+	helpers  sync.WaitGroup
+	mutex    sync.Mutex
+	nulls    []bool
+	err      error
+	failedAt int
+}
+
+// run makes a job's calls. It marks those that failed under NullOnError, if any did. Of several failures it returns
+// the one of the earliest call.
+func (c *caller) run(j *job) (nulls []bool, err error) {
+	t := &team{caller: c, job: j}
+	t.lead()
+	return t.nulls, t.err
+}
+
+func (t *team) lead() {
+	defer t.helpers.Wait()
+	if t.stretch.Load() == 0 && t.job.calls > 1 && t.width > 1 {
+		// Nothing is known yet, and the first call may be the slow one.
+		t.helpers.Add(1)
+		timer := time.AfterFunc(2*stretchTime, func() {
+			defer t.helpers.Done()
+			t.recruit.Do(t.startHelpers)
+		})
+		defer func() {
+			if timer.Stop() {
+				t.helpers.Done()
+			}
+		}()
+	}
+	for more := true; more; more = t.step() {
+		if t.slow.Load() && t.unclaimed() > int(t.stretch.Load()) {
+			t.recruit.Do(t.startHelpers)
+		}
+	}
+}
+
+func (t *team) unclaimed() int { return t.job.calls - int(t.claimed.Load()) }
+
+func (t *team) startHelpers() {
+	stretch := max(int(t.stretch.Load()), 1)
+	for range min(t.width-1, (t.unclaimed()+stretch-1)/stretch) {
+		t.helpers.Go(t.help)
+	}
+}
+
+func (t *team) help() {
+	var err error = errs.New("FAILED_EXECUTE_UDF", "function `%s` failed: it called runtime.Goexit", t.name)
+	defer func() { t.fail(t.job.calls, err) }()
+	defer errs.Recover(&err)
+	for t.step() {
+	}
+	err = nil
+}
+
+// step makes the next stretch of calls, and reports whether there may be more.
+func (t *team) step() bool {
+	stretch := max(t.stretch.Load(), 1)
+	from := int(t.claimed.Add(stretch) - stretch)
+	if from >= t.job.calls {
+		return false
+	}
+	to := min(from+int(stretch), t.job.calls)
+	t.fail(t.complete(t.job, from, to, t.giveNull))
+	return to < t.job.calls && !t.failed.Load()
+}
+
+func (t *team) giveNull(call int) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.nulls == nil {
+		t.nulls = make([]bool, t.job.calls)
+	}
+	t.nulls[call] = true
+}
+
+// fail records err, unless it is nil.
+func (t *team) fail(call int, err error) {
+	if err == nil {
+		return
+	}
+	t.failed.Store(true)
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.err == nil || call < t.failedAt {
+		t.err, t.failedAt = err, call
+	}
+}

@@ -1,0 +1,117 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/google/uuid"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/gleed/gleed/internal/backend/connect/wire"
+	"github.com/gleed/gleed/internal/base/errs"
+)
+
+const interruptOperation = 3
+
+// Receiver takes what a job sends. Any of its functions may be nil.
+type Receiver struct {
+	// Batch gets a whole Arrow stream.
+	Batch    func(stream []byte) error
+	Progress func(*wire.Progress)
+	Metrics  func(*wire.Metrics)
+}
+
+// execution is one job, which outlives the streams that carry its responses.
+type execution struct {
+	*Session
+	Receiver
+	operation    string
+	lastResponse *string
+	tries        patience
+	complete     bool
+	// refused is an error that is not the stream's, and that no retry would mend.
+	refused error
+
+	chunks []byte
+	rows   int64
+}
+
+// Execute runs a plan to its end, or stops its job. The plan is sent again only when the same session of the server
+// says that it never arrived, so it never runs twice.
+func (s *Session) Execute(ctx context.Context, plan *wire.Plan, receiver Receiver) error {
+	e := &execution{Session: s, Receiver: receiver, operation: uuid.NewString()}
+	defer e.release()
+	start := &wire.ExecutePlanRequest{
+		SessionId: s.id, UserContext: s.user(), ClientObservedServerSideSessionId: &s.ServerID, ClientType: &s.conn.agent, OperationId: &e.operation, Plan: plan,
+		RequestOptions: []*wire.RequestOption{
+			{ReattachOptions: &wire.Reattachable{Reattachable: true}},
+			{ResultChunkingOptions: &wire.Chunking{AllowArrowBatchChunking: true, PreferredArrowChunkSize: new(int64(chunkBytes))}},
+		},
+	}
+	for err := e.follow(ctx, "ExecutePlan", start); !e.complete; {
+		switch class := classOf(err); {
+		case e.refused != nil:
+			return e.refused
+		case class == "INVALID_HANDLE.OPERATION_NOT_FOUND" && e.lastResponse == nil:
+			err = e.follow(ctx, "ExecutePlan", start)
+		case errors.Is(err, io.EOF), class == "INVALID_HANDLE.OPERATION_ALREADY_EXISTS", e.tries.waitToRetry(ctx, err):
+			err = e.follow(ctx, "ReattachExecute", &wire.ReattachExecuteRequest{
+				SessionId: s.id, UserContext: s.user(), ClientObservedServerSideSessionId: &s.ServerID, OperationId: e.operation, LastResponseId: e.lastResponse,
+			})
+		default:
+			return s.explain(ctx, err)
+		}
+	}
+	return nil
+}
+
+// release stops the job if it still runs. If the server cannot be told, it drops the job by itself after some minutes.
+func (e *execution) release() {
+	if !e.complete && e.farewell("Interrupt", &wire.InterruptRequest{SessionId: e.id, UserContext: e.user(), InterruptType: interruptOperation, OperationId: e.operation}) != nil {
+		return
+	}
+	_ = e.farewell("ReleaseExecute", &wire.ReleaseExecuteRequest{SessionId: e.id, UserContext: e.user(), OperationId: e.operation, ReleaseAll: &wire.Empty{}})
+}
+
+// follow reads one stream of responses.
+func (e *execution) follow(ctx context.Context, name string, request proto.Message) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := e.conn.grpc.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, method(name))
+	if err != nil {
+		return err
+	}
+	if err := stream.SendMsg(request); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	for !e.complete && e.refused == nil {
+		response := new(wire.ExecutePlanResponse)
+		if err := stream.RecvMsg(response); err != nil {
+			return err
+		}
+		e.lastResponse, e.tries, e.complete = &response.ResponseId, 0, response.ResultComplete != nil
+		switch {
+		case response.ArrowBatch != nil && e.Batch != nil:
+			e.refused = e.addChunk(response.ArrowBatch)
+		case response.ExecutionProgress != nil && e.Progress != nil:
+			e.Progress(response.ExecutionProgress)
+		case response.Metrics != nil && e.Metrics != nil:
+			e.Metrics(response.Metrics)
+		}
+	}
+	return nil
+}
+
+func (e *execution) addChunk(chunk *wire.ArrowBatch) error {
+	if chunk.StartOffset != nil && *chunk.StartOffset != e.rows || (chunk.ChunkIndex == 0) != (e.chunks == nil) {
+		return errs.New("", "the cluster's result has a gap after row %d", e.rows)
+	}
+	if e.chunks = append(e.chunks, chunk.Data...); chunk.ChunkIndex+1 < chunk.NumChunksInBatch {
+		return nil
+	}
+	stream := e.chunks
+	e.chunks, e.rows = nil, e.rows+chunk.RowCount
+	return e.Batch(stream)
+}

@@ -1,0 +1,204 @@
+package embedded
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/backend/embedded/cached"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/plan/logical"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/analyze"
+)
+
+// cacheEntry is a marked node, and its rows once an action has computed them.
+type cacheEntry struct {
+	level backend.StorageLevel
+	// turn is held by the one action that is filling the entry. If that fails, the next takes over.
+	turn chan struct{}
+	// tooLittle is the free memory with which a fill at MemoryOnly did not fit. turn guards it.
+	tooLittle int64
+
+	mutex    sync.Mutex
+	relation *analyze.Relation
+	store    *cached.Store
+	dropped  bool
+}
+
+// Cache implements backend.Backend.
+func (e *Engine) Cache(n unresolved.Node, level backend.StorageLevel) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.cache != nil && e.cache[n] == nil {
+		e.cache[n] = &cacheEntry{level: level, turn: make(chan struct{}, 1)}
+	}
+}
+
+// Uncache implements backend.Backend.
+func (e *Engine) Uncache(n unresolved.Node) error {
+	e.mutex.Lock()
+	entry := e.cache[n]
+	delete(e.cache, n)
+	e.mutex.Unlock()
+	if entry == nil {
+		return nil
+	}
+	return entry.drop()
+}
+
+// Close implements backend.Backend.
+func (e *Engine) Close() (err error) {
+	e.mutex.Lock()
+	entries := e.cache
+	e.cache = nil
+	e.mutex.Unlock()
+	for _, entry := range entries {
+		err = errors.Join(err, entry.drop())
+	}
+	return errs.Wrap(err)
+}
+
+// drop gives up the rows. Actions that have found them can still read them.
+func (c *cacheEntry) drop() error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.dropped = true; c.store == nil {
+		return nil
+	}
+	return c.store.Discard()
+}
+
+func (c *cacheEntry) keep(r *analyze.Relation, store *cached.Store) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.relation, c.store = r, store; !c.dropped {
+		store.Keep()
+	}
+}
+
+// cacheTable is an entry as one query sees it.
+type cacheTable struct {
+	entry *cacheEntry
+	q     *query
+	// relation is the one that filled the entry, or else the query's own, which can.
+	relation *analyze.Relation
+	store    *cached.Store
+}
+
+// find holds the entry's rows until the action ends, and returns the relation that made them, or nil.
+func (t *cacheTable) find() *analyze.Relation {
+	t.entry.mutex.Lock()
+	defer t.entry.mutex.Unlock()
+	if t.entry.store == nil || !t.entry.store.Hold(t.q.Env) {
+		return nil
+	}
+	t.store = t.entry.store
+	return t.entry.relation
+}
+
+func (t *cacheTable) Filled() *analyze.Relation { return t.find() }
+
+func (t *cacheTable) Table(r *analyze.Relation) unresolved.Table {
+	t.relation = r
+	return t
+}
+
+func (t *cacheTable) Schema() []types.Field { return t.relation.Schema }
+
+func (t *cacheTable) Estimate(columns []int) (rows, bytes int64) {
+	if t.store != nil {
+		return t.store.Estimate(columns)
+	}
+	sizes := logical.Estimator{}
+	return int64(min(sizes.Of(t.relation.Plan).Rows, 1e18)), int64(min(sizes.Bytes(t.relation.Plan), 1e18))
+}
+
+// Scan comes after load, and only if that found or made a store.
+func (t *cacheTable) Scan(columns []int, _ []unresolved.Filter) (unresolved.Scan, error) {
+	return t.store.Scan(t.q.Env, columns), nil
+}
+
+// load gets the rows, by filling the entry if no other action has. It leaves store nil if they do not fit their level.
+func (t *cacheTable) load() error {
+	if t.store != nil {
+		return nil
+	}
+	select {
+	case t.entry.turn <- struct{}{}:
+		defer func() { <-t.entry.turn }()
+	case <-t.q.Ctx.Done():
+		return t.q.Err()
+	}
+	filled := t.find()
+	if filled == nil {
+		return t.fill()
+	}
+	if !slices.EqualFunc(filled.Schema, t.Schema(), func(a, b types.Field) bool { return a.Type.Equal(b.Type) }) {
+		return errs.New("", "the frame was cached at the same time under settings that give it other types: run the action again")
+	}
+	return nil
+}
+
+func (t *cacheTable) fill() error {
+	free := t.q.MemoryLimit - t.q.engine.budget.Used()
+	if t.entry.level == backend.MemoryOnly && free <= t.entry.tooLittle {
+		return nil
+	}
+	_, root, err := t.q.plan(t.relation)
+	if err != nil {
+		return err
+	}
+	store, err := t.q.engine.stores.Fill(t.q.Query, root, t.entry.level)
+	if err != nil {
+		return err
+	}
+	if t.store = store; store == nil {
+		t.entry.tooLittle = free
+	} else {
+		t.entry.keep(t.relation, store)
+	}
+	return nil
+}
+
+// cacheScan is the scan of an entry. Where there are no rows to read, it runs the entry's plan in its place.
+type cacheScan struct {
+	*exec.Scan
+	table *cacheTable
+}
+
+// useCache makes a cacheScan of each scan of an entry under n.
+func useCache(n *exec.Node) *exec.Node {
+	if scan, ok := n.Operator.(*exec.Scan); ok {
+		if table, ok := scan.Table.(*cacheTable); ok {
+			n.Operator = cacheScan{scan, table}
+		}
+	}
+	for _, input := range n.Inputs {
+		useCache(input)
+	}
+	return n
+}
+
+func (s cacheScan) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
+	if err := s.table.load(); err != nil {
+		return nil, err
+	}
+	if s.table.store != nil {
+		return s.Scan.Open(q, n)
+	}
+	q.Advise("A frame persisted at MemoryOnly does not fit in memory, so each action computes it again. MemoryAndDisk would keep it.")
+	_, root, err := s.table.q.plan(s.table.relation)
+	if err != nil {
+		return nil, err
+	}
+	n.Inputs = []*exec.Node{root}
+	stream, err := root.Open(q)
+	return stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
+		return exec.Step(next, func(b *vector.Batch) error { return next.Push(b.Pick(s.Columns)) }), nil
+	}), err
+}

@@ -1,0 +1,111 @@
+package cached
+
+import (
+	"errors"
+
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/columnar/spill"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/exec"
+)
+
+// blocksPerLimit keeps a block, which is read and evicted whole, a small part of the memory limit.
+const blocksPerLimit = 32
+
+// Fill runs a plan into a new store, which the action holds. It returns nil if the rows do not fit at MemoryOnly.
+func (p *Pool) Fill(q *exec.Query, root *exec.Node, level backend.StorageLevel) (*Store, error) {
+	s := &Store{
+		pool: p, level: level, limit: q.MemoryLimit, types: root.Types(),
+		file: spill.NewFile(q.Ctx, q.LocalDir), sizes: make([]int64, len(root.Columns)),
+	}
+	s.Hold(q.Env)
+	f := &filler{store: s, maxBytes: min(q.MemoryLimit/blocksPerLimit, vector.MaxBatchBytes)}
+	working := q.Reserve("the cache")
+	defer working.Release()
+	working.Force(2 * f.maxBytes) // The pending batches, and the block that is made of them.
+	err := exec.DrainInOrder(q, root, false, f.add)
+	if err == nil && !f.overflowed {
+		err = f.flush()
+	}
+	if f.overflowed {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if s.free(); errors.Is(err, exec.ErrEnough) {
+			err = nil
+		}
+		return nil, err
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.partitions = root.Partitions
+	return s, s.shareDictionaries(q.Env, working)
+}
+
+// filler joins neighbouring batches into blocks.
+type filler struct {
+	store    *Store
+	maxBytes int64
+	encoder  spill.Encoder
+
+	pending    []*vector.Batch
+	rows       int
+	bytes      int64
+	overflowed bool
+}
+
+func (f *filler) add(b *vector.Batch) error {
+	size := b.FlatSize()
+	if f.rows > 0 && (f.rows+b.Rows > exec.MorselRows || f.bytes+size > f.maxBytes || b.Partition != f.pending[0].Partition) {
+		if err := f.flush(); err != nil {
+			return err
+		}
+	}
+	f.pending, f.rows, f.bytes = append(f.pending, b), f.rows+b.Rows, f.bytes+size
+	return nil
+}
+
+func (f *filler) flush() (err error) {
+	if f.rows == 0 {
+		return nil
+	}
+	var fresh *vector.Arena
+	s, b := f.store, &block{rows: f.rows, partition: f.pending[0].Partition}
+	batch := fresh.ConcatBatches(s.types, f.pending).Freeze()
+	f.pending, f.rows, f.bytes = nil, 0, 0
+	c := &contents{vectors: batch.Columns, reserved: batch.Size()}
+	if s.level == backend.MemoryAndDiskSer {
+		c = pack(&f.encoder, batch.Columns)
+	}
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	c.reserved += s.newDictionaryBytes(c.vectors)
+	switch {
+	case s.level != backend.DiskOnly && s.pool.budget.TryCache(c.reserved, s.limit):
+		s.resident = append(s.resident, b)
+	case s.level == backend.MemoryOnly:
+		f.overflowed = true
+		return exec.ErrEnough
+	default:
+		if c, err = s.write(&f.encoder, c); err != nil {
+			return err
+		}
+	}
+	b.contents.Store(c)
+	s.blocks, s.rows = append(s.blocks, b), s.rows+int64(b.rows)
+	for i, v := range batch.Columns {
+		s.sizes[i] += v.Size()
+	}
+	return nil
+}
+
+// newDictionaryBytes counts the dictionaries that the last resident block does not keep alive already.
+func (s *Store) newDictionaryBytes(columns []*vector.Vector) (size int64) {
+	for i, v := range columns {
+		if v.Dict != nil && (len(s.resident) == 0 || s.resident[len(s.resident)-1].contents.Load().vectors[i].Dict != v.Dict) {
+			size += v.Dict.Size()
+		}
+	}
+	return size
+}

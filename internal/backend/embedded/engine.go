@@ -1,0 +1,172 @@
+// Package embedded is the embedded back end: it analyzes, optimizes, plans and runs in this process.
+package embedded
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/gleed/gleed/internal/api/render"
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/backend/embedded/cached"
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/profile"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/logical"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/analyze"
+	"github.com/gleed/gleed/internal/planner/optimize"
+	"github.com/gleed/gleed/internal/planner/physical"
+)
+
+// Engine implements backend.Backend.
+type Engine struct {
+	budget *memory.Budget
+	stores *cached.Pool
+
+	mutex sync.RWMutex
+	cache map[unresolved.Node]*cacheEntry
+}
+
+// New returns an engine whose cache draws on the budget.
+func New(budget *memory.Budget) *Engine {
+	return &Engine{budget: budget, stores: cached.NewPool(budget), cache: map[unresolved.Node]*cacheEntry{}}
+}
+
+// Prepare implements backend.Backend.
+func (e *Engine) Prepare(env *runenv.Env, n unresolved.Node, functions map[string]*expr.Function) (backend.Query, error) {
+	q := &query{Query: &exec.Query{Env: env}, engine: e, written: n}
+	var err error
+	q.relation, err = analyze.Plan(env, planning{q}, functions, n)
+	return q, err
+}
+
+type query struct {
+	*exec.Query
+	engine   *Engine
+	written  unresolved.Node
+	relation *analyze.Relation
+	root     *exec.Node
+}
+
+func (q *query) Schema() []types.Field { return q.relation.Schema }
+
+func (q *query) plan(r *analyze.Relation) (logical.Node, *exec.Node, error) {
+	optimized, err := optimize.Plan(q.Env, r.Plan)
+	if err != nil {
+		return nil, nil, err
+	}
+	return optimized, useCache(physical.Plan(q.Env, optimized, r.Columns)), nil
+}
+
+func (q *query) Run(deliver expr.Emit) (err error) {
+	if _, q.root, err = q.plan(q.relation); err != nil {
+		return err
+	}
+	return exec.DrainInOrder(q.Query, q.root, false, deliver)
+}
+
+func (q *query) Partitions() (_ int, err error) {
+	if _, q.root, err = q.plan(q.relation); err != nil {
+		return 0, err
+	}
+	return q.root.CountPartitions(q.Query)
+}
+
+// collect runs a part of the plan that is needed whole, and reserves its rows.
+func (q *query) collect(r *analyze.Relation, memory *memory.Reservation) ([]*vector.Batch, error) {
+	_, root, err := q.plan(r)
+	if err != nil {
+		return nil, err
+	}
+	var batches []*vector.Batch
+	err = exec.DrainInOrder(q.Query, root, false, func(b *vector.Batch) error {
+		batches = append(batches, b)
+		return memory.Grow(b.Size())
+	})
+	return batches, err
+}
+
+func (q *query) Write(sink unresolved.Sink) error {
+	write, err := sink.Begin(q.Env, q.Schema())
+	if write == nil || err != nil {
+		return err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			write.Abort()
+		}
+	}()
+	if sorted, ok := write.(unresolved.Sorted); ok {
+		q.sortBy(sorted.SortedBy())
+	}
+	if err := q.Run(write.Append); err != nil {
+		return err
+	}
+	if err := q.Err(); err != nil {
+		return err
+	}
+	err = write.Commit()
+	committed = err == nil
+	return err
+}
+
+func (q *query) sortBy(columns []int) {
+	sort, sorted := &logical.Sort{Input: q.relation.Plan}, *q.relation
+	for _, column := range columns {
+		sort.Keys = append(sort.Keys, logical.SortKey{Column: sorted.Columns[column], NullsFirst: true})
+	}
+	sorted.Plan, q.relation = sort, &sorted
+}
+
+func (q *query) Profile() *profile.Operator {
+	if q.root == nil {
+		return nil
+	}
+	return q.root.Profile()
+}
+
+func (q *query) Explain(mode string) (string, error) {
+	optimized, root, err := q.plan(q.relation)
+	if err != nil {
+		return "", err
+	}
+	const heading = "== Physical Plan ==\n"
+	switch mode {
+	case "simple":
+		return heading + render.Tree(root.Explain()), nil
+	case "formatted":
+		return heading + render.Formatted(root.Explain()), nil
+	case "extended":
+		columns := make([]string, len(q.Schema()))
+		for i, f := range q.Schema() {
+			columns[i] = f.Name + ": " + f.Type.String()
+		}
+		return fmt.Sprintf("== Parsed Logical Plan ==\n%s\n== Analyzed Logical Plan ==\n%s\n%s\n== Optimized Logical Plan ==\n%s\n%s%s",
+			render.Tree(analyze.Describe(q.Env, q.written)), strings.Join(columns, ", "), render.Tree(logical.Describe(q.relation.Plan)),
+			render.Tree(logical.Describe(optimized)), heading, render.Tree(root.Explain())), nil
+	}
+	return "", errs.New("INVALID_PARAMETER_VALUE", "the mode of Explain must be simple, extended or formatted, not %q", mode)
+}
+
+// planning implements analyze.Engine for one query.
+type planning struct{ q *query }
+
+func (p planning) Run(r *analyze.Relation) ([]*vector.Batch, error) {
+	return p.q.collect(r, p.q.Reserve("planning"))
+}
+
+func (p planning) Cached(n unresolved.Node) analyze.CacheEntry {
+	p.q.engine.mutex.RLock()
+	defer p.q.engine.mutex.RUnlock()
+	if entry := p.q.engine.cache[n]; entry != nil {
+		return &cacheTable{entry: entry, q: p.q}
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+// Package runenv holds what the layers share while one action is planned and run.
+package runenv
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/settings"
+)
+
+// Env is one action's surroundings. It is safe for concurrent use.
+type Env struct {
+	settings.Values
+	// Ctx ends when the caller cancels, or when a worker fails.
+	Ctx    context.Context
+	Logger *slog.Logger
+	// Start is what current_timestamp returns.
+	Start time.Time
+	// Session ends when the session is closed, and identifies it. Outside a session, it is Ctx.
+	Session context.Context
+	// OnSessionClose is OnClose for what later actions use too. Outside a session, it is OnClose.
+	OnSessionClose func(cleanup func() error)
+	Stats
+
+	cancelled <-chan struct{} // by the caller
+	graceEnds func() time.Time
+	lasting   *Lasting
+	cancel    context.CancelCauseFunc
+	budget    *memory.Budget
+	mutex     sync.Mutex
+	cleanups  []func() error
+}
+
+// New starts an action. The caller must Close it.
+func New(ctx context.Context, values settings.Values, logger *slog.Logger, budget *memory.Budget) *Env {
+	e := &Env{Values: values, Logger: logger, Start: time.Now(), cancelled: ctx.Done(), lasting: new(Lasting), budget: budget}
+	e.Ctx, e.cancel = context.WithCancelCause(ctx)
+	e.Session, e.OnSessionClose = e.Ctx, e.OnClose
+	e.graceEnds = sync.OnceValue(func() time.Time { return time.Now().Add(grace) })
+	return e
+}
+
+// Default returns an Env with the default settings, for work outside any action. It need not be closed.
+func Default() *Env {
+	return New(context.Background(), settings.Defaults(), slog.Default(), new(memory.Budget))
+}
+
+// Err returns why the action must stop, or nil. Long loops poll it.
+func (e *Env) Err() error {
+	if e.Ctx.Err() == nil {
+		return nil
+	}
+	cause := context.Cause(e.Ctx)
+	if _, isFailure := errors.AsType[failure](cause); isFailure || errors.Is(cause, e.Ctx.Err()) {
+		return cause
+	}
+	return errs.New("", "%w: %w", e.Ctx.Err(), cause)
+}
+
+// failure marks the cause of a cancellation as the action's own error.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// Fail stops the action's other workers.
+func (e *Env) Fail(err error) { e.cancel(failure{err}) }
+
+// Reserve returns a share of the memory budget that is released when the action ends, if not before.
+func (e *Env) Reserve(holder string) *memory.Reservation {
+	reservation := e.budget.Reserve(holder, e.MemoryLimit)
+	e.OnClose(func() error {
+		reservation.Release()
+		return nil
+	})
+	return reservation
+}
+
+// OnClose registers a clean-up that runs when the action ends, however it ends.
+func (e *Env) OnClose(cleanup func() error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.cleanups = append(e.cleanups, cleanup)
+}
+
+// Close runs the clean-ups, last first, and returns the first error among them.
+func (e *Env) Close() error {
+	defer e.cancel(nil)
+	e.mutex.Lock()
+	cleanups := e.cleanups
+	e.cleanups = nil
+	e.mutex.Unlock()
+	var first error
+	for _, cleanup := range slices.Backward(cleanups) {
+		if err := protect(cleanup); first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+func protect(work func() error) (err error) {
+	defer errs.Recover(&err)
+	return work()
+}

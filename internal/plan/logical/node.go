@@ -1,0 +1,274 @@
+// Package logical holds resolved plans. Nodes are immutable, and refer to columns by identity, never by name or
+// position. Most pass on all the columns of their input, until pruning says which are needed.
+package logical
+
+import (
+	"slices"
+
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
+
+// Node is a resolved relation.
+type Node interface {
+	// Output returns the columns, each once. The caller must not change the slice.
+	Output() []*expr.Column
+}
+
+// Scan reads columns of a table.
+type Scan struct {
+	Source  string // describes it
+	Table   unresolved.Table
+	Columns []*expr.Column
+	Indices []int // of Columns, in the table's schema
+	Filters []unresolved.Filter
+	// PartitionFilters have been applied to Table already, and are only shown.
+	PartitionFilters []expr.Expr
+	// Partitioning is set for a cached frame that is known to have one.
+	Partitioning Partitioning
+}
+
+// Definition gives a column its value.
+type Definition struct {
+	Column *expr.Column
+	Expr   expr.Expr
+}
+
+// Project computes columns. A definition may use those before it.
+type Project struct {
+	Input       Node
+	Definitions []Definition
+	// Only, if not nil, is the output. Otherwise that is the input's columns and the new ones.
+	Only []*expr.Column
+}
+
+// Filter keeps the rows for which all the terms are true. Each term sees only rows that passed those before it.
+type Filter struct {
+	Input Node
+	Terms []expr.Expr
+}
+
+// Aggregation is one aggregate call. Its arguments are columns and literals.
+type Aggregation struct {
+	Column   *expr.Column
+	Call     *expr.Call
+	Distinct bool
+	Filter   *expr.Column // nil, or which rows count
+}
+
+// Aggregate gives a row for each value of the keys, or one row if it is Global.
+type Aggregate struct {
+	Input        Node
+	Keys         []*expr.Column
+	Aggregations []Aggregation
+	Global       bool
+}
+
+// Expand repeats each row once for each of Rows, which hold the values of Columns.
+type Expand struct {
+	Input   Node
+	Columns []*expr.Column
+	Rows    [][]expr.Expr
+}
+
+// Generate adds the columns of a generator.
+type Generate struct {
+	Input   Node
+	Call    *expr.Call
+	Outer   bool
+	Columns []*expr.Column
+}
+
+// JoinType adds to plan's join types those that subqueries become.
+type JoinType = unresolved.JoinType
+
+const (
+	// Single is a left outer join in which a second match is an error.
+	Single = unresolved.LeftAnti + 1 + iota
+	// Mark keeps each left row once, and adds a column that says whether it has a match.
+	Mark
+)
+
+// Strategy is a join hint.
+type Strategy uint8
+
+// The hints, weakest first.
+const (
+	NoHint Strategy = iota
+	NestedLoop
+	ShuffleHash
+	SortMerge
+	Broadcast
+)
+
+// Join pairs the rows for which all the terms are true.
+type Join struct {
+	Left, Right         Node
+	Type                JoinType
+	Terms               []expr.Expr
+	LeftHint, RightHint Strategy
+	// Implicit is set where no condition was written, so that the optimizer may choose the order.
+	Implicit bool
+	// Marker is a Mark join's column. With a Test, it is the three-valued OR of that over the matches, as IN needs.
+	Marker *expr.Column
+	Test   expr.Expr
+}
+
+// Union appends relations. Sources[i] are the columns of Inputs[i] that become Columns.
+type Union struct {
+	Inputs  []Node
+	Sources [][]*expr.Column
+	Columns []*expr.Column
+}
+
+// SortKey is a column with a direction.
+type SortKey struct {
+	Column                 *expr.Column
+	Descending, NullsFirst bool
+}
+
+// Sort orders rows. Ties keep their order.
+type Sort struct {
+	Input            Node
+	Keys             []SortKey
+	WithinPartitions bool
+}
+
+// Repartition is unresolved.Repartition, resolved. Keys and Order are nil unless they have entries.
+type Repartition struct {
+	Input    Node
+	Count    int
+	Keys     []*expr.Column
+	Order    []SortKey
+	Coalesce bool
+}
+
+// Limit skips Offset rows and keeps Count.
+type Limit struct {
+	Input         Node
+	Count, Offset int64
+}
+
+// Unlimited is the Count of a Limit that only skips.
+const Unlimited = int64(1) << 60
+
+// Window adds functions of the rows around each row.
+type Window struct {
+	Input     Node
+	Partition []*expr.Column
+	Order     []SortKey
+	Functions []WindowCall
+}
+
+// WindowCall is an aggregate or window function over a frame. Its arguments are columns and literals.
+type WindowCall struct {
+	Column     *expr.Column
+	Call       *expr.Call
+	Range      bool
+	Start, End Bound
+}
+
+// Bound is one end of a frame.
+type Bound struct {
+	Kind unresolved.BoundKind
+	// Rows is the signed distance from the current row, in a row frame.
+	Rows int64
+	// Key and Value are set for an offset in a range frame: it ends where Key, the sort key, passes the row's Value.
+	Key, Value *expr.Column
+}
+
+// Apply runs a table function.
+type Apply struct {
+	Name     string
+	Function *expr.BoundTableFunction
+	Grouped  bool
+	Sides    []ApplySide
+	Columns  []*expr.Column
+}
+
+// ApplySide is an input of an Apply.
+type ApplySide struct {
+	Input         Node
+	Columns, Keys []*expr.Column
+	Order         []SortKey
+}
+
+// Output implements Node.
+func (n *Scan) Output() []*expr.Column { return n.Columns }
+
+// Output implements Node.
+func (n *Project) Output() []*expr.Column {
+	if n.Only != nil {
+		return n.Only
+	}
+	return appendOutput(nil, n)
+}
+
+// appendOutput walks a chain of projections and filters without a copy at each level.
+func appendOutput(columns []*expr.Column, n Node) []*expr.Column {
+	if filter, ok := n.(*Filter); ok {
+		return appendOutput(columns, filter.Input)
+	}
+	project, ok := n.(*Project)
+	if !ok || project.Only != nil {
+		return append(columns, n.Output()...)
+	}
+	columns = appendOutput(columns, project.Input)
+	for _, d := range project.Definitions {
+		columns = append(columns, d.Column)
+	}
+	return columns
+}
+
+// Output implements Node.
+func (n *Filter) Output() []*expr.Column { return n.Input.Output() }
+
+// Output implements Node.
+func (n *Aggregate) Output() []*expr.Column {
+	columns := slices.Clone(n.Keys)
+	for _, a := range n.Aggregations {
+		columns = append(columns, a.Column)
+	}
+	return columns
+}
+
+// Output implements Node.
+func (n *Expand) Output() []*expr.Column { return slices.Concat(n.Input.Output(), n.Columns) }
+
+// Output implements Node.
+func (n *Generate) Output() []*expr.Column { return slices.Concat(n.Input.Output(), n.Columns) }
+
+// Output implements Node.
+func (n *Join) Output() []*expr.Column {
+	switch n.Type {
+	case unresolved.LeftSemi, unresolved.LeftAnti:
+		return n.Left.Output()
+	case Mark:
+		return append(slices.Clip(n.Left.Output()), n.Marker)
+	}
+	return slices.Concat(n.Left.Output(), n.Right.Output())
+}
+
+// Output implements Node.
+func (n *Union) Output() []*expr.Column { return n.Columns }
+
+// Output implements Node.
+func (n *Sort) Output() []*expr.Column { return n.Input.Output() }
+
+// Output implements Node.
+func (n *Limit) Output() []*expr.Column { return n.Input.Output() }
+
+// Output implements Node.
+func (n *Window) Output() []*expr.Column {
+	columns := slices.Clone(n.Input.Output())
+	for _, f := range n.Functions {
+		columns = append(columns, f.Column)
+	}
+	return columns
+}
+
+// Output implements Node.
+func (n *Apply) Output() []*expr.Column { return n.Columns }
+
+// Output implements Node.
+func (n *Repartition) Output() []*expr.Column { return n.Input.Output() }

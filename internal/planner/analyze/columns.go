@@ -1,0 +1,113 @@
+package analyze
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
+
+func (a *analyzer) withColumns(n *unresolved.WithColumns, in *scope) (*scope, error) {
+	list := make([]unresolved.Expr, len(n.Exprs))
+	for i, e := range n.Exprs {
+		if slices.ContainsFunc(n.Names[:i], func(name string) bool { return sameName(name, n.Names[i]) }) {
+			return nil, errs.New("COLUMN_ALREADY_EXISTS", "the column `%s` is given twice", n.Names[i])
+		}
+		list[i] = &unresolved.Alias{Input: e, Names: n.Names[i : i+1]}
+	}
+	b := a.newBlock(in, "WithColumn; use GroupBy, or Over a window", windows|subqueries)
+	b.misplacedClass = "MISSING_GROUP_BY"
+	added, err := b.columns(list)
+	if err != nil {
+		return nil, err
+	}
+	attributes := append(make([]*attribute, 0, len(in.attributes)+len(added)), in.attributes...)
+	for _, column := range added {
+		replaced := false
+		for i, old := range in.attributes {
+			if sameName(old.name, column.name) {
+				attributes[i], replaced = column, true
+			}
+		}
+		if !replaced {
+			attributes = append(attributes, column)
+		}
+	}
+	return in.selecting(b.flush(), attributes), nil
+}
+
+func rename(n *unresolved.Rename, in *scope) *scope {
+	attributes := slices.Clone(in.attributes)
+	for k, old := range n.Old {
+		for i, a := range in.attributes {
+			if sameName(a.name, old) {
+				attributes[i] = newAttribute(n.New[k], a.column)
+			}
+		}
+	}
+	return in.selecting(in.node, attributes)
+}
+
+func toDF(n *unresolved.ToDF, in *scope) (*scope, error) {
+	if len(n.Names) != len(in.attributes) {
+		return nil, errs.New("ASSIGNMENT_ARITY_MISMATCH", "%d names were given for the %d columns `%s`",
+			len(n.Names), len(in.attributes), strings.Join(displayNames(in.attributes), "`, `"))
+	}
+	return in.selecting(in.node, lo.Map(in.attributes, func(a *attribute, i int) *attribute { return newAttribute(n.Names[i], a.column) })), nil
+}
+
+func drop(n *unresolved.Drop, in *scope) (*scope, error) {
+	var origins []*attribute
+	for _, e := range n.Columns {
+		switch e := e.(type) {
+		case *unresolved.Invalid:
+			return nil, e.Err
+		case *unresolved.Name:
+			found, rest, err := in.find(e)
+			if err != nil {
+				return nil, err
+			}
+			if found != nil && len(rest) == 0 {
+				origins = append(origins, found.origin)
+			}
+		}
+	}
+	return in.selecting(in.node, lo.Reject(in.attributes, func(a *attribute, _ int) bool {
+		return slices.Contains(origins, a.origin) || slices.ContainsFunc(n.Names, func(name string) bool { return sameName(name, a.name) })
+	})), nil
+}
+
+func (a *analyzer) as(n *unresolved.As, in *scope) *scope {
+	s := in.replacing(in.node, lo.Map(in.attributes, func(old *attribute, _ int) *attribute {
+		return &attribute{old.name, n.Name, old.column, old.origin}
+	}))
+	s.hint = max(s.hint, a.hints[strings.ToLower(n.Name)])
+	return s
+}
+
+func (a *analyzer) lateralView(n *unresolved.LateralView, in *scope) (*scope, error) {
+	written := n.Generator
+	if n.Names != nil {
+		written = &unresolved.Alias{Input: written, Names: n.Names}
+	}
+	b := a.newBlock(in, "LATERAL VIEW", subqueries)
+	items, err := b.item(written)
+	if err != nil {
+		return nil, err
+	}
+	if len(b.generators) == 0 {
+		return nil, errs.New("UNSUPPORTED_GENERATOR", "`%s` does not make rows", a.display(n.Generator))
+	}
+	b.generators[0].Outer = b.generators[0].Outer || n.Outer
+	s := in.derive(nil)
+	for _, it := range items {
+		it.attribute.qualifier = n.Qualifier
+		s.attributes = append(slices.Clip(s.attributes), it.attribute)
+	}
+	err = b.attachPending()
+	s.node = b.flush()
+	return s, err
+}

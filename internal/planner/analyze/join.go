@@ -1,0 +1,170 @@
+package analyze
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/logical"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
+
+var joinHints = map[string]logical.Strategy{
+	"broadcast": logical.Broadcast, "broadcastjoin": logical.Broadcast, "mapjoin": logical.Broadcast,
+	"shuffle_hash": logical.ShuffleHash, "shuffle_replicate_nl": logical.NestedLoop,
+	"merge": logical.SortMerge, "mergejoin": logical.SortMerge, "shuffle_merge": logical.SortMerge,
+}
+
+func (a *analyzer) hint(n *unresolved.Hint) (*scope, error) {
+	if n.IsAboutPartitions() {
+		return a.relation(partitionHint(n))
+	}
+	strategy, known := joinHints[strings.ToLower(n.Name)]
+	if !known {
+		a.env.Logger.Warn("gleed: the embedded engine ignores this hint", "hint", n.Name)
+	}
+	outer := a.hints
+	defer func() { a.hints = outer }()
+	a.hints = lo.Assign(outer)
+	for _, param := range n.Params {
+		name := givenName(param)
+		if literal, ok := param.(*unresolved.Literal); ok && literal.Value.Type.Kind == types.KindString {
+			name = literal.Value.Str(0)
+		}
+		if known {
+			a.hints[strings.ToLower(name)] = strategy
+		}
+	}
+	in, err := a.relation(n.Input)
+	if err != nil {
+		return nil, err
+	}
+	s := in.derive(in.node)
+	if known && len(n.Params) == 0 {
+		s.hint = strategy
+	}
+	return s, nil
+}
+
+func (a *analyzer) join(n *unresolved.Join) (*scope, error) {
+	left, err := a.relation(n.Left)
+	if err != nil {
+		return nil, err
+	}
+	var right *scope
+	if n.Lateral {
+		right, err = a.within(left, n.Right)
+	} else {
+		right, err = a.relation(n.Right)
+	}
+	if err != nil {
+		return nil, err
+	}
+	join := &logical.Join{Left: left.node, Right: right.node, Type: n.Type, LeftHint: left.hint, RightHint: right.hint}
+	s := &scope{
+		node: join, attributes: slices.Concat(left.attributes, right.attributes), hidden: slices.Concat(left.hidden, right.hidden),
+		inputs: []*scope{left, right},
+	}
+	if n.Lateral {
+		if n.Type != unresolved.Inner && n.Type != unresolved.LeftOuter {
+			return nil, errs.New("INVALID_LATERAL_JOIN_TYPE", "a lateral join must be inner or left outer, not %s", n.Type)
+		}
+		if join.Right, join.Terms, err = a.decorrelate(left.node, right.node); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case n.Natural:
+		err = a.joinByName(commonNames(left, right), s, join)
+	case n.Using != nil:
+		err = a.joinByName(n.Using, s, join)
+	case n.Condition != nil:
+		err = a.joinOn(n.Condition, s, join)
+	default:
+		join.Implicit = !n.Lateral && n.Type == unresolved.Inner
+	}
+	if n.Type == unresolved.LeftSemi || n.Type == unresolved.LeftAnti {
+		s.attributes = slices.DeleteFunc(s.attributes, func(a *attribute) bool { return !slices.Contains(left.attributes, a) })
+		s.hidden = left.hidden
+	}
+	return s, err
+}
+
+func commonNames(left, right *scope) []string {
+	return lo.Filter(lo.Uniq(types.Names(left.schema())), func(name string, _ int) bool {
+		return slices.ContainsFunc(right.attributes, func(a *attribute) bool { return sameName(a.name, name) })
+	})
+}
+
+// joinByName equates the named columns, and puts one of each pair first.
+func (a *analyzer) joinByName(names []string, s *scope, join *logical.Join) error {
+	var keys, paired []*attribute
+	var merged []logical.Definition
+	for _, name := range names {
+		var pair [2]*attribute
+		for side, input := range s.inputs {
+			var err error
+			if pair[side], err = input.named(name); errs.ClassOf(err) == "UNRESOLVED_COLUMN" {
+				return errs.New("UNRESOLVED_USING_COLUMN_FOR_JOIN", "the %s side of the join has no column `%s`.%s",
+					[]string{"left", "right"}[side], name, errs.Suggest(name, types.Names(input.schema())))
+			} else if err != nil {
+				return err
+			}
+		}
+		equal, err := a.call("=", pair[0].column, pair[1].column)
+		if err != nil {
+			return err
+		}
+		key := pair[0]
+		switch join.Type {
+		case unresolved.RightOuter:
+			key = pair[1]
+		case unresolved.FullOuter:
+			either, err := a.call("coalesce", pair[0].column, pair[1].column)
+			if err != nil {
+				return err
+			}
+			merged = append(merged, define(key.name, either))
+			key = newAttribute(key.name, merged[len(merged)-1].Column)
+		}
+		join.Terms, keys, paired = append(join.Terms, equal), append(keys, key), append(paired, pair[:]...)
+	}
+	s.node, s.hidden = logical.Extended(join, merged...), append(s.hidden, paired...)
+	s.attributes = append(keys, lo.Without(s.attributes, paired...)...)
+	return nil
+}
+
+func (a *analyzer) joinOn(written unresolved.Expr, s *scope, join *logical.Join) error {
+	b := a.newBlock(s, "a join condition", subqueries)
+	condition, err := b.condition(written)
+	if err != nil {
+		return err
+	}
+	// A subquery is joined to the side whose columns it uses, before the join.
+	both := logical.SetOf(slices.Concat(join.Left.Output(), join.Right.Output()))
+	for _, q := range b.subqueries {
+		uses, side := both.Among(slices.Collect(maps.Keys(q.uses()))), &join.Left
+		if len(logical.SetOf(join.Left.Output()).Among(uses)) < len(uses) {
+			side = &join.Right
+		}
+		if len(logical.SetOf((*side).Output()).Among(uses)) < len(uses) {
+			if join.Type != unresolved.Inner {
+				return unsupportedSubquery("a subquery that uses both sides of an outer, semi or anti join")
+			}
+			b = a.newBlock(s, "a join condition", subqueries)
+			err := b.filterBy(written)
+			s.node = b.flush()
+			return err
+		}
+		if *side, err = a.attach(q, *side); err != nil {
+			return err
+		}
+	}
+	join.Terms = append(join.Terms, expr.Terms(condition, expr.And)...)
+	return nil
+}

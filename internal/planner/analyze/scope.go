@@ -1,0 +1,250 @@
+package analyze
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/logical"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
+
+// attribute is a column as users name it.
+type attribute struct {
+	name, qualifier string
+	column          *expr.Column
+	// origin is the attribute as it first appeared. Selecting or qualifying one keeps it; an alias starts anew.
+	origin *attribute
+}
+
+func newAttribute(name string, column *expr.Column) *attribute {
+	a := &attribute{name: name, column: column}
+	a.origin = a
+	return a
+}
+
+// holding returns the same attribute, with its values in another column.
+func (a *attribute) holding(column *expr.Column) *attribute {
+	return &attribute{a.name, a.qualifier, column, a.origin}
+}
+
+func (a *attribute) String() string {
+	if a.qualifier == "" {
+		return a.name
+	}
+	return a.qualifier + "." + a.name
+}
+
+// scope is a resolved relation, with the names that it offers.
+type scope struct {
+	node       logical.Node
+	attributes []*attribute
+	// hidden are the key columns of a join by name, which only qualified or bound references reach.
+	hidden []*attribute
+	// below, if set, is the input whose columns a filter or sort may still use.
+	below *scope
+	hint  logical.Strategy
+
+	source unresolved.Node
+	inputs []*scope
+	// renewed maps the origins in inputs to those here, where the cache stands between.
+	renewed map[*attribute]*attribute
+	// regroup, for an aggregation, resolves it again with more expressions, which may use its input.
+	regroup func(more []unresolved.Expr) (*scope, []expr.Expr, error)
+}
+
+func scanOf(source string, table unresolved.Table) *scope {
+	scan := &logical.Scan{Source: source, Table: table}
+	s := &scope{node: scan}
+	for i, f := range table.Schema() {
+		column := expr.NewColumn(f.Name, f.Type)
+		scan.Columns, scan.Indices = append(scan.Columns, column), append(scan.Indices, i)
+		s.attributes = append(s.attributes, newAttribute(f.Name, column))
+	}
+	return s
+}
+
+// derive returns the scope of a node over s that passes its columns on.
+func (s *scope) derive(node logical.Node) *scope {
+	return &scope{node: node, attributes: s.attributes, hidden: s.hidden, below: s, hint: s.hint, inputs: []*scope{s}}
+}
+
+// selecting is derive with other attributes.
+func (s *scope) selecting(node logical.Node, attributes []*attribute) *scope {
+	derived := s.derive(node)
+	derived.attributes, derived.hidden = attributes, nil
+	return derived
+}
+
+// replacing returns the scope of a node over s that has only the given attributes' columns.
+func (s *scope) replacing(node logical.Node, attributes []*attribute) *scope {
+	return &scope{node: node, attributes: attributes, hint: s.hint, inputs: []*scope{s}}
+}
+
+func (s *scope) columns() []*expr.Column { return columnsOf(s.attributes) }
+
+func columnsOf(attributes []*attribute) []*expr.Column {
+	return lo.Map(attributes, func(a *attribute, _ int) *expr.Column { return a.column })
+}
+
+func (s *scope) schema() []types.Field {
+	return lo.Map(s.attributes, func(a *attribute, _ int) types.Field { return types.Field{Name: a.name, Type: a.column.Of} })
+}
+
+// sameName ignores case. It rules most names out by their last byte, as wide plans compare millions of them.
+func sameName(a, b string) bool {
+	if a != "" && b != "" {
+		if x, y := a[len(a)-1], b[len(b)-1]; x|y < 0x80 && x|0x20 != y|0x20 {
+			return false
+		}
+	}
+	return strings.EqualFold(a, b)
+}
+
+// match finds the attribute that a name starts with, and returns the parts that are left: fields within it.
+// It returns nil if there is none.
+func match(attributes []*attribute, parts []string) (*attribute, []string, error) {
+	for used := min(2, len(parts)); used > 0; used-- {
+		var found []*attribute
+		for _, a := range attributes {
+			if sameName(a.name, parts[used-1]) && (used == 1 || sameName(a.qualifier, parts[0])) &&
+				!slices.ContainsFunc(found, func(f *attribute) bool { return f.origin == a.origin }) {
+				found = append(found, a)
+			}
+		}
+		if len(found) > 1 {
+			return nil, nil, errs.New("AMBIGUOUS_REFERENCE", "`%s` is ambiguous: it could be `%s`. Qualify it with an Alias, or use the frame's Col",
+				strings.Join(parts, "."), strings.Join(displayNames(found), "` or `"))
+		}
+		if len(found) == 1 {
+			return found[0], parts[used:], nil
+		}
+	}
+	return nil, nil, nil
+}
+
+func displayNames(attributes []*attribute) []string {
+	return lo.Map(attributes, func(a *attribute, _ int) string { return a.String() })
+}
+
+// find is match over what s offers, for a name that may be bound to a frame.
+func (s *scope) find(name *unresolved.Name) (*attribute, []string, error) {
+	if name.Frame != nil {
+		return s.findBound(name)
+	}
+	found, rest, err := match(s.attributes, name.Parts)
+	if found == nil && err == nil && len(name.Parts) > 1 {
+		return match(s.hidden, name.Parts)
+	}
+	return found, rest, err
+}
+
+func (s *scope) named(name string) (*attribute, error) {
+	found, _, err := match(s.attributes, []string{name})
+	if found == nil && err == nil {
+		err = s.unresolved(name)
+	}
+	return found, err
+}
+
+func (s *scope) unresolved(name string) error {
+	candidates := displayNames(s.attributes)
+	if !strings.Contains(name, ".") {
+		candidates = types.Names(s.schema())
+	}
+	return errs.New("UNRESOLVED_COLUMN", "there is no column `%s`.%s", name, errs.Suggest(name, candidates))
+}
+
+// sighting is an attribute of a frame, as seen from some levels above.
+type sighting struct {
+	origin *attribute
+	rest   []string
+	direct bool // the frame is the scope itself
+}
+
+func (s *scope) findBound(name *unresolved.Name) (*attribute, []string, error) {
+	sightings, err := s.sightings(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	var found *attribute
+	var rest []string
+	for _, seen := range sightings {
+		if a := s.withOrigin(seen.origin); a != nil {
+			if found != nil {
+				return nil, nil, errs.New("AMBIGUOUS_COLUMN_REFERENCE", "`%s` is bound to a frame that is on both sides of a join. "+
+					"Give each side an Alias, and write Col(\"alias.%[1]s\")", strings.Join(name.Parts, "."))
+			}
+			found, rest = a, seen.rest
+		}
+	}
+	return found, rest, nil
+}
+
+func (s *scope) withOrigin(origin *attribute) *attribute {
+	for _, attributes := range [][]*attribute{s.attributes, s.hidden} {
+		if i := slices.IndexFunc(attributes, func(a *attribute) bool { return a.origin == origin }); i >= 0 {
+			return attributes[i]
+		}
+	}
+	return nil
+}
+
+// sightings looks for a bound name's frame under s. Where a join has it as one input, and deeper within the other,
+// the input itself is what was meant.
+func (s *scope) sightings(name *unresolved.Name) ([]sighting, error) {
+	if s.source == name.Frame {
+		found, rest, err := s.find(&unresolved.Name{Parts: name.Parts})
+		if found == nil && err == nil {
+			err = s.unresolved(strings.Join(name.Parts, "."))
+		}
+		if err != nil {
+			return nil, err
+		}
+		return []sighting{{found.origin, rest, true}}, nil
+	}
+	var all []sighting
+	for _, input := range s.inputs {
+		seen, err := input.sightings(name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, seen...)
+	}
+	if direct := lo.Filter(all, func(seen sighting, _ int) bool { return seen.direct }); len(direct) > 0 {
+		all = direct
+	}
+	for i := range all {
+		if all[i].direct = false; s.renewed != nil {
+			all[i].origin = s.renewed[all[i].origin]
+		}
+	}
+	return all, nil
+}
+
+// frame returns the scope of a frame under s, or nil.
+func (s *scope) frame(n unresolved.Node) *scope {
+	if s.source == n {
+		return s
+	}
+	for _, input := range s.inputs {
+		if found := input.frame(n); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// resolved is a plan expression that stands for an attribute.
+type resolved struct {
+	unresolved.Expr
+	attribute *attribute
+}
+
+func resolvedAll(attributes []*attribute) []unresolved.Expr {
+	return lo.Map(attributes, func(a *attribute, _ int) unresolved.Expr { return &resolved{attribute: a} })
+}

@@ -1,0 +1,83 @@
+package physical
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/profile"
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/exec/aggregate"
+	"github.com/gleed/gleed/internal/exec/apply"
+	"github.com/gleed/gleed/internal/exec/window"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/logical"
+)
+
+// reading plans n's input with only the columns that n reads.
+func (p *planner) reading(n, input logical.Node) *exec.Node {
+	return p.exactly(input, logical.Uses(n).Among(input.Output()))
+}
+
+func (p *planner) aggregate(n *logical.Aggregate) *exec.Node {
+	input := p.reading(n, n.Input)
+	positions := layoutOf(input.Columns)
+	shuffle := p.grouping(n.Input, input, n.Keys)
+	operator := &aggregate.Operator{Layout: shuffle.Layout, Keys: positions.of(n.Keys), Global: n.Global, Repeatable: p.repeatable}
+	for _, a := range n.Aggregations {
+		call := aggregate.Call{Op: a.Call.Op, Args: positions.arguments(a.Call), Distinct: a.Distinct, Filter: -1}
+		if a.Filter != nil {
+			call.Filter = positions[a.Filter]
+		}
+		operator.Calls = append(operator.Calls, call)
+	}
+	text := func() (string, string) {
+		return "HashAggregate", fmt.Sprintf("(keys=%s, functions=%s)", logical.List(n.Keys), logical.AggregationList(n.Aggregations))
+	}
+	if operator.WholeGroups() {
+		return newNode(operator, n.Output(), text, shuffle.over(input))
+	}
+	node := newNode(operator, n.Output(), text, input)
+	node.Steps = func() []profile.Operator {
+		name, arguments := text()
+		partial := strings.Replace(arguments, "functions=[", "functions=[partial_", min(len(n.Aggregations), 1))
+		return []profile.Operator{shuffle.over(input).Describe(), {Name: name, Arguments: partial, Details: []string{"Arguments: " + partial}}}
+	}
+	return node
+}
+
+func (p *planner) window(n *logical.Window, wanted []*expr.Column) *exec.Node {
+	input := p.whole(n.Input)
+	shuffle := p.grouping(n.Input, input, n.Partition)
+	positions := layoutOf(input.Columns, lo.Map(n.Functions, func(f logical.WindowCall, _ int) *expr.Column { return f.Column }))
+	bound := func(b logical.Bound) window.Bound {
+		return window.Bound{Kind: b.Kind, Rows: b.Rows, Key: positions[b.Key], Value: positions[b.Value]}
+	}
+	operator := &window.Operator{Layout: shuffle.Layout, Partition: positions.of(n.Partition), Order: positions.sortKeys(n.Order), Output: positions.of(wanted)}
+	for _, f := range n.Functions {
+		operator.Calls = append(operator.Calls, window.Call{Op: f.Call.Op, Args: positions.arguments(f.Call), Range: f.Range, Start: bound(f.Start), End: bound(f.End)})
+	}
+	return newNode(operator, wanted, lineOf(n), shuffle.over(input))
+}
+
+func (p *planner) apply(n *logical.Apply) *exec.Node {
+	if !n.Grouped {
+		input := p.reading(n, n.Sides[0].Input)
+		return newNode(&apply.Batches{Function: n.Function, Columns: layoutOf(input.Columns).of(n.Sides[0].Columns)}, n.Columns, lineOf(n), input)
+	}
+	operator := &apply.Groups{Name: n.Name, Function: n.Function}
+	inputs := lo.Map(n.Sides, func(side logical.ApplySide, _ int) *exec.Node { return p.reading(n, side.Input) })
+	shuffles := [2]shuffle{p.grouping(n.Sides[0].Input, inputs[0], n.Sides[0].Keys)}
+	if len(inputs) == 2 {
+		shuffles = p.pairing([2]logical.Node{n.Sides[0].Input, n.Sides[1].Input}, inputs, [2][]*expr.Column{n.Sides[0].Keys, n.Sides[1].Keys})
+	}
+	for i, side := range n.Sides {
+		positions := layoutOf(inputs[i].Columns)
+		inputs[i] = shuffles[i].over(inputs[i])
+		operator.Sides = append(operator.Sides, apply.Side{
+			Columns: positions.of(side.Columns), Keys: positions.of(side.Keys), Order: positions.sortKeys(side.Order), Layout: shuffles[i].Layout,
+		})
+	}
+	return newNode(operator, n.Columns, lineOf(n), inputs...)
+}

@@ -1,0 +1,178 @@
+// Package physical chooses the operators for a logical plan, and lays its columns out by position.
+package physical
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/profile"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/rowsort"
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/exec/partition"
+	"github.com/gleed/gleed/internal/exec/sorting"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/logical"
+)
+
+// maxTopRows is the largest limit for which keeping the leaders beats sorting everything.
+const maxTopRows = 1 << 16
+
+type planner struct {
+	env   *runenv.Env
+	sizes logical.Estimator
+	// repeatable is set below what depends on the order of rows, such as a seeded rand.
+	repeatable bool
+	// scans has the operator that reads each column of a source.
+	scans map[*expr.Column]*exec.Node
+}
+
+// Plan returns operators that give the columns of n, in the given order.
+func Plan(env *runenv.Env, n logical.Node, columns []*expr.Column) *exec.Node {
+	return (&planner{env: env, sizes: logical.Estimator{}, scans: map[*expr.Column]*exec.Node{}}).exactly(n, columns)
+}
+
+// layout gives the position of each column.
+type layout map[*expr.Column]int
+
+func layoutOf(columns ...[]*expr.Column) layout {
+	positions := layout{}
+	for i, column := range slices.Concat(columns...) {
+		positions[column] = i
+	}
+	return positions
+}
+
+func (l layout) of(columns []*expr.Column) []int {
+	return lo.Map(columns, func(column *expr.Column, _ int) int {
+		position, ok := l[column]
+		if !ok {
+			panic(fmt.Sprintf("column %s is not in its operator's input", logical.Text(column)))
+		}
+		return position
+	})
+}
+
+func (l layout) sortKeys(keys []logical.SortKey) []rowsort.Key {
+	return lo.Map(l.of(logical.SortColumns(keys)), func(position, k int) rowsort.Key {
+		return rowsort.Key{Column: position, Descending: keys[k].Descending, NullsFirst: keys[k].NullsFirst}
+	})
+}
+
+func (l layout) arguments(call *expr.Call) exec.Arguments {
+	return lo.Map(call.Args, func(arg expr.Expr, _ int) exec.Argument {
+		if literal, ok := arg.(*expr.Literal); ok {
+			return exec.Argument{Constant: literal.Value}
+		}
+		return exec.Argument{Column: l.of([]*expr.Column{arg.(*expr.Column)})[0]}
+	})
+}
+
+// line returns the name of an operator and the rest of its line in Explain.
+type line func() (name, arguments string)
+
+func lineOf(n logical.Node) line { return func() (string, string) { return logical.Line(n) } }
+
+func newNode(operator exec.Operator, columns []*expr.Column, text line, inputs ...*exec.Node) *exec.Node {
+	return &exec.Node{Operator: operator, Inputs: inputs, Columns: columns, Describe: func() profile.Operator {
+		name, arguments := text()
+		described := profile.Operator{Name: name, Arguments: arguments, Details: []string{counted("Output", columns)}}
+		for _, input := range inputs {
+			described.Details = append(described.Details, counted("Input", input.Columns))
+		}
+		if arguments != "" {
+			described.Details = append(described.Details, "Arguments: "+arguments)
+		}
+		return described
+	}}
+}
+
+func counted(label string, columns []*expr.Column) string {
+	return fmt.Sprintf("%s [%d]: %s", label, len(columns), logical.List(columns))
+}
+
+// exactly plans n to give just the columns, in order.
+func (p *planner) exactly(n logical.Node, columns []*expr.Column) *exec.Node {
+	node := p.plan(n, columns)
+	if slices.Equal(node.Columns, columns) {
+		return node
+	}
+	return project(node, nil, columns)
+}
+
+func (p *planner) whole(n logical.Node) *exec.Node { return p.plan(n, n.Output()) }
+
+// plan returns a node with at least the wanted columns. Operators that copy rows give no others.
+func (p *planner) plan(n logical.Node, wanted []*expr.Column) *exec.Node {
+	defer func(outer bool) { p.repeatable = outer }(p.repeatable)
+	logical.MapExprs(n, func(e expr.Expr) expr.Expr {
+		p.repeatable = p.repeatable || expr.Has(e, expr.Nondeterministic)
+		return e
+	})
+	switch n := n.(type) {
+	case *logical.Scan:
+		return p.scan(n)
+	case *logical.Project:
+		if len(n.Definitions) == 0 {
+			return p.exactly(n.Input, wanted)
+		}
+		return project(p.whole(n.Input), n.Definitions, wanted)
+	case *logical.Filter:
+		input := p.whole(n.Input)
+		p.adviseOnFilter(n)
+		return newNode(&exec.Filter{Terms: n.Terms, Output: layoutOf(input.Columns).of(wanted)}, wanted, lineOf(n), input)
+	case *logical.Expand:
+		input := p.whole(n.Input)
+		return newNode(&exec.Expand{Rows: n.Rows, Output: layoutOf(input.Columns, n.Columns).of(wanted)}, wanted, lineOf(n), input)
+	case *logical.Generate:
+		input := p.whole(n.Input)
+		kept := logical.SetOf(wanted).Among(input.Columns)
+		return newNode(&exec.Generate{Call: n.Call, Outer: n.Outer, Keep: layoutOf(input.Columns).of(kept)}, slices.Concat(kept, n.Columns), lineOf(n), input)
+	case *logical.Union:
+		inputs := lo.Map(n.Inputs, func(input logical.Node, i int) *exec.Node { return p.exactly(input, n.Sources[i]) })
+		return newNode(exec.Union{}, n.Columns, lineOf(n), inputs...)
+	case *logical.Sort:
+		return p.sort(n, wanted)
+	case *logical.Repartition:
+		return p.repartition(n)
+	case *logical.Limit:
+		return p.limit(n, wanted)
+	case *logical.Join:
+		return p.join(n, wanted)
+	case *logical.Aggregate:
+		return p.aggregate(n)
+	case *logical.Window:
+		return p.window(n, wanted)
+	case *logical.Apply:
+		return p.apply(n)
+	}
+	panic(fmt.Sprintf("no operator for a %T", n))
+}
+
+func project(input *exec.Node, definitions []logical.Definition, wanted []*expr.Column) *exec.Node {
+	operator := &exec.Project{Defines: []*expr.Column{}}
+	for _, d := range definitions {
+		operator.Exprs, operator.Defines = append(operator.Exprs, d.Expr), append(operator.Defines, d.Column)
+	}
+	operator.Output = layoutOf(input.Columns, operator.Defines).of(wanted)
+	return newNode(operator, wanted, lineOf(&logical.Project{Definitions: definitions, Only: append([]*expr.Column{}, wanted...)}), input)
+}
+
+func (p *planner) limit(n *logical.Limit, wanted []*expr.Column) *exec.Node {
+	below := n.Input
+	if project, ok := below.(*logical.Project); ok && len(project.Definitions) == 0 {
+		below = project.Input
+	}
+	sort, ok := below.(*logical.Sort)
+	if !ok || sort.WithinPartitions || n.Count == 0 || n.Count+n.Offset > maxTopRows {
+		input := p.plan(n.Input, wanted)
+		return newNode(partition.Limit{Count: n.Count, Offset: n.Offset}, input.Columns, lineOf(n), input)
+	}
+	input := p.whole(sort.Input)
+	top := &sorting.Top{Keys: layoutOf(input.Columns).sortKeys(sort.Keys), Count: int(n.Count), Offset: int(n.Offset)}
+	return newNode(top, input.Columns, func() (string, string) {
+		return "TakeOrderedAndProject", fmt.Sprintf("(limit=%d, offset=%d, orderBy=%s)", n.Count, n.Offset, logical.SortList(sort.Keys))
+	}, input)
+}

@@ -1,0 +1,254 @@
+package sql
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
+
+func (p *parser) from() unresolved.Node {
+	node := p.joins(p.relation())
+	for p.accept(",") {
+		node = p.joins(p.join(node, &unresolved.Join{}))
+	}
+	return node
+}
+
+// joins parses what may follow a relation and act on everything before it.
+func (p *parser) joins(node unresolved.Node) unresolved.Node {
+	for {
+		switch {
+		case p.accept("LATERAL", "VIEW"):
+			node = p.lateralView(node)
+		case p.accept("PIVOT"):
+			node = p.aliased(p.pivot(node))
+		case p.accept("UNPIVOT"):
+			node = p.aliased(p.unpivot(node))
+		case p.sees("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL"):
+			join := &unresolved.Join{Natural: p.accept("NATURAL")}
+			join.Type = p.joinType()
+			p.expect("JOIN")
+			node = p.join(node, join)
+		default:
+			return node
+		}
+	}
+}
+
+func (p *parser) joinType() unresolved.JoinType {
+	side := p.acceptAny("INNER", "CROSS", "LEFT", "RIGHT", "FULL")
+	switch {
+	case (side == "" || side == "LEFT") && p.accept("SEMI"):
+		return unresolved.LeftSemi
+	case (side == "" || side == "LEFT") && p.accept("ANTI"):
+		return unresolved.LeftAnti
+	}
+	outer := map[string]unresolved.JoinType{"LEFT": unresolved.LeftOuter, "RIGHT": unresolved.RightOuter, "FULL": unresolved.FullOuter}[side]
+	if outer != unresolved.Inner {
+		p.accept("OUTER")
+	}
+	return outer
+}
+
+func (p *parser) join(left unresolved.Node, join *unresolved.Join) unresolved.Node {
+	join.Lateral = p.accept("LATERAL")
+	if join.Lateral && p.seesName() && p.ahead(1).key == "(" && !join.Natural && join.Type <= unresolved.LeftOuter {
+		if view, ok := p.lateralCall(left, join.Type == unresolved.LeftOuter); ok {
+			return view
+		}
+	}
+	join.Binary = p.both(left, p.relation())
+	switch {
+	case join.Natural:
+	case p.accept("ON"):
+		join.Condition = p.expr()
+	case p.accept("USING"):
+		join.Using = nonEmptyList(p, p.name)
+	}
+	return join
+}
+
+// lateralCall parses a generator that is joined without a condition, which needs no join. If it has one, nothing is taken.
+func (p *parser) lateralCall(left unresolved.Node, outer bool) (unresolved.Node, bool) {
+	at, used := p.at, p.parametersUsed
+	view := &unresolved.LateralView{Unary: p.unaryOf(left), Generator: p.call(), Outer: outer}
+	if view.Qualifier, view.Names = p.tableAlias(); p.sees("ON", "USING") {
+		p.at, p.parametersUsed = at, used
+		return nil, false
+	}
+	return view, true
+}
+
+func (p *parser) lateralView(input unresolved.Node) unresolved.Node {
+	view := &unresolved.LateralView{Unary: p.unaryOf(input), Outer: p.accept("OUTER")}
+	if !p.seesName() {
+		p.unexpected("a generator")
+	}
+	if view.Generator = p.call(); !p.sees("AS") {
+		view.Qualifier = p.alias()
+	}
+	if p.accept("AS") || p.seesName() && !p.sees(clauseWords...) {
+		view.Names = list(p, p.name)
+	}
+	return view
+}
+
+func (p *parser) relation() unresolved.Node {
+	defer p.nest()()
+	var node unresolved.Node
+	switch {
+	case p.seesQuery(p.at):
+		node = p.subquery()
+		node = &unresolved.As{Unary: p.unaryOf(node)}
+	case p.accept("("):
+		node = p.joins(p.relation())
+		p.expect(")")
+	case p.sees("VALUES"):
+		node = p.values()
+	case p.sees("RANGE") && p.ahead(1).key == "(":
+		p.next()
+		node = &unresolved.Range{Leaf: p.leaf(), Args: parenthesized(p, p.expr)}
+	case p.seesName() && p.ahead(1).key == "(" && !p.sees("IDENTIFIER"):
+		node = &unresolved.LateralView{Unary: p.unaryOf(p.oneRow()), Generator: p.call()}
+	default:
+		node = p.table()
+	}
+	return p.sample(p.aliased(p.sample(node)))
+}
+
+func (p *parser) tableAlias() (name string, columns []string) {
+	if name = p.alias(); name != "" && p.sees("(") {
+		columns = parenthesized(p, p.name)
+	}
+	return name, columns
+}
+
+func (p *parser) aliased(node unresolved.Node) unresolved.Node {
+	name, columns := p.tableAlias()
+	if name == "" {
+		return node
+	}
+	return &unresolved.As{Unary: p.unaryOf(p.renamed(node, columns)), Name: name}
+}
+
+// table parses a name, which is that of a common table expression, a parameter or a view; or a parameter.
+func (p *parser) table() unresolved.Node {
+	start := p.peek().start
+	var name string
+	switch {
+	case p.sees("?", ":"):
+		table := p.parameter().Table
+		if table == nil {
+			p.failAt(start, "INVALID_SQL_ARG", "a parameter that stands for a table must be a DataFrame; for a name, write IDENTIFIER(?)")
+		}
+		if p.tokens[p.at-1].key != "?" {
+			name = p.tokens[p.at-1].text
+		}
+		return &unresolved.As{Unary: p.unaryOf(table), Name: name}
+	case p.sees("IDENTIFIER") && p.ahead(1).key == "(":
+		name = p.identifierText()
+	case p.sees(clauseWords...) && p.startsOperand(1):
+		p.unexpected("a table")
+	default:
+		name = strings.Join(p.dottedName(), ".")
+	}
+	table := p.Views[strings.ToLower(name)]
+	if parameter := p.Named[strings.ToLower(name)].Table; parameter != nil {
+		table = parameter
+	}
+	if table != nil {
+		p.useTable(name, table)
+	}
+	for _, common := range p.tables {
+		if strings.EqualFold(common.name, name) {
+			table = common.node
+		}
+	}
+	if table == nil {
+		return &unresolved.Failed{Leaf: p.leaf(), Err: NoSuchView(name, p.Views)}
+	}
+	return &unresolved.As{Unary: p.unaryOf(table), Name: name}
+}
+
+// NoSuchView returns the error for a name that is not among the views.
+func NoSuchView(name string, views map[string]unresolved.Node) error {
+	return errs.New("TABLE_OR_VIEW_NOT_FOUND", "there is no view `%s`.%s", name, errs.Suggest(name, slices.Sorted(maps.Keys(views))))
+}
+
+func (p *parser) values() unresolved.Node {
+	p.expect("VALUES")
+	return &unresolved.Values{Leaf: p.leaf(), Rows: list(p, func() []unresolved.Expr { return fieldsOf(p.expr()) })}
+}
+
+func (p *parser) plainNumber() float64 {
+	x, err := strconv.ParseFloat(p.peek().text, 64)
+	if err != nil || p.peek().kind != numberToken {
+		p.unexpected("a number")
+	}
+	p.next()
+	return x
+}
+
+func (p *parser) sample(node unresolved.Node) unresolved.Node {
+	if !p.accept("TABLESAMPLE", "(") {
+		return node
+	}
+	sample := &unresolved.Sample{Unary: p.unaryOf(node), Seed: int64(rand.Int32())}
+	switch {
+	case p.ahead(1).key == "ROWS":
+		limit := &unresolved.Limit{Unary: p.unaryOf(node), Count: p.primary()}
+		p.expect("ROWS", ")")
+		return limit
+	case p.accept("BUCKET"):
+		sample.Upper = p.plainNumber()
+		p.expect("OUT", "OF")
+		sample.Upper /= p.plainNumber()
+	default:
+		sample.Upper = p.plainNumber() / 100
+		p.expect("PERCENT")
+	}
+	if p.expect(")"); p.accept("REPEATABLE", "(") {
+		sample.Seed = int64(p.plainNumber())
+		p.expect(")")
+	} else {
+		p.replace(p.at-1, fmt.Sprintf(") REPEATABLE (%d)", sample.Seed))
+	}
+	return sample
+}
+
+func (p *parser) pivot(input unresolved.Node) unresolved.Node {
+	p.expect("(")
+	pivot := &unresolved.Pivot{Unary: p.unaryOf(input), Implicit: true, Aggregates: list(p, p.namedExpr)}
+	p.expect("FOR")
+	pivot.Column = positional(p.primary())
+	p.expect("IN", "(")
+	pivot.Values = list(p, p.namedExpr)
+	p.expect(")", ")")
+	return pivot
+}
+
+func (p *parser) unpivot(input unresolved.Node) unresolved.Node {
+	unpivot := &unresolved.Unpivot{Unary: p.unaryOf(input), Implicit: true, DropNulls: !p.accept("INCLUDE", "NULLS")}
+	p.accept("EXCLUDE", "NULLS")
+	if p.expect("("); p.sees("(") {
+		unpivot.ValueNames = nonEmptyList(p, p.name)
+	} else {
+		unpivot.ValueNames = []string{p.name()}
+	}
+	p.expect("FOR")
+	unpivot.VariableName = p.name()
+	p.expect("IN", "(")
+	unpivot.Values = list(p, func() []unresolved.Expr {
+		columns := fieldsOf(p.primary())
+		unpivot.Labels = append(unpivot.Labels, p.alias())
+		return columns
+	})
+	p.expect(")", ")")
+	return unpivot
+}

@@ -1,0 +1,113 @@
+package sql
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
+
+func (p *parser) aggregate(input unresolved.Node, items []unresolved.Expr) unresolved.Node {
+	n := &unresolved.Aggregate{Unary: p.unaryOf(input), Exprs: items, SQL: true}
+	if p.accept("GROUP") {
+		p.expect("BY")
+		if n.All = p.accept("ALL"); !n.All {
+			p.groupingKeys(n)
+		}
+	}
+	if p.accept("HAVING") {
+		n.Having = p.expr()
+	}
+	return n
+}
+
+const maxGroupingSets = 1 << unresolved.MaxCubeKeys
+
+// keySets are grouping sets, as positions among an aggregate's keys.
+type keySets = [][]int
+
+func (p *parser) groupingKeys(n *unresolved.Aggregate) {
+	sets, hasSets := keySets{nil}, false
+	for more := true; more; more = p.accept(",") {
+		element := p.groupingSets(n)
+		if hasSets = hasSets || element != nil; element == nil {
+			element = keySets{{keyPosition(n, p.key())}}
+		}
+		p.checkSetCount(len(sets) * len(element))
+		var product keySets
+		for _, set := range sets {
+			for _, added := range element {
+				product = append(product, slices.Concat(set, added))
+			}
+		}
+		sets = product
+	}
+	switch {
+	case hasSets:
+		n.Sets = sets
+	case p.accept("WITH", "ROLLUP"):
+		n.Sets = unresolved.Rollup(len(n.Keys))
+	case p.accept("WITH", "CUBE"):
+		n.Sets = p.cube(len(n.Keys))
+	default:
+		n.Sets = p.groupingSets(n)
+	}
+}
+
+func (p *parser) checkSetCount(sets int) {
+	if sets > maxGroupingSets {
+		p.fail("GROUPING_SIZE_LIMIT_EXCEEDED", "a query has at most %d grouping sets", maxGroupingSets)
+	}
+}
+
+func (p *parser) cube(keys int) keySets {
+	p.checkSetCount(1 << min(keys, unresolved.MaxCubeKeys+1))
+	return unresolved.Cube(keys)
+}
+
+func keyPosition(n *unresolved.Aggregate, key unresolved.Expr) int {
+	position := slices.IndexFunc(n.Keys, func(known unresolved.Expr) bool { return reflect.DeepEqual(known, key) })
+	if position < 0 {
+		position, n.Keys = len(n.Keys), append(n.Keys, key)
+	}
+	return position
+}
+
+// groupingSets parses ROLLUP, CUBE or GROUPING SETS, or returns nil if none comes next.
+func (p *parser) groupingSets(n *unresolved.Aggregate) keySets {
+	defer p.nest()()
+	oneSet := func() (set []int) {
+		if p.accept("(", ")") {
+			return nil
+		}
+		for _, key := range fieldsOf(p.key()) {
+			set = append(set, keyPosition(n, key))
+		}
+		return set
+	}
+	if p.accept("GROUPING", "SETS") {
+		return slices.Concat(nonEmptyList(p, func() keySets {
+			if nested := p.groupingSets(n); nested != nil {
+				return nested
+			}
+			return keySets{oneSet()}
+		})...)
+	}
+	if !p.sees("ROLLUP", "CUBE") || p.ahead(1).key != "(" {
+		return nil
+	}
+	subsets := unresolved.Rollup
+	if p.next().key == "CUBE" {
+		subsets = p.cube
+	}
+	parts := parenthesized(p, oneSet)
+	p.checkSetCount(len(parts))
+	sets := subsets(len(parts))
+	for i, chosen := range sets {
+		sets[i] = nil
+		for _, part := range chosen {
+			sets[i] = append(sets[i], parts[part]...)
+		}
+	}
+	return sets
+}

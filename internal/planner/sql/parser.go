@@ -1,0 +1,231 @@
+// Package sql parses Spark's SELECT and its expressions into the plans that the DataFrame API builds.
+package sql
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
+
+// MaxNesting is how deeply parentheses, subqueries, CASE and prefix operators may nest.
+const MaxNesting = 1000
+
+const syntaxError = "PARSE_SYNTAX_ERROR"
+
+// Catalog is what the names and parameters in a text stand for. The keys of its maps are in lower case.
+type Catalog struct {
+	Views     map[string]unresolved.Node
+	Functions map[string]*expr.Function
+	// Positional are the values of the ?s, in order, and Named those of :name.
+	Positional []Parameter
+	Named      map[string]Parameter
+}
+
+// Parameter is a value or a table.
+type Parameter struct {
+	Value unresolved.Expr
+	Table unresolved.Node
+}
+
+// parser is recursive descent. It reports an error by a panic, which its entry points recover.
+type parser struct {
+	Catalog
+	text   string
+	site   *unresolved.Site
+	tokens []token
+	at     int
+	depth  int
+
+	parametersUsed int
+	tables         []namedTable // common table expressions, innermost last
+	windows        *windowNames // of the present SELECT
+	portable
+}
+
+type namedTable struct {
+	name string
+	node unresolved.Node
+}
+
+func parse[T any](text string, catalog Catalog, rule func(*parser) T) (result T, err error) {
+	defer errs.Recover(&err)
+	p := &parser{Catalog: catalog, text: text, site: unresolved.Caller(), windows: &windowNames{}}
+	p.tokenize()
+	result = rule(p)
+	p.resolveWindows()
+	for p.accept(";") {
+		continue
+	}
+	if p.peek().kind != endToken {
+		p.unexpected("the end")
+	}
+	if p.parametersUsed < len(p.Positional) {
+		return result, errs.New("INVALID_PARAMETER_VALUE", "the query has %d ? parameters, but %d values were given", p.parametersUsed, len(p.Positional))
+	}
+	return result, nil
+}
+
+// Query parses a SELECT.
+func Query(text string, catalog Catalog) (unresolved.Node, error) {
+	return parse(text, catalog, func(p *parser) unresolved.Node { return p.withText(p.query()) })
+}
+
+// Expr parses an expression, which may have an alias. A failure is a *unresolved.Invalid.
+func Expr(text string, catalog Catalog) unresolved.Expr {
+	e, err := parse(text, catalog, (*parser).namedExpr)
+	if err != nil {
+		return &unresolved.Invalid{Err: err}
+	}
+	return e
+}
+
+func (p *parser) peek() token { return p.ahead(0) }
+
+func (p *parser) ahead(n int) token { return p.tokens[min(p.at+n, len(p.tokens)-1)] }
+
+func (p *parser) next() token {
+	t := p.peek()
+	p.at = min(p.at+1, len(p.tokens)-1)
+	return t
+}
+
+// sees reports whether the next token is one of the keys.
+func (p *parser) sees(keys ...string) bool { return slices.Contains(keys, p.peek().key) }
+
+// accept takes the keys if they all come next, in order.
+func (p *parser) accept(keys ...string) bool {
+	for i, key := range keys {
+		if p.ahead(i).key != key {
+			return false
+		}
+	}
+	p.at += len(keys)
+	return true
+}
+
+// acceptAny takes the next token if it is one of the keys, and returns its key or "".
+func (p *parser) acceptAny(keys ...string) string {
+	if !p.sees(keys...) {
+		return ""
+	}
+	return p.next().key
+}
+
+func (p *parser) expect(keys ...string) {
+	for _, key := range keys {
+		if !p.accept(key) {
+			p.unexpected("'" + key + "'")
+		}
+	}
+}
+
+func (p *parser) unexpected(wanted string) {
+	t, found := p.peek(), "the end"
+	if t.kind != endToken {
+		found = fmt.Sprintf("'%.40s'", t.text)
+	}
+	p.failAt(t.start, syntaxError, "expected %s, but found %s", wanted, found)
+}
+
+func (p *parser) fail(class, format string, args ...any) {
+	p.failAt(p.peek().start, class, format, args...)
+}
+
+// excerptRunes is how much of a long line is shown on each side of an error.
+const excerptRunes = 60
+
+func (p *parser) failAt(offset int, class, format string, args ...any) {
+	before := p.text[:offset]
+	left := []rune(strings.ReplaceAll(before[strings.LastIndexByte(before, '\n')+1:], "\t", " "))
+	right, _, _ := strings.Cut(p.text[offset:], "\n")
+	shown := string(left[max(0, len(left)-excerptRunes):])
+	panic(errs.New(class, "%s, at line %d, column %d:\n%s%.*s\n%s^", fmt.Sprintf(format, args...), strings.Count(before, "\n")+1, len(left)+1,
+		shown, excerptRunes, strings.TrimSuffix(right, "\r"), strings.Repeat(" ", utf8.RuneCountInString(shown))))
+}
+
+// nest counts a level of recursion, until the function that it returns is called.
+func (p *parser) nest() func() {
+	// A subquery or a parenthesis takes a few levels of the grammar.
+	if p.depth++; p.depth > 2*MaxNesting+2 {
+		p.fail("EXPRESSION_TOO_DEEP", "SQL text is nested more than %d levels deep", MaxNesting)
+	}
+	return func() { p.depth-- }
+}
+
+func list[T any](p *parser, item func() T) []T {
+	items := []T{item()}
+	for p.accept(",") {
+		items = append(items, item())
+	}
+	return items
+}
+
+// parenthesized parses a list in parentheses, which may be empty.
+func parenthesized[T any](p *parser, item func() T) []T {
+	if p.accept("(", ")") {
+		return nil
+	}
+	return nonEmptyList(p, item)
+}
+
+// nonEmptyList parses a list in parentheses that has at least one item.
+func nonEmptyList[T any](p *parser, item func() T) []T {
+	p.expect("(")
+	items := list(p, item)
+	p.expect(")")
+	return items
+}
+
+func (p *parser) seesName() bool { return p.peek().kind == wordToken || p.peek().kind == quotedToken }
+
+func (p *parser) name() string {
+	if !p.seesName() {
+		p.unexpected("a name")
+	}
+	return p.next().text
+}
+
+// clauseWords end an expression or a relation, so they are an alias only after AS.
+var clauseWords = []string{
+	"FROM", "WHERE", "GROUP", "HAVING", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "LIMIT", "OFFSET", "WINDOW", "UNION", "INTERSECT", "EXCEPT",
+	"MINUS", "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL", "ON", "USING", "LATERAL", "PIVOT", "UNPIVOT",
+	"TABLESAMPLE", "FOR", "SELECT", "WITH",
+}
+
+// alias parses an optional alias, and returns "" if there is none.
+func (p *parser) alias() string {
+	if p.accept("AS") || p.seesName() && !p.sees(clauseWords...) {
+		return p.name()
+	}
+	return ""
+}
+
+// parameter parses ? or :name.
+func (p *parser) parameter() Parameter {
+	first := p.at
+	found := p.findParameter()
+	p.bindParameter(first, found)
+	return found
+}
+
+func (p *parser) findParameter() Parameter {
+	start := p.peek().start
+	if p.accept("?") {
+		if p.parametersUsed++; p.parametersUsed > len(p.Positional) {
+			p.failAt(start, "UNBOUND_SQL_PARAMETER", "no value was given for parameter %d", p.parametersUsed)
+		}
+		return p.Positional[p.parametersUsed-1]
+	}
+	p.expect(":")
+	name := p.name()
+	value, ok := p.Named[strings.ToLower(name)]
+	if !ok {
+		p.failAt(start, "UNBOUND_SQL_PARAMETER", "no value was given for :%s; pass sql.Named(%[1]q, value)", name)
+	}
+	return value
+}

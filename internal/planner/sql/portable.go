@@ -1,0 +1,67 @@
+package sql
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
+
+// portable gathers what a cluster needs to parse the text itself.
+type portable struct {
+	edits      map[int]edit // by where they start
+	parameters map[string]unresolved.Expr
+	views      map[string]unresolved.Node
+	callsUser  bool
+	// references counts what the text alone does not say: parameters, views and user functions.
+	references int
+}
+
+type edit struct {
+	end  int
+	text string
+}
+
+// replace puts other text in the place of the tokens from first to the last one taken.
+func (p *parser) replace(first int, text string) {
+	if p.edits == nil {
+		p.edits = map[int]edit{}
+	}
+	p.edits[p.tokens[first].start] = edit{p.peek().start, text + " "}
+}
+
+func (p *parser) useTable(name string, table unresolved.Node) {
+	p.references, p.views = p.references+1, lo.Assign(p.views, map[string]unresolved.Node{strings.ToLower(name): table})
+}
+
+// bindParameter gives the parameter that was just taken a name of its own.
+func (p *parser) bindParameter(first int, parameter Parameter) {
+	name := "gleed_parameter_" + strconv.Itoa(first)
+	if parameter.Table == nil {
+		if p.references++; p.parameters == nil {
+			p.parameters = map[string]unresolved.Expr{}
+		}
+		p.parameters[name] = parameter.Value
+		p.replace(first, " :"+name)
+		return
+	}
+	if p.tokens[first].key == ":" {
+		name = p.tokens[first+1].text // Columns may be qualified by it.
+	}
+	p.useTable(name, parameter.Table)
+	p.replace(first, " `"+strings.ReplaceAll(name, "`", "``")+"`")
+}
+
+func (p *parser) withText(query unresolved.Node) unresolved.Node {
+	var text strings.Builder
+	done := 0
+	for _, start := range slices.Sorted(maps.Keys(p.edits)) {
+		text.WriteString(p.text[done:start] + p.edits[start].text)
+		done = p.edits[start].end
+	}
+	return &unresolved.SQL{Unary: p.unaryOf(query), Text: text.String() + p.text[done:], Values: p.parameters, Tables: p.views, CallsUser: p.callsUser}
+}

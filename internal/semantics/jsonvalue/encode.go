@@ -1,0 +1,106 @@
+package jsonvalue
+
+import (
+	"encoding/base64"
+	"strconv"
+
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/expr/builtin/kit"
+	"github.com/gleed/gleed/internal/semantics/valuetext"
+)
+
+// Encoder writes rows of vectors as JSON.
+type Encoder struct {
+	Times *Times
+	// KeepNullFields writes the null fields of a struct, which are otherwise left out.
+	KeepNullFields bool
+	// Pretty puts each member of an object on a line of its own.
+	Pretty bool
+
+	depth   int
+	scratch []byte
+}
+
+// Append writes a row of v, which has any type and encoding.
+func (e *Encoder) Append(dst []byte, v *vector.Vector, row int) []byte {
+	if v.IsNull(row) {
+		return append(dst, "null"...)
+	}
+	v, row = v.Resolve(row)
+	switch t := &v.Type; {
+	case t.Kind == types.KindString:
+		return appendQuoted(dst, v.Bytes(row), minimal)
+	case t.Kind == types.KindBinary:
+		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Bytes(row)), '"')
+	case t.Kind == types.KindFloat:
+		return appendFloat(dst, float64(vector.Values[float32](v)[row]), 32)
+	case t.Kind == types.KindDouble:
+		return appendFloat(dst, vector.Values[float64](v)[row], 64)
+	case t.IsDatetime() || t.IsInterval():
+		e.scratch = e.Times.Append(e.scratch[:0], v, row)
+		return appendQuoted(dst, e.scratch, minimal)
+	case t.Kind == types.KindArray:
+		dst = append(dst, '[')
+		for i, end := v.Span(row); i < end; i++ {
+			dst = e.Append(e.space(separate(dst)), v.Children[0], i)
+		}
+		return append(e.space(dst), ']')
+	case t.IsNested():
+		return e.appendObject(dst, v, row)
+	}
+	return valuetext.AppendValue(dst, v, row, valuetext.Style{Scientific: true})
+}
+
+func (e *Encoder) appendObject(dst []byte, v *vector.Vector, row int) []byte {
+	dst = append(dst, '{')
+	e.depth++
+	if v.Type.Kind == types.KindMap {
+		keys, values := v.Children[0].Children[0], v.Children[0].Children[1]
+		for i, end := v.Span(row); i < end; i++ {
+			dst = e.Append(e.appendName(dst, e.keyText(keys, i)), values, i)
+		}
+	} else {
+		for i, field := range v.Children {
+			if e.KeepNullFields || !field.IsNull(row) {
+				dst = e.Append(e.appendName(dst, kit.Bytes(v.Type.Fields[i].Name)), field, row)
+			}
+		}
+	}
+	if e.depth--; dst[len(dst)-1] == '{' {
+		return append(e.space(dst), '}')
+	}
+	return append(e.newLine(dst), '}')
+}
+
+// keyText returns a map's key as a name. Like Spark, it writes dates, times and intervals as the numbers that store them.
+func (e *Encoder) keyText(keys *vector.Vector, row int) []byte {
+	if keys.Type.Kind >= types.KindDate && keys.Type.Kind <= types.KindYearMonth {
+		e.scratch = strconv.AppendInt(e.scratch[:0], keys.Integer(row), 10)
+	} else {
+		e.scratch = valuetext.AppendValue(e.scratch[:0], keys, row, valuetext.Style{Scientific: true})
+	}
+	return e.scratch
+}
+
+func (e *Encoder) appendName(dst, name []byte) []byte {
+	return e.space(append(e.space(appendQuoted(e.newLine(separate(dst)), name, minimal)), ':'))
+}
+
+func (e *Encoder) space(dst []byte) []byte {
+	if e.Pretty {
+		return append(dst, ' ')
+	}
+	return dst
+}
+
+func (e *Encoder) newLine(dst []byte) []byte {
+	if !e.Pretty {
+		return dst
+	}
+	dst = append(dst, '\n')
+	for range e.depth {
+		dst = append(dst, "  "...)
+	}
+	return dst
+}

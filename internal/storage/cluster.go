@@ -1,0 +1,136 @@
+package storage
+
+import (
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/storage/files"
+)
+
+// ForSpark is a dataset as Spark's own readers and writers take it, with Gleed's defaults spelled out.
+type ForSpark struct {
+	Format      string
+	Paths       []string
+	Options     map[string]string
+	Schema      *string
+	Mode        string
+	PartitionBy []string
+}
+
+// Described is the source or sink of a dataset.
+type Described interface {
+	ForSpark(env *runenv.Env, writing bool) (ForSpark, error)
+}
+
+// ForSpark implements Described.
+func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error) {
+	o := d.options
+	if err := d.checkForSpark(env, writing); err != nil {
+		return s, err
+	}
+	s = ForSpark{Format: string(d.kind), Schema: o.Schema, PartitionBy: o.PartitionBy, Options: sparkDefaults(d.kind, writing, o)}
+	if writing {
+		save, err := files.NewSave(env, files.Redact(d.path), o)
+		if err != nil {
+			return s, err
+		}
+		s.Mode = save.Mode
+	}
+	for _, path := range append([]string{d.path}, o.Paths...) {
+		if path, err = clusterPath(path); err != nil {
+			return s, err
+		}
+		s.Paths = append(s.Paths, path)
+	}
+	for name, value := range map[string]*string{
+		"sep": o.Sep, "encoding": o.Encoding, "compression": o.Compression, "quote": o.Quote, "escape": o.Escape, "comment": o.Comment,
+		"nullValue": o.NullValue, "dateFormat": o.DateFormat, "timestampFormat": o.TimestampFormat, "mode": o.ParseMode,
+	} {
+		if value != nil {
+			s.Options[name] = *value
+		}
+	}
+	for name, value := range map[string]*bool{"header": o.Header, "multiLine": o.MultiLine, "ignoreNullFields": o.IgnoreNullFields} {
+		if value != nil {
+			s.Options[name] = strconv.FormatBool(*value)
+		}
+	}
+	if o.MaxRecordsPerFile != nil {
+		s.Options["maxRecordsPerFile"] = strconv.Itoa(*o.MaxRecordsPerFile)
+	}
+	if s.Mode == files.OverwritePartitions {
+		s.Mode, s.Options["partitionOverwriteMode"] = files.Overwrite, "dynamic"
+	}
+	if o.BasePath != nil {
+		s.Options["basePath"], err = clusterPath(*o.BasePath)
+	}
+	return s, err
+}
+
+func sparkDefaults(kind Kind, writing bool, o files.Options) map[string]string {
+	const wallClock = "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"
+	switch quote := files.Or(o.Quote, `"`); {
+	case kind == CSV && writing:
+		return map[string]string{
+			"header": "true", "escape": quote, "ignoreLeadingWhiteSpace": "false", "ignoreTrailingWhiteSpace": "false",
+			"timestampFormat": wallClock + "XXX", "timestampNTZFormat": wallClock,
+		}
+	case kind == CSV:
+		return map[string]string{"header": "true", "escape": quote, "inferSchema": "true", "multiLine": "true", "mode": "FAILFAST"}
+	case kind == JSON && writing:
+		return map[string]string{"timestampFormat": wallClock + "XXX", "timestampNTZFormat": wallClock}
+	case kind == JSON:
+		return map[string]string{"mode": "FAILFAST"}
+	}
+	return lo.Ternary(writing, map[string]string{}, map[string]string{"mergeSchema": "true"})
+}
+
+func (d Dataset) checkForSpark(env *runenv.Env, writing bool) (err error) {
+	o := d.options
+	for _, limit := range []struct {
+		applies bool
+		remedy  string
+	}{
+		{d.kind == "", errNoFormat.Error()},
+		{o.Origin != nil, "an fs.FS or io.Reader exists only in this process. Copy its files to storage that the cluster reads"},
+		{d.kind == Arrow, "Spark has no Arrow file format. Use Parquet"},
+		{o.SingleFile, "Spark has no SingleFile. Coalesce(1) gives a folder with one part"},
+		{o.SkipRows != nil || o.DecimalMark != nil || o.EscapeFormulas, "Spark has no SkipRows, DecimalMark or EscapeFormulas. Convert the file with the embedded engine"},
+	} {
+		if limit.applies {
+			return errs.New("UNSUPPORTED_FEATURE", "a cluster cannot use %s: %s", d, limit.remedy)
+		}
+	}
+	// Making a reader or writer checks the options.
+	if writing {
+		_, err = writers[d.kind](env, files.Redact(d.path), o, []types.Field{{Name: "any", Type: types.String}})
+	} else {
+		_, err = readers[d.kind](o)
+	}
+	return err
+}
+
+// clusterPath anchors a relative path here, and not in whatever folder the server runs in.
+func clusterPath(path string) (string, error) {
+	scheme, rest, isURL := strings.Cut(path, "://")
+	switch {
+	case path == "":
+		return "", errs.New("INVALID_EMPTY_LOCATION", "the path is empty")
+	case !isURL:
+		if strings.HasPrefix(path, "/") {
+			return path, nil
+		}
+		return filepath.Abs(path)
+	case files.Redact(path) != path:
+		return "", errs.New("UNSUPPORTED_FEATURE", "a cluster has its own endpoints and keys: give %s without them", files.Redact(path))
+	case scheme == "s3":
+		return "s3a://" + rest, nil
+	}
+	return path, nil
+}

@@ -1,0 +1,36 @@
+// Package storage turns the description of a dataset into a plan's source or sink.
+package storage
+
+import (
+	"fmt"
+
+	"github.com/gleed/gleed/internal/storage/files"
+)
+
+// Kind is a file format, by Spark's name for it.
+type Kind string
+
+// The formats.
+const (
+	Parquet Kind = "parquet"
+	CSV     Kind = "csv"
+	Arrow   Kind = "arrow"
+	JSON    Kind = "json"
+)
+
+// Dataset is a path with a format and options. Its fields are private because io.Dataset is declared as this type.
+type Dataset struct {
+	kind    Kind
+	path    string
+	options files.Options
+}
+
+// New describes a dataset.
+func New(kind Kind, path string, options files.Options) Dataset { return Dataset{kind, path, options} }
+
+func (d Dataset) String() string {
+	if more := len(d.options.Paths); more > 0 {
+		return fmt.Sprintf("%s [%s, and %d more]", d.kind, files.Redact(d.path), more)
+	}
+	return string(d.kind) + " [" + files.Redact(d.path) + "]"
+}

@@ -1,0 +1,84 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
+)
+
+// Accepts reports whether statistics can speak to a filter.
+func (t *table) Accepts(filter unresolved.Filter) bool {
+	columnType := t.fields[filter.Column].Type
+	return filter.Relation != expr.NoRelation && !columnType.IsNested() && columnType.Orderable()
+}
+
+// rulesOut reports whether no row of a group can pass a filter.
+func (t *table) rulesOut(filter unresolved.Filter, f *file, group *meta.RowGroup) bool {
+	if !t.Accepts(filter) {
+		return false
+	}
+	position := f.positions[filter.Column]
+	if position < 0 {
+		return filter.Relation != expr.IsNull
+	}
+	leaf := f.columns[position]
+	statistics := &group.Columns[leaf.leaf].Chunk.Statistics
+	switch nulls := statistics.Nulls; {
+	case filter.Relation == expr.IsNull:
+		return leaf.Type.Kind != types.KindVoid && (leaf.defined == 0 || nulls != nil && *nulls == 0)
+	case nulls != nil && *nulls == group.Rows:
+		return true
+	case filter.Relation == expr.IsNotNull:
+		return false
+	}
+	low, high, known := f.bounds(leaf, statistics)
+	if !known {
+		return false
+	}
+	low, high = files.Convert(nil, low, filter.Values.Type), files.Convert(nil, high, filter.Values.Type)
+	return !filter.MayHold(low, high)
+}
+
+// bounds returns vectors of one row that no value of the chunk lies outside of, in Spark's order.
+func (f *file) bounds(leaf *node, statistics *meta.Statistics) (low, high *vector.Vector, known bool) {
+	lowBytes, highBytes := statistics.Min, statistics.Max
+	if orders := f.footer.ColumnOrders; leaf.leaf >= len(orders) || orders[leaf.leaf].TypeDefined == nil || lowBytes == nil {
+		if leaf.unsigned || leaf.Physical >= meta.ByteArray {
+			return nil, nil, false // The old statistics compare everything as signed, bytes too.
+		}
+		lowBytes, highBytes = statistics.SignedMin, statistics.SignedMax
+	}
+	low, high = leaf.bound(lowBytes), leaf.bound(highBytes)
+	if low == nil || high == nil || vector.Compare(low, 0, high, 0) > 0 {
+		return nil, nil, false
+	}
+	if leaf.Type.IsFloating() {
+		// Writers leave NaN out of the bounds, and Spark puts it above every number. Where an old writer let one in,
+		// the lower bound is void too.
+		if high = files.Convert(nil, high, types.Double); math.IsNaN(vector.Values[float64](high)[0]) {
+			return nil, nil, false
+		}
+		high = vector.Of(types.Float, float32(math.NaN()))
+	}
+	return low, high, true
+}
+
+func (n *node) bound(value []byte) *vector.Vector {
+	switch {
+	case value == nil || n.Physical == meta.Int96 || n.Type.Kind == types.KindVoid || n.Width > 0 && len(value) != n.Width:
+		return nil
+	case n.Width == 0:
+		value = append(binary.LittleEndian.AppendUint32(nil, uint32(len(value))), value...)
+	}
+	v, err := decodePlain(nil, n, value, 1)
+	if err != nil {
+		return nil
+	}
+	return v
+}

@@ -1,0 +1,143 @@
+// Package parquet reads and writes Parquet files, straight from and to vectors.
+//
+// A read makes a morsel of each row group that its statistics do not rule out, and decodes it a page at a time.
+// A write encodes a row group on each worker.
+package parquet
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
+)
+
+// NewReader returns a reader of Parquet datasets.
+func NewReader(options files.Options) (files.Reader, error) {
+	if err := options.Allow("reading Parquet", "Schema"); err != nil {
+		return nil, err
+	}
+	fields, err := options.Fields()
+	return &reader{fields}, err
+}
+
+type reader struct{ fields []types.Field }
+
+func (r *reader) Schema() []types.Field { return r.fields }
+
+func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, error) {
+	t := &table{env: env, files: make([]*file, len(listed))}
+	err := env.Each(len(listed), func(i int) (err error) {
+		t.files[i], err = readFooter(listed[i])
+		return listed[i].Failed(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	stored := lo.Map(t.files, func(f *file, _ int) []types.Field { return f.fields() })
+	if t.fields, err = files.Unify(r.fields, listed, stored, "PARQUET_COLUMN_DATA_TYPE_MISMATCH"); err != nil {
+		return nil, err
+	}
+	for i, f := range t.files {
+		f.positions = files.Match(types.Names(t.fields), types.Names(stored[i]))
+		for _, position := range f.leavesOf(nil, lo.Range(len(t.fields))) {
+			if leaf := f.leaves[position]; leaf.unreadable != nil {
+				return nil, errs.New("PARQUET_TYPE_NOT_SUPPORTED", "cannot read the column %q of %s: %w; a Schema without it reads the others",
+					leaf.path[0], f.Path, leaf.unreadable)
+			}
+		}
+	}
+	r.fields = t.fields
+	return t, nil
+}
+
+type table struct {
+	env    *runenv.Env
+	files  []*file
+	fields []types.Field
+}
+
+func (t *table) Schema() []types.Field { return t.fields }
+
+// leavesOf appends the positions of the leaves that store some of the table's columns.
+func (f *file) leavesOf(leaves, columns []int) []int {
+	for _, column := range columns {
+		position := f.positions[column]
+		if position < 0 {
+			continue
+		}
+		end := len(f.leaves)
+		if position+1 < len(f.columns) {
+			end = f.columns[position+1].leaf
+		}
+		for leaf := f.columns[position].leaf; leaf < end; leaf++ {
+			leaves = append(leaves, leaf)
+		}
+	}
+	return leaves
+}
+
+func (t *table) Estimate(columns []int) (rows, bytes int64) {
+	const offsetBytes = 4
+	for _, f := range t.files {
+		leaves := f.leavesOf(nil, columns)
+		for _, group := range f.footer.RowGroups {
+			rows += group.Rows
+			for _, leaf := range leaves {
+				chunk := group.Columns[leaf].Chunk
+				if width := f.leaves[leaf].Type.Width(); width > 0 {
+					bytes += chunk.Entries * int64(width)
+				} else {
+					bytes += chunk.Entries*offsetBytes + chunk.Size
+				}
+			}
+		}
+	}
+	return rows, bytes
+}
+
+// With fewer row groups than fewMorsels, large ones are split. Each part decodes the dictionaries again, so none is
+// smaller than minSplitRows. Neither depends on the number of threads, since results must not.
+const (
+	fewMorsels   = 16
+	minSplitRows = 256 << 10
+)
+
+func (t *table) Scan(columns []int, filters []unresolved.Filter) (unresolved.Scan, error) {
+	s := &scan{table: t, Packer: files.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns, firsts: make([]int, len(t.fields))}
+	for i, column := range slices.Backward(columns) {
+		s.firsts[column] = i
+	}
+	var whole []morsel
+	for _, f := range t.files {
+		for i := range f.footer.RowGroups {
+			group := &f.footer.RowGroups[i]
+			if group.Rows == 0 {
+				continue
+			}
+			// Groups that are ruled out count too, so that a filter moves no row to another partition.
+			partition := s.Add(lo.SumBy(group.Columns, func(c meta.Column) int64 { return c.Chunk.CompressedSize }))
+			if !slices.ContainsFunc(filters, func(filter unresolved.Filter) bool { return t.rulesOut(filter, f, group) }) {
+				whole = append(whole, morsel{f, partition, group, 0, group.Rows})
+			}
+		}
+		s.EndFile()
+	}
+	nested := slices.ContainsFunc(columns, func(column int) bool { return t.fields[column].Type.IsNested() })
+	for _, m := range whole {
+		parts := max(min(m.to/minSplitRows, int64(fewMorsels/len(whole))), 1)
+		if nested || m.file.Remote {
+			parts = 1 // A page of a nested column does not say how many rows it has, and each part would fetch whole chunks.
+		}
+		for size := (m.to-1)/parts + 1; m.from < m.group.Rows; m.from = m.to {
+			m.to = m.from + min(size, m.group.Rows-m.from)
+			s.morsels = append(s.morsels, m)
+		}
+	}
+	return s, nil
+}

@@ -1,0 +1,121 @@
+// Package textfile holds what CSV and JSON share: compression, encodings, positions in errors, and the parse modes.
+package textfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/storage/files"
+)
+
+// ByteOrderMark may start a file.
+const ByteOrderMark = "\ufeff"
+
+// TailBytes is read beyond a chunk, in the hope that its last record ends there.
+const TailBytes = 16 << 10
+
+// ChunkBytes returns how much of a file makes a morsel. It is less than usual only where partitions are smaller.
+func ChunkBytes(env *runenv.Env) int64 { return min(max(env.MaxPartitionBytes, 4<<10), 2<<20) }
+
+// ErrEncoding is the cause for bytes that are not text.
+var ErrEncoding = errors.New(`the text is not UTF-8: name its encoding with the option Encoding, as in Encoding("windows-1252")`)
+
+// File is a file's text, which can be read at any offset as UTF-8.
+type File struct {
+	Listed files.File
+	text   files.File // the same, or a plain copy
+}
+
+// Size returns the bytes of the text.
+func (f *File) Size() int64 { return f.text.Size }
+
+func (f *File) read(use func(io.ReaderAt) error) error {
+	in, err := f.text.Open()
+	if err == nil {
+		err = errors.Join(use(in), in.Close())
+	}
+	return f.Listed.Failed(err)
+}
+
+// Window holds some bytes of a file for one worker.
+type Window struct {
+	file   *File
+	offset int64
+	buffer []byte
+}
+
+// Load returns the bytes from one offset to another, or to the end of the file. They are valid until the next call.
+func (w *Window) Load(f *File, from, to int64) ([]byte, error) {
+	to = min(to, f.Size())
+	if w.file != f || from < w.offset || to > w.offset+int64(len(w.buffer)) {
+		w.file, w.offset, w.buffer = nil, from, slices.Grow(w.buffer[:0], int(to-from))[:to-from]
+		if err := f.read(func(in io.ReaderAt) error {
+			_, err := io.ReadFull(io.NewSectionReader(in, from, to-from), w.buffer)
+			return err
+		}); err != nil {
+			return nil, err
+		}
+		w.file = f
+	}
+	return w.buffer[from-w.offset : to-w.offset], nil
+}
+
+// CheckUTF8 fails if data, which is at an offset of the file, is not UTF-8.
+func (f *File) CheckUTF8(data []byte, offset int64) error {
+	if utf8.Valid(data) {
+		return nil
+	}
+	for {
+		c, size := utf8.DecodeRune(data)
+		if c == utf8.RuneError && size == 1 {
+			return f.MalformedLine(offset, "", ErrEncoding)
+		}
+		data, offset = data[size:], offset+int64(size)
+	}
+}
+
+// MalformedLine returns an error that names the line of an offset, followed by place.
+func (f *File) MalformedLine(offset int64, place string, cause error) error {
+	return f.malformed(offset, func(int) string { return place }, cause)
+}
+
+// MalformedAt returns an error that names the line of an offset, and its column in characters.
+func (f *File) MalformedAt(offset int64, cause error) error {
+	return f.malformed(offset, func(column int) string { return fmt.Sprintf(", column %d", column) }, cause)
+}
+
+func (f *File) malformed(offset int64, place func(column int) string, cause error) error {
+	var p position
+	if err := f.read(func(in io.ReaderAt) error {
+		_, err := io.CopyBuffer(&p, io.NewSectionReader(in, 0, offset), make([]byte, min(offset+1, 4<<20)))
+		return err
+	}); err != nil {
+		return err
+	}
+	return errs.New("MALFORMED_RECORD_IN_PARSING", "%s, line %d%s: %w", f.Listed.Path, p.line+1, place(p.column+1), cause)
+}
+
+// position counts lines only when a message needs one, so that reading need not keep them.
+type position struct {
+	line, column int
+	previous     byte
+}
+
+func (p *position) Write(data []byte) (int, error) {
+	for _, b := range data {
+		switch {
+		case b == '\n' && p.previous == '\r':
+		case b == '\n' || b == '\r':
+			p.line, p.column = p.line+1, 0
+		case utf8.RuneStart(b):
+			p.column++
+		}
+		p.previous = b
+	}
+	return len(data), nil
+}

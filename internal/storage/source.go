@@ -1,0 +1,61 @@
+package storage
+
+import (
+	"golang.org/x/sync/semaphore"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format/csv"
+	"github.com/gleed/gleed/internal/storage/format/ipc"
+	"github.com/gleed/gleed/internal/storage/format/json"
+	"github.com/gleed/gleed/internal/storage/format/parquet"
+	"github.com/gleed/gleed/internal/storage/table/hive"
+)
+
+var readers = map[Kind]func(files.Options) (files.Reader, error){
+	Parquet: parquet.NewReader,
+	CSV:     csv.NewReader,
+	Arrow:   ipc.NewReader,
+	JSON:    json.NewReader,
+}
+
+// NewSource returns a source that remembers the first schema it finds, and lists the files again for each action.
+func NewSource(d Dataset) unresolved.Source {
+	return &source{Dataset: d, turn: semaphore.NewWeighted(1)}
+}
+
+type source struct {
+	Dataset
+	turn   *semaphore.Weighted // guards reader; unlike a mutex, it lets a cancelled action stop waiting
+	reader files.Reader
+}
+
+func (s *source) Open(env *runenv.Env) (unresolved.Table, error) {
+	if s.turn.Acquire(env.Ctx, 1) != nil {
+		return nil, env.Err()
+	}
+	defer s.turn.Release(1)
+	if s.reader == nil {
+		newReader, known := readers[s.kind]
+		if !known {
+			return nil, errNoFormat
+		}
+		reader, err := hive.NewReader(s.options, newReader)
+		if err != nil {
+			return nil, err
+		}
+		s.reader = reader
+	}
+	listed, err := files.ListAll(env, s.path, s.options)
+	if err != nil {
+		return nil, err
+	}
+	if len(listed) == 0 && s.reader.Schema() == nil {
+		return nil, errs.New("UNABLE_TO_INFER_SCHEMA", "%s has no files to take the columns from: give the option Schema", files.Redact(s.path))
+	}
+	return s.reader.Open(env, listed)
+}
+
+var errNoFormat = errs.New("DATA_SOURCE_NOT_FOUND", "the dataset has no format: make it with a function such as io.Parquet")

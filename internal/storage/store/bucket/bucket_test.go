@@ -1,0 +1,280 @@
+package bucket_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"go.uber.org/goleak"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/driver"
+	"gocloud.dev/blob/fileblob"
+	"gocloud.dev/blob/memblob"
+
+	"github.com/gleed/gleed/conf"
+	"github.com/gleed/gleed/dataframe"
+	"github.com/gleed/gleed/internal/dev/frametest"
+	"github.com/gleed/gleed/internal/dev/frametest/buckettest"
+	"github.com/gleed/gleed/internal/storage/store/bucket"
+	dfio "github.com/gleed/gleed/io"
+)
+
+var check = buckettest.Check
+
+func TestMain(m *testing.M) {
+	blob.DefaultURLMux().RegisterBucket("spy", opener{})
+	bucket.Register("spy", bucket.Driver{Version: func(r *blob.Reader) string { return r.ModTime().String() }})
+	goleak.VerifyTestMain(m)
+}
+
+// spies has the buckets by name.
+var spies sync.Map
+
+type opener struct{}
+
+func (opener) OpenBucketURL(_ context.Context, u *url.URL) (*blob.Bucket, error) {
+	if found, ok := spies.Load(u.Host); ok {
+		return blob.NewBucket(found.(*spy)), nil
+	}
+	return nil, fmt.Errorf("open bucket %v: there is none", u)
+}
+
+// spy counts a bucket's reads, and lets a test fail its changes.
+type spy struct {
+	driver.Bucket
+	requests, bytes atomic.Int64
+	// change makes a change, or fails. It is nil for one that just makes it.
+	change func(apply func() error) error
+}
+
+func (*spy) Close() error { return nil }
+
+func (s *spy) NewRangeReader(ctx context.Context, key string, offset, length int64, o *driver.ReaderOptions) (driver.Reader, error) {
+	s.requests.Add(1)
+	s.bytes.Add(length)
+	return s.Bucket.NewRangeReader(ctx, key, offset, length, o)
+}
+
+func (s *spy) try(apply func() error) error {
+	if s.change == nil {
+		return apply()
+	}
+	return s.change(apply)
+}
+
+func (s *spy) Copy(ctx context.Context, to, from string, o *driver.CopyOptions) error {
+	return s.try(func() error { return s.Bucket.Copy(ctx, to, from, o) })
+}
+
+func (s *spy) Delete(ctx context.Context, key string, o *driver.DeleteOptions) error {
+	return s.try(func() error { return s.Bucket.Delete(ctx, key, o) })
+}
+
+func (s *spy) NewTypedWriter(ctx context.Context, key, contentType string, o *driver.WriterOptions) (driver.Writer, error) {
+	w, err := s.Bucket.NewTypedWriter(ctx, key, contentType, o)
+	return spyWriter{w, s}, err
+}
+
+type spyWriter struct {
+	driver.Writer
+	spy *spy
+}
+
+func (w spyWriter) Close() error { return w.spy.try(w.Writer.Close) }
+
+func inMemory() (*blob.Bucket, error) { return memblob.OpenBucket(nil), nil }
+
+func newBucket(t *testing.T, open func() (*blob.Bucket, error)) (buckettest.Bucket, *spy) {
+	s, newBucket := new(spy), blob.NewBucket
+	defer func() { blob.NewBucket = newBucket }()
+	blob.NewBucket = func(d driver.Bucket) *blob.Bucket {
+		s.Bucket = d
+		return newBucket(d)
+	}
+	client, err := open()
+	check(t, err)
+	name := fmt.Sprintf("b%p", s)
+	spies.Store(name, s)
+	t.Cleanup(func() { spies.Delete(name) })
+	return buckettest.Bucket{Root: "spy://" + name, Query: "?token=hunter2", Client: client}, s
+}
+
+func TestInMemory(t *testing.T) {
+	b, _ := newBucket(t, inMemory)
+	b.Run(t)
+}
+
+func TestInFiles(t *testing.T) {
+	if testing.Short() {
+		t.Skip("TestInMemory has the same cases")
+	}
+	b, _ := newBucket(t, func() (*blob.Bucket, error) {
+		return fileblob.OpenBucket(t.TempDir(), &fileblob.Options{Metadata: fileblob.MetadataDontWrite})
+	})
+	b.Run(t)
+}
+
+func TestOnlyWhatIsNeededIsFetched(t *testing.T) {
+	const rows = 500_000
+	b, spy := newBucket(t, inMemory)
+	s := frametest.Session(t)
+	df := s.Range(0, rows).SelectExpr("xxhash64(id) AS a", "xxhash64(id, 1) AS b", "xxhash64(id, 2) AS c", "xxhash64(id, 3) AS d")
+	want := buckettest.Rows(t, df.SelectExpr("max(b)", "max(c)"))
+	for _, c := range []struct {
+		key         string
+		describe    func(string, ...dfio.Option) dfio.Dataset
+		share       float64 // of the object
+		maxRequests int64
+	}{
+		{"x.parquet", dfio.Parquet, 0.51, 3}, {"x.arrow", dfio.Arrow, 0.51, 20}, {"x.arrows", dfio.Arrow, 1.01, 9},
+		{"x.csv", dfio.CSV, 1, 20}, {"x.csv.zst", dfio.CSV, 1, 10},
+	} {
+		check(t, df.Write(t.Context(), c.describe(b.URL(c.key), dfio.SingleFile())))
+		attributes, err := b.Client.Attributes(t.Context(), c.key)
+		check(t, err)
+		spy.requests.Store(0)
+		spy.bytes.Store(0)
+		if got := buckettest.Rows(t, s.Read(c.describe(b.URL(c.key))).SelectExpr("max(b)", "max(c)")); got != want {
+			t.Errorf("%s gives %s, want %s", c.key, got, want)
+		}
+		if spy.requests.Load() > c.maxRequests || float64(spy.bytes.Load()) > c.share*float64(attributes.Size) {
+			t.Errorf("%s took %d requests for %d of its %d bytes", c.key, spy.requests.Load(), spy.bytes.Load(), attributes.Size)
+		}
+	}
+	// The chunks of a row group are now too large to hold, and go through the disk.
+	check(t, errors.Join(s.Conf().Set(conf.MemoryLimit, "16MB"), s.Conf().Set(conf.Threads, 2)))
+	if got := buckettest.Rows(t, s.Read(dfio.Parquet(b.URL("x.parquet"))).SelectExpr("max(b)", "max(c)")); got != want {
+		t.Errorf("with little memory, got %s, want %s", got, want)
+	}
+}
+
+var errInjected = errors.New(`put "https://user:hunter2@host/key?sig=hunter2": injected`)
+
+// faults are the ways in which a write can go wrong. due counts down to the change at which it does.
+var faults = map[string]func(due int64, apply func() error, cancel func()) error{
+	"one request fails": func(due int64, apply func() error, _ func()) error {
+		if due == 0 {
+			return errInjected
+		}
+		return apply()
+	},
+	"an answer is lost": func(due int64, apply func() error, _ func()) error {
+		if err := apply(); due != 0 {
+			return err
+		}
+		return errInjected
+	},
+	"the process dies": func(due int64, apply func() error, _ func()) error {
+		if due <= 0 {
+			return errInjected
+		}
+		return apply()
+	},
+	"it is cancelled": func(due int64, apply func() error, cancel func()) error {
+		if due == 0 {
+			cancel()
+		}
+		return apply()
+	},
+}
+
+func TestWriteLeavesOldOrNewWhateverFails(t *testing.T) {
+	const old = "[0 0][1 1][2 2]"
+	for mode, whole := range map[dfio.SaveMode]string{
+		dfio.Overwrite: "[3 0][4 1]", dfio.Append: old + "[3 0][4 1]", dfio.OverwritePartitions: "[2 2][3 0][4 1]",
+	} {
+		for name, fault := range faults {
+			t.Run(string(mode)+"/"+name, func(t *testing.T) {
+				for at := int64(1); ; at++ {
+					b, spy := newBucket(t, inMemory)
+					write := func(ctx context.Context, from, to int64, mode dfio.SaveMode) error {
+						s := frametest.Session(t, dataframe.WithLogger(slog.New(slog.DiscardHandler)))
+						err := s.Range(from, to).SelectExpr("id", "id % 3 AS k").Write(ctx, dfio.Parquet(b.URL("d"), dfio.Mode(mode), dfio.PartitionBy("k")))
+						return errors.Join(err, s.Close())
+					}
+					stored := func() string { return buckettest.Rows(t, frametest.Session(t).Read(dfio.Parquet(b.URL("d")))) }
+					check(t, write(t.Context(), 0, 3, dfio.ErrorIfExists))
+					before := b.Keys(t, "")
+
+					var changes atomic.Int64
+					ctx, cancel := context.WithCancel(t.Context())
+					spy.change = func(apply func() error) error { return fault(at-changes.Add(1), apply, cancel) }
+					err := write(ctx, 3, 5, mode)
+					spy.change = nil
+					cancel()
+
+					switch got, message := stored(), fmt.Sprint(err); {
+					case strings.Contains(message, "hunter2"):
+						t.Fatalf("change %d: the error has a secret: %v", at, err)
+					case err == nil || strings.Contains(message, "is committed"):
+						if got != whole {
+							t.Fatalf("change %d: got %s after %v, want the new rows", at, got, err)
+						}
+					case got != old:
+						t.Fatalf("change %d: got %s after %v, want the old rows", at, got, err)
+					case name != "the process dies" && !slices.Equal(b.Keys(t, ""), before):
+						t.Fatalf("change %d: %v left %q", at, err, b.Keys(t, ""))
+					}
+					check(t, write(t.Context(), 9, 10, dfio.Overwrite))
+					if keys := b.Keys(t, ""); stored() != "[9 0]" || len(keys) != 2 {
+						t.Fatalf("change %d: the next Overwrite left %q", at, keys)
+					}
+					if changes.Load() < at {
+						return
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestObjectsAndFoldersReplaceEachOther(t *testing.T) {
+	b, _ := newBucket(t, inMemory)
+	s := frametest.Session(t)
+	b.Put(t, "d", "")
+	b.Put(t, "d/k=1/", "")
+	b.Put(t, "d/k=1/a.csv", "id\n7\n")
+	for i, c := range []struct {
+		option dfio.Option
+		keys   int
+	}{{dfio.SingleFile(), 2}, {nil, 3}} {
+		if got := buckettest.Rows(t, s.Read(dfio.CSV(b.URL("d")))); i == 0 && got != "[7 1]" {
+			t.Errorf("a folder with marks gives %s", got)
+		}
+		check(t, s.Range(int64(i), int64(i+1)).Write(t.Context(), dfio.CSV(b.URL("d"), dfio.Mode(dfio.Overwrite), c.option)))
+		if got := buckettest.Rows(t, s.Read(dfio.CSV(b.URL("d")))); got != fmt.Sprint([]int{i}) || len(b.Keys(t, "")) != c.keys {
+			t.Errorf("got %s from %q", got, b.Keys(t, ""))
+		}
+	}
+	b.Put(t, "e/k=1", "id\n1\n")
+	b.Put(t, "e/k=1/a.csv", "id\n2\n")
+	_ = frametest.WantError(t, s.Read(dfio.CSV(b.URL("e"))), "both an object and a folder")
+}
+
+func TestSecretsStayOutOfMessages(t *testing.T) {
+	b, _ := newBucket(t, inMemory)
+	s := frametest.Session(t)
+	b.Put(t, "a.csv", "n\n1\n")
+	plan, err := s.Read(dfio.CSV(b.URL("a.csv"))).Explain(t.Context(), dataframe.Extended)
+	if check(t, err); strings.Contains(plan, "hunter2") || !strings.Contains(plan, b.Root+"/a.csv") {
+		t.Errorf("the plan is\n%s", plan)
+	}
+	for _, path := range []string{
+		b.URL("a.csv"), b.URL("a.csv/"), "spy://missing/a?token=hunter2", "spy://user:hunter2@missing/a", "spy://user:a/b@hunter2@missing/a",
+		"spy://bad host/a?token=hunter2", "ftp://user:hunter2@host/a", "s3://b/a?token=hunter2", "spy://?token=hunter2",
+	} {
+		_, readErr := s.Read(dfio.Parquet(path)).Count(t.Context())
+		for _, err := range []error{readErr, s.Range(0, 1).Write(t.Context(), dfio.Parquet(path))} {
+			if err == nil || strings.Contains(fmt.Sprintf("%+v", err), "hunter2") {
+				t.Errorf("%s gives %v", path, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package hive
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/storage/files"
+)
+
+// table opens its files only when it is scanned, by which time filters have ruled some out.
+type table struct {
+	env    *runenv.Env
+	reader *reader
+	files  []files.File
+	empty  unresolved.Table // the format's table of no files
+	opened *opened
+
+	stored []int            // for each column, its position in the format's table, or -1
+	keys   []int            // the other columns
+	values []*vector.Vector // of each key, for each file
+}
+
+// opened keeps the format's table of all the files.
+type opened struct {
+	sync.Mutex
+	table unresolved.Table
+}
+
+func (t *table) Schema() []types.Field { return t.reader.fields }
+
+// Estimate goes by the files' sizes, as Spark's does.
+func (t *table) Estimate(columns []int) (rows, bytes int64) {
+	const storedValueBytes, textBytes = 4, 16
+	rows = lo.SumBy(t.files, func(f files.File) int64 { return f.Size }) / int64(storedValueBytes*max(len(t.reader.stored), 1))
+	for _, column := range columns {
+		bytes += rows * int64(lo.CoalesceOrEmpty(t.Schema()[column].Type.Width(), textBytes))
+	}
+	return rows, bytes
+}
+
+// Keys implements unresolved.Keyed.
+func (t *table) Keys() ([]int, *vector.Batch) {
+	return t.keys, &vector.Batch{Columns: t.values, Rows: len(t.files)}
+}
+
+// Only implements unresolved.Keyed.
+func (t *table) Only(rows []int32) unresolved.Keyed { return t.only(rows) }
+
+func (t *table) only(rows []int32) *table {
+	if len(rows) == len(t.files) {
+		return t
+	}
+	some := *t
+	some.files, some.opened = lo.Map(rows, func(row int32, _ int) files.File { return t.files[row] }), new(opened)
+	some.values = lo.Map(t.values, func(v *vector.Vector, _ int) *vector.Vector { return (*vector.Arena)(nil).Take(v, rows).Freeze() })
+	return &some
+}
+
+// Accepts implements unresolved.Pruner.
+func (t *table) Accepts(f unresolved.Filter) bool {
+	if f.Column = t.stored[f.Column]; f.Column < 0 {
+		return true
+	}
+	pruner, prunes := t.empty.(unresolved.Pruner)
+	return prunes && pruner.Accepts(f)
+}
+
+func (t *table) Scan(columns []int, filters []unresolved.Filter) (unresolved.Scan, error) {
+	var storedFilters []unresolved.Filter
+	for _, f := range filters {
+		if k := slices.Index(t.keys, f.Column); k >= 0 {
+			t = t.only(passing(f, t.values[k]))
+		} else {
+			f.Column = t.stored[f.Column]
+			storedFilters = append(storedFilters, f)
+		}
+	}
+	stored, err := t.open()
+	if err != nil {
+		return nil, err
+	}
+	s := &scan{table: t, columns: columns, rowOf: make(map[string]int, len(t.files))}
+	for row, f := range t.files {
+		s.rowOf[f.Path] = row
+	}
+	s.stored, err = stored.Scan(lo.FilterMap(columns, func(column, _ int) (int, bool) { return t.stored[column], t.stored[column] >= 0 }), storedFilters)
+	return s, err
+}
+
+func passing(f unresolved.Filter, values *vector.Vector) (rows []int32) {
+	for row := range values.Len {
+		passes := values.IsNull(row) == (f.Relation == expr.IsNull)
+		if passes && f.Values != nil {
+			passes = f.MayHold(values.Slice(row, row+1), values.Slice(row, row+1))
+		}
+		if passes {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}
+
+func (t *table) open() (_ unresolved.Table, err error) {
+	t.opened.Lock()
+	defer t.opened.Unlock()
+	if t.opened.table == nil {
+		t.opened.table, err = t.reader.openFiles(t.env, t.files)
+	}
+	return t.opened.table, err
+}
+
+// scan adds the folders' values, as constants, to the format's batches.
+type scan struct {
+	table   *table
+	stored  unresolved.Scan
+	columns []int
+	rowOf   map[string]int
+}
+
+func (s *scan) Morsels() int { return s.stored.Morsels() }
+
+// Partitions implements unresolved.Partitioned.
+func (s *scan) Partitions() int {
+	if partitioned, ok := s.stored.(unresolved.Partitioned); ok {
+		return partitioned.Partitions()
+	}
+	return 1
+}
+
+func (s *scan) NewReader() unresolved.Reader {
+	read := s.stored.NewReader()
+	return func(morsel int, emit expr.Emit) error {
+		return read(morsel, func(b *vector.Batch) error {
+			whole, stored := &vector.Batch{Columns: make([]*vector.Vector, len(s.columns)), Rows: b.Rows, Origin: b.Origin}, b.Columns
+			for i, column := range s.columns {
+				if k := slices.Index(s.table.keys, column); k >= 0 {
+					whole.Columns[i] = s.table.values[k].Repeat(s.rowOf[b.File], b.Rows)
+				} else {
+					whole.Columns[i], stored = stored[0], stored[1:]
+				}
+			}
+			return emit(whole)
+		})
+	}
+}

@@ -1,0 +1,82 @@
+// Package memtable holds the sources that are not files: rows in memory, and ranges of numbers.
+package memtable
+
+import (
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
+
+// Rows is a source of frozen batches.
+type Rows struct {
+	schema  []types.Field
+	morsels [][]*vector.Batch
+	count   int64
+	sizes   []int64 // of each column
+	// Advice is repeated in the profile of each action that reads the rows.
+	Advice []string
+}
+
+// New returns a source of the batches, which may be of any size.
+func New(schema []types.Field, batches []*vector.Batch) *Rows {
+	r := &Rows{schema: schema, morsels: vector.Divide(batches, exec.MorselRows), sizes: make([]int64, len(schema))}
+	for _, b := range batches {
+		r.count += int64(b.Rows)
+		for c, column := range b.Columns {
+			r.sizes[c] += column.Size()
+		}
+	}
+	return r
+}
+
+// Contents returns the schema, and the rows in runs of a moderate size.
+func (r *Rows) Contents() ([]types.Field, [][]*vector.Batch) { return r.schema, r.morsels }
+
+func (*Rows) String() string { return "LocalTableScan" }
+
+// Open implements unresolved.Source.
+func (r *Rows) Open(env *runenv.Env) (unresolved.Table, error) {
+	for _, advice := range r.Advice {
+		env.Advise(advice)
+	}
+	return r.In(env), nil
+}
+
+// In is Open that cannot fail.
+func (r *Rows) In(env *runenv.Env) unresolved.Table { return &rowsScan{Rows: r, env: env} }
+
+// rowsScan is both the table and, once it has its columns, a scan of it.
+type rowsScan struct {
+	*Rows
+	env     *runenv.Env
+	columns []int
+}
+
+func (s *rowsScan) Schema() []types.Field { return s.schema }
+
+func (s *rowsScan) Estimate(columns []int) (rows, bytes int64) {
+	for _, c := range columns {
+		bytes += s.sizes[c]
+	}
+	return s.count, bytes
+}
+
+func (s *rowsScan) Scan(columns []int, _ []unresolved.Filter) (unresolved.Scan, error) {
+	return &rowsScan{s.Rows, s.env, columns}, nil
+}
+
+func (s *rowsScan) Morsels() int { return len(s.morsels) }
+
+func (s *rowsScan) NewReader() unresolved.Reader {
+	return func(morsel int, emit expr.Emit) error {
+		for _, b := range s.morsels[morsel] {
+			if err := exec.EmitInPieces(s.env, b.Pick(s.columns), emit); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
