@@ -8,6 +8,7 @@ import (
 
 	"github.com/gleed/gleed/functions"
 	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -24,10 +25,10 @@ const (
 	LeftAnti JoinType = "left_anti"
 )
 
-var joinTypes = map[string]unresolved.JoinType{
-	"": unresolved.Inner, "inner": unresolved.Inner, "cross": unresolved.Inner, "left": unresolved.LeftOuter, "leftouter": unresolved.LeftOuter,
-	"right": unresolved.RightOuter, "rightouter": unresolved.RightOuter, "full": unresolved.FullOuter, "fullouter": unresolved.FullOuter, "outer": unresolved.FullOuter,
-	"semi": unresolved.LeftSemi, "leftsemi": unresolved.LeftSemi, "anti": unresolved.LeftAnti, "leftanti": unresolved.LeftAnti,
+var joinTypes = map[string]plan.JoinType{
+	"": plan.Inner, "inner": plan.Inner, "cross": plan.Inner, "left": plan.LeftOuter, "leftouter": plan.LeftOuter,
+	"right": plan.RightOuter, "rightouter": plan.RightOuter, "full": plan.FullOuter, "fullouter": plan.FullOuter, "outer": plan.FullOuter,
+	"semi": plan.LeftSemi, "leftsemi": plan.LeftSemi, "anti": plan.LeftAnti, "leftanti": plan.LeftAnti,
 }
 
 func (df *DataFrame) with(other *DataFrame) unresolved.Binary {

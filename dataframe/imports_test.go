@@ -12,7 +12,7 @@ import (
 func TestHeavyPackagesAreLinkedOnlyOnRequest(t *testing.T) {
 	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".", "../io").Output()
 	check(t, err)
-	if !strings.Contains(string(output), "internal/storage/files") {
+	if !strings.Contains(string(output), "internal/storage/store") {
 		t.Fatalf("go list gave:\n%s", output)
 	}
 	if found := regexp.MustCompile(`(?m)^(gocloud\.dev|cloud\.google\.com|github\.com/(aws|Azure)/|google\.golang\.org/grpc|gonum\.org/v1/plot|.*/internal/connect).*`).Find(output); found != nil {

@@ -10,7 +10,8 @@ import (
 	"slices"
 
 	"github.com/gleed/gleed/internal/storage"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // Dataset is a path with a format and options. To read, the path is a file, a folder or a glob; files in a folder
@@ -32,27 +33,27 @@ func describe(kind storage.Kind, path string, opts []Option) Dataset {
 			apply(&o)
 		}
 	}
-	return Dataset(storage.New(kind, path, files.Options(o)))
+	return Dataset(storage.New(kind, path, format.Options(o)))
 }
 
 // Option adjusts a Dataset. One that does not apply to the format or the direction is an error.
 type Option func(*options)
 
-type options files.Options
+type options format.Options
 
 // SaveMode says what a write does when its path exists.
 type SaveMode string
 
 // The save modes.
 const (
-	ErrorIfExists SaveMode = files.ErrorIfExists // fail; the default
-	Overwrite     SaveMode = files.Overwrite     // replace the data, which the plan may itself read
-	Append        SaveMode = files.Append        // add part files to the folder
-	Ignore        SaveMode = files.Ignore        // do nothing
+	ErrorIfExists SaveMode = store.ErrorIfExists // fail; the default
+	Overwrite     SaveMode = store.Overwrite     // replace the data, which the plan may itself read
+	Append        SaveMode = store.Append        // add part files to the folder
+	Ignore        SaveMode = store.Ignore        // do nothing
 
 	// OverwritePartitions replaces only the partitions that get rows. So does Overwrite with PartitionBy when
 	// spark.sql.sources.partitionOverwriteMode is "dynamic".
-	OverwritePartitions SaveMode = files.OverwritePartitions
+	OverwritePartitions SaveMode = store.OverwritePartitions
 )
 
 // Schema gives the columns to read, as DDL: "id long, name string". They are found in the files by name. In a CSV

@@ -6,13 +6,13 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // FS reads the path, which is a file, a folder or a glob, from fsys instead of the local files. fsys must stay
 // usable for as long as there are actions. A file without a ReadAt method, such as one in a zip archive, is copied to
 // conf.LocalDir for each action.
-func FS(fsys fs.FS) Option { return origin(files.FromFS(fsys)) }
+func FS(fsys fs.FS) Option { return origin(store.FromFS(fsys)) }
 
 // Reader reads one file from r. The path only names it, for errors and for an extension such as ".gz":
 //
@@ -20,15 +20,15 @@ func FS(fsys fs.FS) Option { return origin(files.FromFS(fsys)) }
 //
 // The first action copies all of r to a private file in conf.LocalDir, which serves later actions and is removed when
 // the session is closed. The caller closes r, after that action.
-func Reader(r io.Reader) Option { return origin(files.FromReader(r)) }
+func Reader(r io.Reader) Option { return origin(store.FromReader(r)) }
 
-func origin(from files.Origin) Option {
+func origin(from store.Origin) Option {
 	return func(o *options) {
 		if o.Origin == nil {
 			o.Origin = from
 			return
 		}
-		o.Origin = func(*runenv.Env) (files.Store, error) {
+		o.Origin = func(*runenv.Env) (store.Store, error) {
 			return nil, errs.New("INVALID_OPTIONS", "a dataset takes one FS or Reader, not several")
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -70,13 +71,13 @@ func (w Spec) framed(frame *unresolved.Frame) Spec {
 func bound(offset int64) unresolved.Bound {
 	switch {
 	case offset <= -UnboundedFollowing:
-		return unresolved.Bound{Kind: unresolved.UnboundedPreceding}
+		return unresolved.Bound{Kind: plan.UnboundedPreceding}
 	case offset < CurrentRow:
-		return unresolved.Bound{Kind: unresolved.Preceding, Offset: argument.Value(int(-offset))}
+		return unresolved.Bound{Kind: plan.Preceding, Offset: argument.Value(int(-offset))}
 	case offset == CurrentRow:
-		return unresolved.Bound{Kind: unresolved.CurrentRow}
+		return unresolved.Bound{Kind: plan.CurrentRow}
 	case offset < UnboundedFollowing:
-		return unresolved.Bound{Kind: unresolved.Following, Offset: argument.Value(int(offset))}
+		return unresolved.Bound{Kind: plan.Following, Offset: argument.Value(int(offset))}
 	}
-	return unresolved.Bound{Kind: unresolved.UnboundedFollowing}
+	return unresolved.Bound{Kind: plan.UnboundedFollowing}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -34,7 +35,7 @@ type Query interface {
 	Partitions() (int, error)
 	// Run gives deliver the rows in order, in frozen batches, one call at a time.
 	Run(deliver expr.Emit) error
-	Write(sink unresolved.Sink) error
+	Write(sink datasource.Sink) error
 	// Progress may be called while the query runs.
 	Progress() profile.Progress
 	// Profile returns the operators that ran, or nil.

@@ -4,6 +4,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/eval"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Generate pairs each row with the rows that a generator makes of it.
@@ -61,7 +62,7 @@ func (w *generating) emit(columns []*vector.Vector, parents []int32, end int32) 
 	if w.Outer {
 		parents, sources = w.withBarrenRows(parents, end)
 	}
-	step := RowsPerBatch(w.q.Env, w.input)
+	step := datasource.RowsPerBatch(w.q.Env, w.input)
 	for from := 0; from < len(parents); from += step {
 		to := min(from+step, len(parents))
 		w.arena.Reset()

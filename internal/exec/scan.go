@@ -5,19 +5,19 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Scan reads a table.
 type Scan struct {
-	Table   unresolved.Table
+	Table   datasource.Table
 	Columns []int
-	Filters []unresolved.Filter
+	Filters []datasource.Filter
 }
 
 // Prune adds a filter that has become known since planning, before the scan is opened.
-func (s *Scan) Prune(f unresolved.Filter) {
-	if pruner, ok := s.Table.(unresolved.Pruner); ok && pruner.Accepts(f) {
+func (s *Scan) Prune(f datasource.Filter) {
+	if pruner, ok := s.Table.(datasource.Pruner); ok && pruner.Accepts(f) {
 		s.Filters = append(slices.Clip(s.Filters), f)
 	}
 }
@@ -28,7 +28,7 @@ func (s *Scan) Open(q *Query, n *Node) (Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	if partitioned, ok := scan.(unresolved.Partitioned); ok {
+	if partitioned, ok := scan.(datasource.Partitioned); ok {
 		n.Partitions = partitioned.Partitions()
 	}
 	return Produce(q.Env, scan.Morsels(), func() (func(int, expr.Emit) error, error) {
@@ -41,6 +41,3 @@ func (s *Scan) Open(q *Query, n *Node) (Stream, error) {
 		}, nil
 	}), nil
 }
-
-// MorselRows is the size of a morsel of rows that are in memory.
-const MorselRows = 1 << 15

@@ -125,23 +125,6 @@ func (s Stream) Relabelled(change func(partition int) int) Stream {
 	})
 }
 
-// EmitInPieces passes b on in batches of the usual size.
-func EmitInPieces(env *runenv.Env, b *vector.Batch, emit expr.Emit) error {
-	step := RowsPerBatch(env, b)
-	for from := 0; from < b.Rows; from += step {
-		if err := emit(b.Slice(from, min(from+step, b.Rows))); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// RowsPerBatch returns how many rows like b's make a batch.
-func RowsPerBatch(env *runenv.Env, b *vector.Batch) int {
-	rowSize := b.Size()/int64(max(b.Rows, 1)) + 1
-	return max(1, min(env.BatchRows, int(vector.MaxBatchBytes/rowSize)))
-}
-
 // Positions numbers a worker's rows so that the numbers of all workers grow in input order.
 type Positions struct{ morsel, next int64 }
 

@@ -177,3 +177,8 @@ func TraitsOf(e Expr) Traits {
 
 // Has reports whether e has any of the traits.
 func Has(e Expr, traits Traits) bool { return TraitsOf(e)&traits != 0 }
+
+// NewCase returns CASE WHEN for condition, value, ..., otherwise. The values have one type.
+func NewCase(args ...Expr) Expr {
+	return NewCall(&Op{Name: "when", Result: args[len(args)-1].Type(), Impl: Case}, args...)
+}

@@ -10,7 +10,8 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // ForSpark is a dataset as Spark's own readers and writers take it, with Gleed's defaults spelled out.
@@ -36,7 +37,7 @@ func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error)
 	}
 	s = ForSpark{Format: string(d.kind), Schema: o.Schema, PartitionBy: o.PartitionBy, Options: sparkDefaults(d.kind, writing, o)}
 	if writing {
-		save, err := files.NewSave(env, files.Redact(d.path), o)
+		save, err := format.NewSave(env, store.Redact(d.path), o)
 		if err != nil {
 			return s, err
 		}
@@ -64,8 +65,8 @@ func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error)
 	if o.MaxRecordsPerFile != nil {
 		s.Options["maxRecordsPerFile"] = strconv.Itoa(*o.MaxRecordsPerFile)
 	}
-	if s.Mode == files.OverwritePartitions {
-		s.Mode, s.Options["partitionOverwriteMode"] = files.Overwrite, "dynamic"
+	if s.Mode == store.OverwritePartitions {
+		s.Mode, s.Options["partitionOverwriteMode"] = store.Overwrite, "dynamic"
 	}
 	if o.BasePath != nil {
 		s.Options["basePath"], err = clusterPath(*o.BasePath)
@@ -73,9 +74,9 @@ func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error)
 	return s, err
 }
 
-func sparkDefaults(kind Kind, writing bool, o files.Options) map[string]string {
+func sparkDefaults(kind Kind, writing bool, o format.Options) map[string]string {
 	const wallClock = "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"
-	switch quote := files.Or(o.Quote, `"`); {
+	switch quote := format.Or(o.Quote, `"`); {
 	case kind == CSV && writing:
 		return map[string]string{
 			"header": "true", "escape": quote, "ignoreLeadingWhiteSpace": "false", "ignoreTrailingWhiteSpace": "false",
@@ -109,7 +110,7 @@ func (d Dataset) checkForSpark(env *runenv.Env, writing bool) (err error) {
 	}
 	// Making a reader or writer checks the options.
 	if writing {
-		_, err = writers[d.kind](env, files.Redact(d.path), o, []types.Field{{Name: "any", Type: types.String}})
+		_, err = writers[d.kind](env, store.Redact(d.path), o, []types.Field{{Name: "any", Type: types.String}})
 	} else {
 		_, err = readers[d.kind](o)
 	}
@@ -127,8 +128,8 @@ func clusterPath(path string) (string, error) {
 			return path, nil
 		}
 		return filepath.Abs(path)
-	case files.Redact(path) != path:
-		return "", errs.New("UNSUPPORTED_FEATURE", "a cluster has its own endpoints and keys: give %s without them", files.Redact(path))
+	case store.Redact(path) != path:
+		return "", errs.New("UNSUPPORTED_FEATURE", "a cluster has its own endpoints and keys: give %s without them", store.Redact(path))
 	case scheme == "s3":
 		return "s3a://" + rest, nil
 	}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
+	"github.com/gleed/gleed/internal/storage/store"
 	"github.com/gleed/gleed/internal/storage/table/hive"
 )
 
@@ -18,8 +20,8 @@ import (
 var textFormats = []Kind{CSV, JSON}
 
 // checkFit fails if adding files to the dataset would leave it unreadable. It returns those that are there.
-func (s sink) checkFit(env *runenv.Env, split hive.Split) ([]files.File, error) {
-	existing, err := files.List(env, nil, s.path)
+func (s sink) checkFit(env *runenv.Env, split hive.Split) ([]store.File, error) {
+	existing, err := store.List(env, nil, s.path)
 	if err != nil || len(existing) == 0 {
 		return nil, err
 	}
@@ -33,7 +35,7 @@ func (s sink) checkFit(env *runenv.Env, split hive.Split) ([]files.File, error) 
 		}
 	}
 	if !slices.Contains(textFormats, s.kind) {
-		byAge := func(a, b files.File) int { return a.Modified.Compare(b.Modified) }
+		byAge := func(a, b store.File) int { return a.Modified.Compare(b.Modified) }
 		err = cmp.Or(s.checkColumns(env, slices.MinFunc(existing, byAge), split), s.checkColumns(env, slices.MaxFunc(existing, byAge), split))
 	}
 	return existing, err
@@ -46,16 +48,16 @@ func kindOf(name string) (Kind, bool) {
 	return kind, lo.HasKey(readers, kind)
 }
 
-func (s sink) checkColumns(env *runenv.Env, f files.File, split hive.Split) error {
-	reader, err := readers[s.kind](files.Options{})
+func (s sink) checkColumns(env *runenv.Env, f store.File, split hive.Split) error {
+	reader, err := readers[s.kind](format.Options{})
 	if err != nil {
 		return err
 	}
-	table, err := reader.Open(env, []files.File{f})
+	table, err := reader.Open(env, []store.File{f})
 	if err != nil {
 		return err
 	}
-	if _, err := files.Merge(split.Data, table.Schema()); err != nil {
+	if _, err := fileschema.Merge(split.Data, table.Schema()); err != nil {
 		return errs.New("INCOMPATIBLE_DATA_FOR_TABLE", "%s does not fit the rows to add: %w; cast the column, or give Mode(Overwrite)", f.Path, err)
 	}
 	return nil

@@ -4,7 +4,8 @@ package storage
 import (
 	"fmt"
 
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // Kind is a file format, by Spark's name for it.
@@ -22,15 +23,15 @@ const (
 type Dataset struct {
 	kind    Kind
 	path    string
-	options files.Options
+	options format.Options
 }
 
 // New describes a dataset.
-func New(kind Kind, path string, options files.Options) Dataset { return Dataset{kind, path, options} }
+func New(kind Kind, path string, options format.Options) Dataset { return Dataset{kind, path, options} }
 
 func (d Dataset) String() string {
 	if more := len(d.options.Paths); more > 0 {
-		return fmt.Sprintf("%s [%s, and %d more]", d.kind, files.Redact(d.path), more)
+		return fmt.Sprintf("%s [%s, and %d more]", d.kind, store.Redact(d.path), more)
 	}
-	return string(d.kind) + " [" + files.Redact(d.path) + "]"
+	return string(d.kind) + " [" + store.Redact(d.path) + "]"
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/gleed/gleed/internal/base/settings"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 	"github.com/gleed/gleed/internal/storage"
 	dfio "github.com/gleed/gleed/io"
@@ -93,9 +93,9 @@ func newEnv(ctx context.Context, log *bytes.Buffer) *runenv.Env {
 	return runenv.New(ctx, values, slog.New(slog.NewTextHandler(log, nil)), new(memory.Budget))
 }
 
-func source(d dfio.Dataset) unresolved.Source { return storage.NewSource(storage.Dataset(d)) }
+func source(d dfio.Dataset) datasource.Source { return storage.NewSource(storage.Dataset(d)) }
 
-func scanAll(env *runenv.Env, table unresolved.Table, columns []int, filters ...unresolved.Filter) ([]*vector.Batch, error) {
+func scanAll(env *runenv.Env, table datasource.Table, columns []int, filters ...datasource.Filter) ([]*vector.Batch, error) {
 	scan, err := table.Scan(columns, filters)
 	if err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func scanAll(env *runenv.Env, table unresolved.Table, columns []int, filters ...
 }
 
 // readSource runs one action. batchRows is 0 for the default.
-func readSource(s unresolved.Source, batchRows int, filters ...unresolved.Filter) (d data, err error) {
+func readSource(s datasource.Source, batchRows int, filters ...datasource.Filter) (d data, err error) {
 	var log bytes.Buffer
 	env := newEnv(context.Background(), &log)
 	defer func() { _ = env.Close() }()
@@ -138,14 +138,14 @@ func tryRead(d dfio.Dataset) error {
 	return err
 }
 
-func read(t failer, d dfio.Dataset, filters ...unresolved.Filter) data {
+func read(t failer, d dfio.Dataset, filters ...datasource.Filter) data {
 	t.Helper()
 	got, err := readSource(source(d), 0, filters...)
 	must(t, err)
 	return got
 }
 
-func (d data) begin(env *runenv.Env, to dfio.Dataset) (unresolved.Write, error) {
+func (d data) begin(env *runenv.Env, to dfio.Dataset) (datasource.Write, error) {
 	w, err := storage.NewSink(storage.Dataset(to)).Begin(env, d.fields)
 	for i := 0; i < len(d.batches) && err == nil && w != nil; i++ {
 		err = w.Append(d.batches[i].Freeze())

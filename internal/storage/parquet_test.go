@@ -23,7 +23,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	dfio "github.com/gleed/gleed/io"
 )
 
@@ -196,7 +196,7 @@ func TestPruning(t *testing.T) {
 		}
 		must(t, d.write(dfio.Parquet(ours, dfio.Mode(dfio.Overwrite))))
 		for _, path := range []string{ours, theirs} {
-			if got := strings.Join(read(t, dfio.Parquet(path), unresolved.Filter{Relation: c.relation, Values: c.values}).lines()[1:], " "); got != c.want {
+			if got := strings.Join(read(t, dfio.Parquet(path), datasource.Filter{Relation: c.relation, Values: c.values}).lines()[1:], " "); got != c.want {
 				t.Errorf("case %d: read %q, want %q", i, got, c.want)
 			}
 		}
@@ -213,11 +213,11 @@ func TestPruningLosesNoValueOfOtherWriters(t *testing.T) {
 		for _, b := range whole.batches {
 			for column, v := range b.Columns {
 				for row := range min(b.Rows, 50) * vector.Bit(!v.Type.IsNested()) {
-					f := unresolved.Filter{Column: column, Relation: expr.IsNull}
+					f := datasource.Filter{Column: column, Relation: expr.IsNull}
 					if !v.IsNull(row) {
 						f.Relation, f.Values = expr.Equal, (*vector.Arena)(nil).Flatten(v.Slice(row, row+1))
 					}
-					if scan, err := table.Scan(nil, []unresolved.Filter{f}); err != nil || scan.Morsels() == 0 {
+					if scan, err := table.Scan(nil, []datasource.Filter{f}); err != nil || scan.Morsels() == 0 {
 						t.Errorf("%s: row %d of %s is pruned (%v)", path, row, whole.fields[column].Name, err)
 					}
 				}

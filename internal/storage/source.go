@@ -5,16 +5,17 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/csv"
 	"github.com/gleed/gleed/internal/storage/format/ipc"
 	"github.com/gleed/gleed/internal/storage/format/json"
 	"github.com/gleed/gleed/internal/storage/format/parquet"
+	"github.com/gleed/gleed/internal/storage/store"
 	"github.com/gleed/gleed/internal/storage/table/hive"
 )
 
-var readers = map[Kind]func(files.Options) (files.Reader, error){
+var readers = map[Kind]func(format.Options) (format.Reader, error){
 	Parquet: parquet.NewReader,
 	CSV:     csv.NewReader,
 	Arrow:   ipc.NewReader,
@@ -22,17 +23,17 @@ var readers = map[Kind]func(files.Options) (files.Reader, error){
 }
 
 // NewSource returns a source that remembers the first schema it finds, and lists the files again for each action.
-func NewSource(d Dataset) unresolved.Source {
+func NewSource(d Dataset) datasource.Source {
 	return &source{Dataset: d, turn: semaphore.NewWeighted(1)}
 }
 
 type source struct {
 	Dataset
 	turn   *semaphore.Weighted // guards reader; unlike a mutex, it lets a cancelled action stop waiting
-	reader files.Reader
+	reader format.Reader
 }
 
-func (s *source) Open(env *runenv.Env) (unresolved.Table, error) {
+func (s *source) Open(env *runenv.Env) (datasource.Table, error) {
 	if s.turn.Acquire(env.Ctx, 1) != nil {
 		return nil, env.Err()
 	}
@@ -48,12 +49,12 @@ func (s *source) Open(env *runenv.Env) (unresolved.Table, error) {
 		}
 		s.reader = reader
 	}
-	listed, err := files.ListAll(env, s.path, s.options)
+	listed, err := format.ListAll(env, s.path, s.options)
 	if err != nil {
 		return nil, err
 	}
 	if len(listed) == 0 && s.reader.Schema() == nil {
-		return nil, errs.New("UNABLE_TO_INFER_SCHEMA", "%s has no files to take the columns from: give the option Schema", files.Redact(s.path))
+		return nil, errs.New("UNABLE_TO_INFER_SCHEMA", "%s has no files to take the columns from: give the option Schema", store.Redact(s.path))
 	}
 	return s.reader.Open(env, listed)
 }

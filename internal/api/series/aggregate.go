@@ -6,9 +6,9 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec/window"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin"
+	"github.com/gleed/gleed/internal/expr/overframes"
 )
 
 // Aggregate runs a built-in aggregate on flat columns of one type.
@@ -93,9 +93,9 @@ func (a *Aggregate) OfLatest(v *vector.Vector, rows int) (*vector.Vector, error)
 	for row := range v.Len {
 		starts[row], ends[row] = int32(max(0, row+1-rows)), int32(row+1)
 	}
-	aggregate := window.Sliding
+	aggregate := overframes.Sliding
 	if rows >= v.Len {
-		aggregate = window.Growing
+		aggregate = overframes.Growing
 	}
 	return aggregate(nil, impl, &vector.Batch{Columns: []*vector.Vector{v}, Rows: v.Len}, starts, ends)
 }

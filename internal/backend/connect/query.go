@@ -14,16 +14,15 @@ import (
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 var (
 	explainModes = map[string]int32{"simple": 1, "extended": 2, "formatted": 5}
-	saveModes    = map[string]int32{files.Append: 1, files.Overwrite: 2, files.ErrorIfExists: 3, files.Ignore: 4}
+	saveModes    = map[string]int32{store.Append: 1, store.Overwrite: 2, store.ErrorIfExists: 3, store.Ignore: 4}
 )
 
 // query implements session.Query.
@@ -55,7 +54,7 @@ func (q *query) Run(deliver expr.Emit) error {
 		for c, f := range q.schema {
 			b.Columns[c] = b.Columns[c].As(f.Type) // Arrow does not say which fields an interval has.
 		}
-		return exec.EmitInPieces(q.server.env, b, deliver)
+		return datasource.EmitInPieces(q.server.env, b, deliver)
 	})
 }
 
@@ -73,13 +72,13 @@ func (q *query) Partitions() (int, error) {
 	return int(aggregates[1].ExecutionMetrics[rowsMetric].GetValue()), nil
 }
 
-func (q *query) Write(sink unresolved.Sink) error {
+func (q *query) Write(sink datasource.Sink) error {
 	dataset, err := sink.(storage.Described).ForSpark(q.server.env, true)
 	if err != nil {
 		return err
 	}
 	folder := dataset.Paths[0]
-	if dataset.Mode == files.Overwrite && slices.ContainsFunc(q.Reads, func(read string) bool { return overlap(read, folder) }) {
+	if dataset.Mode == store.Overwrite && slices.ContainsFunc(q.Reads, func(read string) bool { return overlap(read, folder) }) {
 		return errs.New("UNSUPPORTED_OVERWRITE", "Spark would delete %s before the plan has read it: write to another path", folder)
 	}
 	write := &wire.Write{Input: q.Relation, Source: &dataset.Format, Path: folder, Mode: saveModes[dataset.Mode], PartitioningColumns: dataset.PartitionBy, Options: dataset.Options}

@@ -11,9 +11,10 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
-	"github.com/gleed/gleed/internal/plan/logical"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/analyze"
+	"github.com/gleed/gleed/internal/planner/estimate"
 )
 
 // cacheEntry is a marked node, and its rows once an action has computed them.
@@ -103,7 +104,7 @@ func (t *cacheTable) find() *analyze.Relation {
 
 func (t *cacheTable) Filled() *analyze.Relation { return t.find() }
 
-func (t *cacheTable) Table(r *analyze.Relation) unresolved.Table {
+func (t *cacheTable) Table(r *analyze.Relation) datasource.Table {
 	t.relation = r
 	return t
 }
@@ -114,12 +115,12 @@ func (t *cacheTable) Estimate(columns []int) (rows, bytes int64) {
 	if t.store != nil {
 		return t.store.Estimate(columns)
 	}
-	sizes := logical.Estimator{}
+	sizes := estimate.Estimator{}
 	return int64(min(sizes.Of(t.relation.Plan).Rows, 1e18)), int64(min(sizes.Bytes(t.relation.Plan), 1e18))
 }
 
 // Scan comes after load, and only if that found or made a store.
-func (t *cacheTable) Scan(columns []int, _ []unresolved.Filter) (unresolved.Scan, error) {
+func (t *cacheTable) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
 	return t.store.Scan(t.q.Env, columns), nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/analyze"
@@ -92,7 +93,7 @@ func (q *query) collect(r *analyze.Relation, memory *memory.Reservation) ([]*vec
 	return batches, err
 }
 
-func (q *query) Write(sink unresolved.Sink) error {
+func (q *query) Write(sink datasource.Sink) error {
 	write, err := sink.Begin(q.Env, q.Schema())
 	if write == nil || err != nil {
 		return err
@@ -103,7 +104,7 @@ func (q *query) Write(sink unresolved.Sink) error {
 			write.Abort()
 		}
 	}()
-	if sorted, ok := write.(unresolved.Sorted); ok {
+	if sorted, ok := write.(datasource.Sorted); ok {
 		q.sortBy(sorted.SortedBy())
 	}
 	if err := q.Run(write.Append); err != nil {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
-	"github.com/gleed/gleed/internal/base/zone"
+	"github.com/gleed/gleed/internal/base/calendar"
 )
 
 // Values is the configuration that one action runs under.
@@ -97,7 +97,7 @@ var known = map[string]setting{
 	CoalescePartitionsEnabled:  define("true", parseBool, func(v *Values) *bool { return &v.CoalescePartitions }),
 	AutoBroadcastJoinThreshold: define("10MB", parseBytes, func(v *Values) *int64 { return &v.BroadcastThreshold }),
 	ANSIEnabled:                define("true", parseBool, func(v *Values) *bool { return &v.ANSI }),
-	SessionTimeZone:            define("UTC", zone.Load, func(v *Values) **time.Location { return &v.Zone }),
+	SessionTimeZone:            define("UTC", calendar.LoadZone, func(v *Values) **time.Location { return &v.Zone }),
 	LocalDir:                   defineFunc(os.TempDir, parsePath, func(v *Values) *string { return &v.LocalDir }),
 	MemoryLimit:                defineFunc(halfOfMemory, parsePositiveBytes, func(v *Values) *int64 { return &v.MemoryLimit }),
 	Threads:                    defineFunc(processors, countUpTo(4096), func(v *Values) *int { return &v.Threads }),

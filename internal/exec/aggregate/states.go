@@ -6,8 +6,8 @@ import (
 	"github.com/gleed/gleed/internal/columnar/hashtable"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // states is a table of groups, with an accumulator for each call that has one.
@@ -69,8 +69,8 @@ func (s *states) accumulate(b *vector.Batch, ids []int32) error {
 
 // eachGroups visits the groups, a morsel at a time, as their borrowed keys and their numbers.
 func (s *states) eachGroups(visit func(keys []*vector.Vector, numbers []int32) error) error {
-	for from := 0; from < s.table.Len(); from += exec.MorselRows {
-		to := min(from+exec.MorselRows, s.table.Len())
+	for from := 0; from < s.table.Len(); from += datasource.MorselRows {
+		to := min(from+datasource.MorselRows, s.table.Len())
 		numbers := make([]int32, to-from)
 		for i := range numbers {
 			numbers[i] = int32(from + i)

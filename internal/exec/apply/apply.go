@@ -12,6 +12,7 @@ import (
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Side is one input's part.
@@ -51,7 +52,7 @@ func (g *Groups) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 			}
 			emit = exec.InPartition(part*n.Partitions/parts, emit)
 			return partition.Split(sides, func(pieces []*partition.Part) error {
-				return w.emitPiece(pieces, func(b *vector.Batch) error { return exec.EmitInPieces(q.Env, b, emit) })
+				return w.emitPiece(pieces, func(b *vector.Batch) error { return datasource.EmitInPieces(q.Env, b, emit) })
 			})
 		}, nil
 	}), nil

@@ -6,6 +6,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Batches calls a function on the batches of its input, or a streaming one on each morsel.
@@ -91,7 +92,7 @@ func (w *batchWorker) emit(b *vector.Batch) error {
 	if !w.open {
 		return exec.ErrEnough
 	}
-	return exec.EmitInPieces(w.q.Env, &vector.Batch{Columns: b.Columns, Rows: b.Rows, Origin: w.origin}, w.next.Push)
+	return datasource.EmitInPieces(w.q.Env, &vector.Batch{Columns: b.Columns, Rows: b.Rows, Origin: w.origin}, w.next.Push)
 }
 
 func (w *batchWorker) EndMorsel(morsel int) error {

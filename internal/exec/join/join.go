@@ -12,6 +12,7 @@ import (
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 const (
@@ -132,12 +133,12 @@ func (r *run) broadcast(built *partition.Store) (exec.Stream, error) {
 	if r.Build.Keep == None {
 		return stream, err
 	}
-	morsels := (t.rows.Rows + exec.MorselRows - 1) / exec.MorselRows
+	morsels := (t.rows.Rows + datasource.MorselRows - 1) / datasource.MorselRows
 	return stream.Then(exec.Produce(r.q.Env, morsels, func() (func(int, expr.Emit) error, error) {
 		var arena vector.Arena
 		return func(morsel int, emit expr.Emit) error {
-			from := morsel * exec.MorselRows
-			return r.emitBuildRows(&arena, t, from, min(from+exec.MorselRows, t.rows.Rows), exec.InPartition(r.node.Partitions-1, emit))
+			from := morsel * datasource.MorselRows
+			return r.emitBuildRows(&arena, t, from, min(from+datasource.MorselRows, t.rows.Rows), exec.InPartition(r.node.Partitions-1, emit))
 		}, nil
 	})), err
 }

@@ -4,9 +4,9 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/eval"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // prober is one worker's side of a join.
@@ -150,7 +150,7 @@ func (p *prober) gather(columns []Column, probeRows, buildRows []int32, gaps boo
 // eachPairs settles the pairs with equal keys, a batch at a time. In an outer join, a pair with no build row follows
 // those of each probe row, and stands for it if none of them matches.
 func (p *prober) eachPairs(ids []int32) error {
-	t, limit := p.table, min(p.table.batchRows, exec.RowsPerBatch(p.q.Env, p.input))
+	t, limit := p.table, min(p.table.batchRows, datasource.RowsPerBatch(p.q.Env, p.input))
 	probeRows, buildRows := p.perBatch.Indices(limit + 1)[:0], p.perBatch.Indices(limit + 1)[:0]
 	outer, firstIsEnough := p.Pairs && p.Probe.Keep == Unmatched && p.isFinal(), !p.Pairs && p.Build.Keep == None
 	for row, id := range ids {

@@ -5,7 +5,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Pruned is a column of a scan under the probe side, whose rows count only if it is among the build side's keys.
@@ -21,7 +21,7 @@ func (r *run) pruneScans(t *table) {
 		low, high := extremeRows(key)
 		for relation, row := range map[expr.Relation]int{expr.GreaterOrEqual: low, expr.LessOrEqual: high} {
 			if row >= 0 {
-				target.Scan.Prune(unresolved.Filter{Column: target.Column, Relation: relation, Values: expr.NewLiteral(key.Repeat(row, 1)).Value})
+				target.Scan.Prune(datasource.Filter{Column: target.Column, Relation: relation, Values: expr.NewLiteral(key.Repeat(row, 1)).Value})
 			}
 		}
 	}

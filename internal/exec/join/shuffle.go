@@ -9,6 +9,7 @@ import (
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // task is probe rows, with all the build rows that they may match.
@@ -48,13 +49,13 @@ func (r *run) shuffle(built *partition.Store) (exec.Stream, error) {
 // tasks pairs the sides' ranges of partitions. The probe rows of a skewed one are shared among several tasks.
 func (r *run) tasks(built, probed *partition.Store) []task {
 	rows := built.Rows() + probed.Rows()
-	parts := max(built.Parts(rows, 2*exec.MorselRows), probed.Parts(rows, 2*exec.MorselRows))
+	parts := max(built.Parts(rows, 2*datasource.MorselRows), probed.Parts(rows, 2*datasource.MorselRows))
 	r.node.Partitions = probed.Visible(r.q.Env, parts, built.Size()+probed.Size())
 	var tasks []task
 	for part := range parts {
 		build, shares := built.Part(part, parts), []*partition.Part{probed.Part(part, parts)}
 		// Each share builds the table again, and none can tell which build rows the others matched.
-		if fair := max(4*exec.MorselRows, 2*build.Rows, 2*rows/max(parts, 16)); shares[0].Rows > fair && r.Build.Keep == None {
+		if fair := max(4*datasource.MorselRows, 2*build.Rows, 2*rows/max(parts, 16)); shares[0].Rows > fair && r.Build.Keep == None {
 			shares = shares[0].Divide(fair)
 		}
 		for _, probe := range shares {

@@ -6,8 +6,8 @@ import (
 	"github.com/gleed/gleed/internal/columnar/hashtable"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // table is build rows, indexed by key.
@@ -25,7 +25,7 @@ type table struct {
 
 // newTable indexes the rows, for so many probe rows. It reuses the memory of old, which may be nil.
 func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch, probeRows int) *table {
-	t := &table{rows: rows, batchRows: exec.RowsPerBatch(r.q.Env, rows)}
+	t := &table{rows: rows, batchRows: datasource.RowsPerBatch(r.q.Env, rows)}
 	keys := rows.Pick(r.Build.Keys).Columns
 	if old != nil {
 		t.keys = old.keys

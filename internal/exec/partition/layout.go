@@ -5,6 +5,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/hashtable"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/semantics/sparkhash"
 )
 
@@ -22,7 +23,7 @@ func WorkingSet(env *runenv.Env) int64 {
 }
 
 // UserRows returns the size of a part for users' code, which may be slow enough to want every worker for few rows.
-func UserRows(allRows int) int { return max(1, min(exec.MorselRows, allRows/32)) }
+func UserRows(allRows int) int { return max(1, min(datasource.MorselRows, allRows/32)) }
 
 // Method says how a row's partition is found.
 type Method uint8

@@ -8,6 +8,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Part is some of a sealed store's rows, in input order. It may be read many times, and by many workers.
@@ -138,7 +139,7 @@ func (p *Part) Each(builder *vector.Builder, emit expr.Emit) error {
 // EachMorsel is Each that numbers the batches' morsels. If parallel, all threads share them, each with an emit of its own.
 func (p *Part) EachMorsel(parallel bool, newEmit func(morsels int) expr.Emit) error {
 	env := p.store.env
-	morsels := p.Divide(min(exec.MorselRows, p.RowsIn(WorkingSet(env)/4)))
+	morsels := p.Divide(min(datasource.MorselRows, p.RowsIn(WorkingSet(env)/4)))
 	newWorker := func() (func(int) error, error) {
 		emit := newEmit(len(morsels))
 		var builder vector.Builder
@@ -206,7 +207,7 @@ func Morsels(q *exec.Query, parts []*Part, partitionOf func(part int) int) exec.
 	var morsels []*Part
 	var partitions []int
 	for i, part := range parts {
-		for _, morsel := range part.Divide(exec.MorselRows) {
+		for _, morsel := range part.Divide(datasource.MorselRows) {
 			morsels, partitions = append(morsels, morsel), append(partitions, partitionOf(i))
 		}
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/spill"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 const (
@@ -68,7 +68,7 @@ func (w *Writer) Add(b *vector.Batch, partitions []int32) error {
 	}
 	w.pending.Add(b, 0, b.Rows)
 	w.partitions, w.pendingSize = append(w.partitions, partitions...), w.pendingSize+b.Size()
-	if w.pending.Rows < exec.MorselRows && w.pendingSize < min(chunkBytes, WorkingSet(w.store.env)) {
+	if w.pending.Rows < datasource.MorselRows && w.pendingSize < min(chunkBytes, WorkingSet(w.store.env)) {
 		return nil
 	}
 	return w.flush()

@@ -9,6 +9,7 @@ import (
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // EmitShared passes on the rows of a part that is too large to leave to one worker, sorted. All threads sort its ranges
@@ -17,7 +18,7 @@ func EmitShared(env *runenv.Env, rows *partition.Part, keys []rowsort.Key, emit 
 	if len(keys) == 0 {
 		return rows.Each(new(vector.Builder), emit)
 	}
-	store, err := divide(rows, keys, min(partition.Count, max(rows.Rows/exec.MorselRows, rangesFor(env, rows.Size))), true, true)
+	store, err := divide(rows, keys, min(partition.Count, max(rows.Rows/datasource.MorselRows, rangesFor(env, rows.Size))), true, true)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // maxLevels ends the dividing of what will not shrink, such as single rows over the working set.
@@ -62,7 +63,7 @@ func (s *Sort) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 func (s *Sort) divideAll(q *exec.Query, all *partition.Store) (*partition.Store, error) {
 	count := s.Layout.Count
 	if s.Layout.Merges || s.Layout.Method == partition.AsItComes {
-		count = min(partition.Count, max(all.Rows()/exec.MorselRows+1, rangesFor(q.Env, all.Size())))
+		count = min(partition.Count, max(all.Rows()/datasource.MorselRows+1, rangesFor(q.Env, all.Size())))
 	}
 	if count == 1 {
 		return all, nil
@@ -115,7 +116,7 @@ func (w *Worker) Emit(env *runenv.Env, rows *partition.Part, keys []rowsort.Key,
 
 // EmitRows passes on the given rows of b, in batches of the usual size.
 func EmitRows(env *runenv.Env, arena *vector.Arena, b *vector.Batch, rows []int32, emit expr.Emit) error {
-	for step := exec.RowsPerBatch(env, b); len(rows) > 0; rows = rows[min(step, len(rows)):] {
+	for step := datasource.RowsPerBatch(env, b); len(rows) > 0; rows = rows[min(step, len(rows)):] {
 		arena.Reset()
 		if err := emit(arena.TakeBatch(b, rows[:min(step, len(rows))])); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Top is a Sort and a Limit that holds only rows that may yet be among the first.
@@ -38,7 +39,7 @@ func (t *Top) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 				all.held = append(all.held, w.held...)
 			}
 			best := all.best()
-			return exec.EmitInPieces(q.Env, best.Slice(min(t.Offset, best.Rows), best.Rows).Pick(exec.FirstPositions(width)), emit)
+			return datasource.EmitInPieces(q.Env, best.Slice(min(t.Offset, best.Rows), best.Rows).Pick(exec.FirstPositions(width)), emit)
 		}, nil
 	}), nil
 }

@@ -4,7 +4,8 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/expr/overframes"
+	"github.com/gleed/gleed/internal/plan"
 )
 
 // aggregate computes an aggregate once for each distinct frame. earlier, if set, is the state of the partition's rows
@@ -34,10 +35,10 @@ func (w *worker) aggregate(call int, args []*vector.Vector, earlier expr.Accumul
 	switch {
 	case impl.NewReducer != nil:
 		results, err = w.reduce(call, args, starts, ends)
-	case c.Start.Kind == unresolved.UnboundedPreceding:
-		results, err = growing(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends, earlier)
+	case c.Start.Kind == plan.UnboundedPreceding:
+		results, err = overframes.GrowingFrom(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends, earlier)
 	default:
-		results, err = Sliding(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends)
+		results, err = overframes.Sliding(&w.arena, impl, &vector.Batch{Columns: args, Rows: w.rows.Rows}, starts, ends)
 	}
 	if err != nil || frames == w.rows.Rows {
 		return results, err

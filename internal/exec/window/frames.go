@@ -4,7 +4,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/rowsort"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan"
 )
 
 // peerRuns returns where each run of rows that tie in the order starts, and then the number of rows.
@@ -62,13 +62,13 @@ func (w *worker) frames(c *Call) (starts, ends []int32) {
 // edges returns where a bound lies for each row. past is 1 for the end of a frame, which is after its last row.
 func (w *worker) edges(bound Bound, isRange bool, past int32) []int32 {
 	edges, runs := w.arena.Indices(w.rows.Rows), w.partitions
-	if isRange && bound.Kind == unresolved.CurrentRow {
+	if isRange && bound.Kind == plan.CurrentRow {
 		runs = w.peerRuns()
 	}
 	for r := range len(runs) - 1 {
 		first, end := runs[r], runs[r+1]
 		switch {
-		case bound.Kind == unresolved.UnboundedPreceding || bound.Kind == unresolved.UnboundedFollowing || isRange && bound.Kind == unresolved.CurrentRow:
+		case bound.Kind == plan.UnboundedPreceding || bound.Kind == plan.UnboundedFollowing || isRange && bound.Kind == plan.CurrentRow:
 			for row := first; row < end; row++ {
 				edges[row] = runs[r+int(past)]
 			}

@@ -8,11 +8,11 @@ import (
 	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/columnar/rowsort"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // way is how a call is computed when its partition comes in stretches.
@@ -67,14 +67,14 @@ func wayOf(c *Call) (way, *expr.Reach) {
 		return nearby, function.Reach
 	}
 	aggregate, _ := c.Impl.(*expr.Aggregate)
-	fromStart, toEnd := c.Start.Kind == unresolved.UnboundedPreceding, c.End.Kind == unresolved.UnboundedFollowing
+	fromStart, toEnd := c.Start.Kind == plan.UnboundedPreceding, c.End.Kind == plan.UnboundedFollowing
 	switch {
 	case !c.Range && !fromStart && !toEnd:
 		return nearby, &expr.Reach{Before: max(0, -c.Start.Rows), After: max(0, c.End.Rows)}
 	case aggregate == nil || aggregate.New == nil || !fromStart:
 	case toEnd && !aggregate.Positions:
 		return whole, &expr.Reach{}
-	case c.End.Kind == unresolved.CurrentRow:
+	case c.End.Kind == plan.CurrentRow:
 		return running, &expr.Reach{Peers: c.Range}
 	}
 	return nearby, nil
@@ -87,7 +87,7 @@ func (s *stream) run() error {
 		}
 	}
 	s.held.Reset(s.all.Types(), 0)
-	step := min(exec.MorselRows, s.all.RowsIn(partition.WorkingSet(s.q.Env)/2))
+	step := min(datasource.MorselRows, s.all.RowsIn(partition.WorkingSet(s.q.Env)/2))
 	next, most := step, s.all.RowsIn(s.q.MemoryLimit/2)
 	err := sorting.EmitShared(s.q.Env, s.all, s.Order, func(b *vector.Batch) error {
 		if s.held.Add(b, 0, b.Rows); s.held.Rows < next {
@@ -156,7 +156,7 @@ func (s *stream) advance(end int) error {
 	s.held.Reset(s.all.Types(), 0)
 	s.held.Add(rows, keep, rows.Rows)
 	s.done = end - keep
-	return exec.EmitInPieces(s.q.Env, out.Pick(s.Output), s.emit)
+	return datasource.EmitInPieces(s.q.Env, out.Pick(s.Output), s.emit)
 }
 
 func (s *stream) lookAt(rows *vector.Batch, from, to int) {

@@ -11,7 +11,8 @@ import (
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Operator adds a column for each call.
@@ -33,7 +34,7 @@ type Call struct {
 
 // Bound is logical.Bound, with columns by position.
 type Bound struct {
-	Kind       unresolved.BoundKind
+	Kind       plan.BoundKind
 	Rows       int64
 	Key, Value int
 }
@@ -44,7 +45,7 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts := store.Parts(store.Rows(), exec.MorselRows)
+	parts := store.Parts(store.Rows(), datasource.MorselRows)
 	n.Partitions = store.Visible(q.Env, parts, store.Size())
 	return exec.Produce(q.Env, parts, func() (func(int, expr.Emit) error, error) {
 		w := &worker{Operator: o, q: q, reducers: make([]expr.Reducer, len(o.Calls))}
@@ -127,7 +128,7 @@ func (w *worker) emit(emit expr.Emit) error {
 		}
 		out.Columns = append(out.Columns, result)
 	}
-	return exec.EmitInPieces(w.q.Env, out.Pick(w.Output), emit)
+	return datasource.EmitInPieces(w.q.Env, out.Pick(w.Output), emit)
 }
 
 func (w *worker) compute(call int) (*vector.Vector, error) {

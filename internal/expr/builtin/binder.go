@@ -85,3 +85,12 @@ func (b *Binder) Constant(e expr.Expr) *vector.Vector {
 	}
 	return literal.Value
 }
+
+// MustCall is Call for the planner's own expressions, whose types it has checked. The action recovers a panic.
+func (b *Binder) MustCall(name string, args ...expr.Expr) expr.Expr {
+	e, err := b.Call(name, args...)
+	if err != nil {
+		panic(errs.Wrap(err))
+	}
+	return e
+}

@@ -11,7 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
 
@@ -83,7 +83,7 @@ func List[E expr.Expr](exprs []E) string {
 // SortList returns "[a#1 ASC NULLS FIRST]".
 func SortList(keys []SortKey) string {
 	return bracketed(keys, func(key SortKey) string {
-		return Text(key.Column) + unresolved.Direction(key.Descending, key.NullsFirst)
+		return Text(key.Column) + plan.Direction(key.Descending, key.NullsFirst)
 	})
 }
 
@@ -120,7 +120,7 @@ func windowText(f WindowCall) string {
 		switch {
 		case b.Value != nil:
 			return Text(b.Value)
-		case b.Kind == unresolved.Preceding || b.Kind == unresolved.Following:
+		case b.Kind == plan.Preceding || b.Kind == plan.Following:
 			return strconv.FormatInt(b.Rows, 10)
 		}
 		return b.Kind.String()

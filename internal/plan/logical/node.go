@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Node is a resolved relation.
@@ -18,10 +19,10 @@ type Node interface {
 // Scan reads columns of a table.
 type Scan struct {
 	Source  string // describes it
-	Table   unresolved.Table
+	Table   datasource.Table
 	Columns []*expr.Column
 	Indices []int // of Columns, in the table's schema
-	Filters []unresolved.Filter
+	Filters []datasource.Filter
 	// PartitionFilters have been applied to Table already, and are only shown.
 	PartitionFilters []expr.Expr
 	// Partitioning is set for a cached frame that is known to have one.
@@ -80,11 +81,11 @@ type Generate struct {
 }
 
 // JoinType adds to plan's join types those that subqueries become.
-type JoinType = unresolved.JoinType
+type JoinType = plan.JoinType
 
 const (
 	// Single is a left outer join in which a second match is an error.
-	Single = unresolved.LeftAnti + 1 + iota
+	Single = plan.LeftAnti + 1 + iota
 	// Mark keeps each left row once, and adds a column that says whether it has a match.
 	Mark
 )
@@ -170,7 +171,7 @@ type WindowCall struct {
 
 // Bound is one end of a frame.
 type Bound struct {
-	Kind unresolved.BoundKind
+	Kind plan.BoundKind
 	// Rows is the signed distance from the current row, in a row frame.
 	Rows int64
 	// Key and Value are set for an offset in a range frame: it ends where Key, the sort key, passes the row's Value.
@@ -241,7 +242,7 @@ func (n *Generate) Output() []*expr.Column { return slices.Concat(n.Input.Output
 // Output implements Node.
 func (n *Join) Output() []*expr.Column {
 	switch n.Type {
-	case unresolved.LeftSemi, unresolved.LeftAnti:
+	case plan.LeftSemi, plan.LeftAnti:
 		return n.Left.Output()
 	case Mark:
 		return append(slices.Clip(n.Left.Output()), n.Marker)

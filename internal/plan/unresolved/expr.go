@@ -6,6 +6,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 )
 
 // MaxDepth is how deeply expressions, and queries within SQL text, may nest.
@@ -133,24 +134,8 @@ type Frame struct {
 
 // Bound is one end of a frame.
 type Bound struct {
-	Kind   BoundKind
+	Kind   plan.BoundKind
 	Offset Expr // a constant, for Preceding and Following
-}
-
-// BoundKind says where a Bound lies.
-type BoundKind uint8
-
-// The kinds of bound, in order.
-const (
-	UnboundedPreceding BoundKind = iota
-	Preceding
-	CurrentRow
-	Following
-	UnboundedFollowing
-)
-
-func (k BoundKind) String() string {
-	return [...]string{"UNBOUNDED PRECEDING", "PRECEDING", "CURRENT ROW", "FOLLOWING", "UNBOUNDED FOLLOWING"}[k]
 }
 
 // Subquery is a query within an expression. It may refer to the columns around it.

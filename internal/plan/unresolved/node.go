@@ -6,6 +6,8 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Node is an unresolved relation. Its identity is its address: the cache and bound columns go by it.
@@ -57,7 +59,7 @@ type Failed struct {
 // Read reads a source: files, or data in memory.
 type Read struct {
 	Leaf
-	Source Source
+	Source datasource.Source
 }
 
 // Range makes a bigint column "id". Its arguments are constants: end, or start, end[, step[, partitions]].
@@ -168,27 +170,10 @@ type LateralView struct {
 	Names     []string
 }
 
-// JoinType says which rows a join keeps.
-type JoinType uint8
-
-// The join types.
-const (
-	Inner JoinType = iota
-	LeftOuter
-	RightOuter
-	FullOuter
-	LeftSemi
-	LeftAnti
-)
-
-func (t JoinType) String() string {
-	return [...]string{"Inner", "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti"}[t]
-}
-
 // Join joins on a Condition, on columns of the same names, or, with neither, every row with every row.
 type Join struct {
 	Binary
-	Type      JoinType
+	Type      plan.JoinType
 	Condition Expr
 	Using     []string
 	Natural   bool

@@ -14,6 +14,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
@@ -41,7 +42,7 @@ type CacheEntry interface {
 	// Filled returns the relation that filled the entry, or nil.
 	Filled() *Relation
 	// Table returns the entry's rows. If they are not there yet, the first scan computes them from r.
-	Table(r *Relation) unresolved.Table
+	Table(r *Relation) datasource.Table
 }
 
 type analyzer struct {
@@ -203,20 +204,12 @@ func (a *analyzer) call(name string, args ...expr.Expr) (expr.Expr, error) {
 
 func (a *analyzer) binder() *builtin.Binder { return builtin.NewBinder(a.env, "") }
 
-// mustCall is call for the analyzer's own expressions, whose types it has checked. The action recovers a panic.
+// mustCall is call for the analyzer's own expressions, whose types it has checked.
 func (a *analyzer) mustCall(name string, args ...expr.Expr) expr.Expr {
-	e, err := a.call(name, args...)
-	if err != nil {
-		panic(errs.Wrap(err))
-	}
-	return e
+	return a.binder().MustCall(name, args...)
 }
 
 func (a *analyzer) aggregation(name string, args ...expr.Expr) logical.Aggregation {
 	call := a.mustCall(name, args...).(*expr.Call)
 	return logical.Aggregation{Column: expr.NewColumn(name, call.Result), Call: call}
-}
-
-func define(name string, e expr.Expr) logical.Definition {
-	return logical.Definition{Column: expr.NewColumn(name, e.Type()), Expr: e}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/decorrelate"
 )
 
 // allowance is what a clause may contain beside plain expressions.
@@ -52,7 +53,7 @@ type block struct {
 	aggregations  []logical.Aggregation
 	// ungrouped has the columns that the grouping drops.
 	ungrouped  logical.Set
-	subqueries []*subquery
+	subqueries []*decorrelate.Subquery
 	windows    []*window
 	generators []*logical.Generate
 	// These are for default names.
@@ -77,7 +78,7 @@ func (b *block) column(name string, e expr.Expr) *expr.Column {
 			return d.Column
 		}
 	}
-	d := define(name, e)
+	d := logical.Define(name, e)
 	if b.defined == nil {
 		b.defined = map[uint64][]logical.Definition{}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/expr/builtin/cast"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/decorrelate"
 )
 
 func (a *analyzer) function(call *unresolved.Call) (*expr.Function, error) {
@@ -179,8 +180,8 @@ func (b *block) scalar(written *unresolved.Call, bound expr.Expr, readsInput boo
 
 // aggregate returns the column that will hold an aggregate's result.
 func (b *block) aggregate(written *unresolved.Call, call *expr.Call, filter expr.Expr) (expr.Expr, error) {
-	if readsOnlyOuter(call) {
-		return nil, unsupportedSubquery("an aggregate of the outer query's columns")
+	if decorrelate.ReadsOnlyOuter(call) {
+		return nil, decorrelate.Unsupported("an aggregate of the outer query's columns")
 	}
 	if b.readsParams(call) {
 		return nil, errs.New("UNSUPPORTED_FEATURE", "the aggregate `%s` cannot use a lambda's parameter", b.display(written))

@@ -11,6 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/expr/builtin/cast"
 	"github.com/gleed/gleed/internal/expr/eval"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/decorrelate"
 )
 
 // expr resolves an expression. Aggregates, windows and subqueries in it become columns that the block will make.
@@ -111,7 +112,7 @@ func (b *block) name(name *unresolved.Name) (expr.Expr, *attribute, error) {
 	}
 	var value expr.Expr = found.column
 	if isOuter {
-		value, found = outerReference(found.column), nil
+		value, found = decorrelate.OuterReference(found.column), nil
 	}
 	for _, field := range rest {
 		if value, err = b.analyzer.call("getitem", value, expr.String(field)); err != nil {

@@ -10,8 +10,10 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/decorrelate"
 )
 
 var joinHints = map[string]logical.Strategy{
@@ -71,10 +73,10 @@ func (a *analyzer) join(n *unresolved.Join) (*scope, error) {
 		inputs: []*scope{left, right},
 	}
 	if n.Lateral {
-		if n.Type != unresolved.Inner && n.Type != unresolved.LeftOuter {
+		if n.Type != plan.Inner && n.Type != plan.LeftOuter {
 			return nil, errs.New("INVALID_LATERAL_JOIN_TYPE", "a lateral join must be inner or left outer, not %s", n.Type)
 		}
-		if join.Right, join.Terms, err = a.decorrelate(left.node, right.node); err != nil {
+		if join.Right, join.Terms, err = decorrelate.Query(a.binder(), left.node, right.node); err != nil {
 			return nil, err
 		}
 	}
@@ -86,9 +88,9 @@ func (a *analyzer) join(n *unresolved.Join) (*scope, error) {
 	case n.Condition != nil:
 		err = a.joinOn(n.Condition, s, join)
 	default:
-		join.Implicit = !n.Lateral && n.Type == unresolved.Inner
+		join.Implicit = !n.Lateral && n.Type == plan.Inner
 	}
-	if n.Type == unresolved.LeftSemi || n.Type == unresolved.LeftAnti {
+	if n.Type == plan.LeftSemi || n.Type == plan.LeftAnti {
 		s.attributes = slices.DeleteFunc(s.attributes, func(a *attribute) bool { return !slices.Contains(left.attributes, a) })
 		s.hidden = left.hidden
 	}
@@ -122,14 +124,14 @@ func (a *analyzer) joinByName(names []string, s *scope, join *logical.Join) erro
 		}
 		key := pair[0]
 		switch join.Type {
-		case unresolved.RightOuter:
+		case plan.RightOuter:
 			key = pair[1]
-		case unresolved.FullOuter:
+		case plan.FullOuter:
 			either, err := a.call("coalesce", pair[0].column, pair[1].column)
 			if err != nil {
 				return err
 			}
-			merged = append(merged, define(key.name, either))
+			merged = append(merged, logical.Define(key.name, either))
 			key = newAttribute(key.name, merged[len(merged)-1].Column)
 		}
 		join.Terms, keys, paired = append(join.Terms, equal), append(keys, key), append(paired, pair[:]...)
@@ -148,20 +150,20 @@ func (a *analyzer) joinOn(written unresolved.Expr, s *scope, join *logical.Join)
 	// A subquery is joined to the side whose columns it uses, before the join.
 	both := logical.SetOf(slices.Concat(join.Left.Output(), join.Right.Output()))
 	for _, q := range b.subqueries {
-		uses, side := both.Among(slices.Collect(maps.Keys(q.uses()))), &join.Left
+		uses, side := both.Among(slices.Collect(maps.Keys(q.Uses()))), &join.Left
 		if len(logical.SetOf(join.Left.Output()).Among(uses)) < len(uses) {
 			side = &join.Right
 		}
 		if len(logical.SetOf((*side).Output()).Among(uses)) < len(uses) {
-			if join.Type != unresolved.Inner {
-				return unsupportedSubquery("a subquery that uses both sides of an outer, semi or anti join")
+			if join.Type != plan.Inner {
+				return decorrelate.Unsupported("a subquery that uses both sides of an outer, semi or anti join")
 			}
 			b = a.newBlock(s, "a join condition", subqueries)
 			err := b.filterBy(written)
 			s.node = b.flush()
 			return err
 		}
-		if *side, err = a.attach(q, *side); err != nil {
+		if *side, err = decorrelate.Attach(a.binder(), q, *side); err != nil {
 			return err
 		}
 	}

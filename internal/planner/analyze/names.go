@@ -10,6 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
@@ -146,7 +147,7 @@ func (n *namer) text(e unresolved.Expr) string {
 	case *unresolved.Alias:
 		return n.text(e.Input) + " AS " + strings.Join(e.Names, ", ")
 	case *unresolved.SortOrder:
-		return n.text(e.Input) + unresolved.Direction(e.Descending, e.NullsFirst)
+		return n.text(e.Input) + plan.Direction(e.Descending, e.NullsFirst)
 	case *unresolved.Lambda:
 		outer := n.params
 		defer func() { n.params = outer }()

@@ -104,7 +104,7 @@ func (a *analyzer) pivotValues(n *unresolved.Pivot, in *scope, t types.Type) ([]
 		if value, err = a.convert(value, t); err != nil {
 			return nil, errs.New("PIVOT_VALUE_DATA_TYPE_MISMATCH", "the pivot value `%s` is not a %s: %w", name, t.SQL(), err)
 		}
-		values = append(values, define(name, &expr.Literal{Value: value}))
+		values = append(values, logical.Define(name, &expr.Literal{Value: value}))
 	}
 	return values, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
@@ -57,7 +58,7 @@ type scope struct {
 	regroup func(more []unresolved.Expr) (*scope, []expr.Expr, error)
 }
 
-func scanOf(source string, table unresolved.Table) *scope {
+func scanOf(source string, table datasource.Table) *scope {
 	scan := &logical.Scan{Source: source, Table: table}
 	s := &scope{node: scan}
 	for i, f := range table.Schema() {

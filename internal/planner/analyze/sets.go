@@ -63,7 +63,7 @@ func (a *analyzer) byCounts(n *unresolved.SetOperation, union *logical.Union) lo
 	aggregate := &logical.Aggregate{Input: union, Keys: slices.Clone(union.Columns)}
 	for side := range 2 {
 		for input := range 2 {
-			one := define("_side", expr.Long(int64(lo.Ternary(input == side, 1, 0))))
+			one := logical.Define("_side", expr.Long(int64(lo.Ternary(input == side, 1, 0))))
 			union.Inputs[input], union.Sources[input] = logical.Extended(union.Inputs[input], one), append(union.Sources[input], one.Column)
 		}
 		union.Columns = append(union.Columns, expr.NewColumn("_side", types.Long))

@@ -10,6 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin/cast"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/semantics/coerce"
@@ -29,9 +30,9 @@ func frameOf(spec unresolved.WindowSpec) unresolved.Frame {
 	case spec.Frame != nil:
 		return *spec.Frame
 	case len(spec.OrderBy) > 0:
-		return unresolved.Frame{Range: true, End: unresolved.Bound{Kind: unresolved.CurrentRow}}
+		return unresolved.Frame{Range: true, End: unresolved.Bound{Kind: plan.CurrentRow}}
 	}
-	return unresolved.Frame{End: unresolved.Bound{Kind: unresolved.UnboundedFollowing}}
+	return unresolved.Frame{End: unresolved.Bound{Kind: plan.UnboundedFollowing}}
 }
 
 func (b *block) over(over *unresolved.Over) (expr.Expr, error) {
@@ -146,8 +147,8 @@ func (b *block) windowNode(w *window) (*logical.Window, error) {
 	if call.End, err = b.bound(w.frame.End, w.frame.Range, node.Order); err != nil {
 		return nil, err
 	}
-	if start, end := call.Start, call.End; start.Kind == unresolved.UnboundedFollowing || end.Kind == unresolved.UnboundedPreceding ||
-		start.Kind != unresolved.UnboundedPreceding && end.Kind != unresolved.UnboundedFollowing && (start.Rows > end.Rows || call.Range && start.Kind > end.Kind) {
+	if start, end := call.Start, call.End; start.Kind == plan.UnboundedFollowing || end.Kind == plan.UnboundedPreceding ||
+		start.Kind != plan.UnboundedPreceding && end.Kind != plan.UnboundedFollowing && (start.Rows > end.Rows || call.Range && start.Kind > end.Kind) {
 		return nil, errs.New("DATATYPE_MISMATCH", "the window frame of `%s` starts after it ends", w.call.Name)
 	}
 	node.Functions = []logical.WindowCall{call}
@@ -157,12 +158,12 @@ func (b *block) windowNode(w *window) (*logical.Window, error) {
 func (b *block) bound(written unresolved.Bound, isRange bool, order []logical.SortKey) (logical.Bound, error) {
 	const class, what = "DATATYPE_MISMATCH", "the offset of a window frame"
 	bound := logical.Bound{Kind: written.Kind}
-	if written.Kind != unresolved.Preceding && written.Kind != unresolved.Following {
+	if written.Kind != plan.Preceding && written.Kind != plan.Following {
 		return bound, nil
 	}
 	if !isRange {
 		rows, err := b.integer(written.Offset, class, what)
-		if bound.Rows = min(max(rows, math.MinInt32), math.MaxInt32); written.Kind == unresolved.Preceding {
+		if bound.Rows = min(max(rows, math.MinInt32), math.MaxInt32); written.Kind == plan.Preceding {
 			bound.Rows = -bound.Rows
 		}
 		return bound, err
@@ -175,7 +176,7 @@ func (b *block) bound(written unresolved.Bound, isRange bool, order []logical.So
 		return bound, err
 	}
 	key, operator := order[0].Column, "+"
-	if (written.Kind == unresolved.Preceding) != order[0].Descending {
+	if (written.Kind == plan.Preceding) != order[0].Descending {
 		operator = "-"
 	}
 	if offset.Type.IsIntegral() && !offset.IsNull(0) {

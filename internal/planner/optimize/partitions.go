@@ -7,8 +7,8 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/eval"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
-	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // maxInlined bounds the projections and definitions that a term is followed through, since each may double its size.
@@ -64,7 +64,7 @@ func pruneBy(env *runenv.Env, n logical.Node, term expr.Expr, budget int) (_ log
 }
 
 func pruneScan(env *runenv.Env, n *logical.Scan, term expr.Expr) (_ logical.Node, decided bool) {
-	table, keyed := n.Table.(unresolved.Keyed)
+	table, keyed := n.Table.(datasource.Keyed)
 	if !keyed {
 		return n, false
 	}
@@ -90,7 +90,7 @@ func pruneScan(env *runenv.Env, n *logical.Scan, term expr.Expr) (_ logical.Node
 	return &scan, decided
 }
 
-func selectFiles(env *runenv.Env, table unresolved.Keyed, keys []*expr.Column, term expr.Expr) (rows []int32, err error) {
+func selectFiles(env *runenv.Env, table datasource.Keyed, keys []*expr.Column, term expr.Expr) (rows []int32, err error) {
 	defer errs.Recover(&err)
 	_, values := table.Keys()
 	program, err := eval.Compile(env, keys, term)

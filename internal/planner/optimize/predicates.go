@@ -7,8 +7,8 @@ import (
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/logical"
-	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // pushDownPredicates moves each term of a filter as far towards the scans as it may go.
@@ -135,13 +135,13 @@ func pushIntoJoin(n *logical.Join, terms []expr.Expr) logical.Node {
 	onLeft, onRight := within(n.Left.Output, expr.CanFail), within(n.Right.Output, expr.CanFail)
 	var left, right, more []expr.Expr
 	switch n.Type {
-	case unresolved.Inner:
+	case plan.Inner:
 		more, terms = divide(terms, callsNoUser)
 		left, join.Terms = divide(slices.Concat(n.Terms, more), onLeft)
 		right, join.Terms = divide(join.Terms, onRight)
 		left, right = append(left, implied(join.Terms, onLeft)...), append(right, implied(join.Terms, onRight)...)
-	case unresolved.FullOuter:
-	case unresolved.RightOuter:
+	case plan.FullOuter:
+	case plan.RightOuter:
 		right, terms = divide(terms, onRight)
 		left, join.Terms = divide(n.Terms, onLeft)
 	default:

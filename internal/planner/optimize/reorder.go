@@ -8,8 +8,9 @@ import (
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/logical"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/estimate"
 )
 
 // largeRows is the size from which joins with written conditions are reordered. Below it, keeping the order of the
@@ -21,7 +22,7 @@ const largeRows = 1 << 17
 // comes last.
 func reorderJoins(env *runenv.Env, n logical.Node) logical.Node {
 	recurse := func(input logical.Node) logical.Node { return reorderJoins(env, input) }
-	g := &joinGraph{sizes: logical.Estimator{}}
+	g := &joinGraph{sizes: estimate.Estimator{}}
 	if g.add(n, logical.NoHint); len(g.relations) < 3 || !g.hasCommas && g.sizes.Of(g.largest().node).Rows < largeRows {
 		return logical.MapInputs(n, recurse)
 	}
@@ -41,7 +42,7 @@ type relation struct {
 type joinGraph struct {
 	relations, joined []*relation
 	terms             []expr.Expr
-	sizes             logical.Estimator
+	sizes             estimate.Estimator
 	hasCommas         bool
 }
 
@@ -49,7 +50,7 @@ func (g *joinGraph) add(n logical.Node, hint logical.Strategy) {
 	join, ok := n.(*logical.Join)
 	// A written join may be what protects a term that can fail, and a hint may be about its result.
 	fixed := lo.Ternary(ok && join.Implicit, expr.User, expr.CanFail) | expr.Nondeterministic
-	if !ok || join.Type != unresolved.Inner || hint != logical.NoHint || anyHas(join.Terms, fixed) {
+	if !ok || join.Type != plan.Inner || hint != logical.NoHint || anyHas(join.Terms, fixed) {
 		g.relations = append(g.relations, &relation{node: n, hint: hint})
 		return
 	}

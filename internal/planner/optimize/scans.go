@@ -6,8 +6,8 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
-	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // pushFiltersIntoScans tells a source about the comparisons above it, so that it can skip row groups.
@@ -21,7 +21,7 @@ func pushFiltersIntoScans(_ *runenv.Env, n logical.Node) logical.Node {
 		if !ok {
 			return n
 		}
-		pruner, ok := scan.Table.(unresolved.Pruner)
+		pruner, ok := scan.Table.(datasource.Pruner)
 		if !ok {
 			return n
 		}
@@ -43,12 +43,12 @@ var mirrored = map[expr.Relation]expr.Relation{
 	expr.Less: expr.Greater, expr.LessOrEqual: expr.GreaterOrEqual, expr.Greater: expr.Less, expr.GreaterOrEqual: expr.LessOrEqual,
 }
 
-func scanFilter(scan *logical.Scan, term expr.Expr) (unresolved.Filter, bool) {
+func scanFilter(scan *logical.Scan, term expr.Expr) (datasource.Filter, bool) {
 	call, ok := term.(*expr.Call)
 	if !ok || call.Relation == expr.NoRelation {
-		return unresolved.Filter{}, false
+		return datasource.Filter{}, false
 	}
-	f, args := unresolved.Filter{Relation: call.Relation}, call.Args
+	f, args := datasource.Filter{Relation: call.Relation}, call.Args
 	if relation, ok := mirrored[f.Relation]; ok && isLiteral(args[0]) {
 		f.Relation, args = relation, []expr.Expr{args[1], args[0]}
 	}

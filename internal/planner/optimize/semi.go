@@ -7,16 +7,17 @@ import (
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/logical"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/estimate"
 )
 
 // pushSemiJoins moves a semi or anti join, which is a filter, below inner joins to the side that it reads.
 func pushSemiJoins(_ *runenv.Env, n logical.Node) logical.Node {
-	sizes := logical.Estimator{}
+	sizes := estimate.Estimator{}
 	return logical.Rewrite(n, func(n logical.Node) logical.Node {
 		semi, ok := n.(*logical.Join)
-		if !ok || semi.Type != unresolved.LeftSemi && semi.Type != unresolved.LeftAnti || semi.Test != nil || semi.LeftHint != logical.NoHint ||
+		if !ok || semi.Type != plan.LeftSemi && semi.Type != plan.LeftAnti || semi.Test != nil || semi.LeftHint != logical.NoHint ||
 			anyHas(semi.Terms, expr.CanFail|expr.User|expr.Nondeterministic) {
 			return n
 		}
@@ -29,8 +30,8 @@ func anyHas(terms []expr.Expr, traits expr.Traits) bool {
 }
 
 // semiJoined returns the rows of input that semi keeps. It stays above a join that is likely to drop rows for it.
-func semiJoined(sizes logical.Estimator, semi logical.Join, input logical.Node) logical.Node {
-	if inner, ok := input.(*logical.Join); ok && inner.Type == unresolved.Inner && !anyHas(inner.Terms, expr.Nondeterministic) {
+func semiJoined(sizes estimate.Estimator, semi logical.Join, input logical.Node) logical.Node {
+	if inner, ok := input.(*logical.Join); ok && inner.Type == plan.Inner && !anyHas(inner.Terms, expr.Nondeterministic) {
 		moved := *inner
 		for _, side := range []*logical.Node{&moved.Left, &moved.Right} {
 			columns := logical.SetOf(slices.Concat((*side).Output(), semi.Right.Output()))

@@ -9,15 +9,14 @@ import (
 	"github.com/gleed/gleed/internal/exec/join"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/expr/builtin/kit"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/logical"
-	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 // keeps says what each join type keeps of the left and the right side, beside pairs.
 var keeps = map[logical.JoinType][2]join.Keep{
-	unresolved.LeftOuter: {join.Unmatched}, unresolved.RightOuter: {join.None, join.Unmatched}, unresolved.FullOuter: {join.Unmatched, join.Unmatched},
-	unresolved.LeftSemi: {join.Matched}, unresolved.LeftAnti: {join.Unmatched}, logical.Single: {join.Unmatched}, logical.Mark: {join.All},
+	plan.LeftOuter: {join.Unmatched}, plan.RightOuter: {join.None, join.Unmatched}, plan.FullOuter: {join.Unmatched, join.Unmatched},
+	plan.LeftSemi: {join.Matched}, plan.LeftAnti: {join.Unmatched}, logical.Single: {join.Unmatched}, logical.Mark: {join.All},
 }
 
 // joinSide is one input of a join that is being planned.
@@ -32,7 +31,7 @@ type joinSide struct {
 
 func (s *joinSide) addKey(e expr.Expr) {
 	if len(s.guards) > 0 && expr.Has(e, expr.CanFail) {
-		e = kit.Case(expr.NewAnd(s.guards...), e, expr.Null(e.Type()))
+		e = expr.NewCase(expr.NewAnd(s.guards...), e, expr.Null(e.Type()))
 	}
 	column, ok := e.(*expr.Column)
 	if !ok {
@@ -50,7 +49,7 @@ func (p *planner) join(n *logical.Join, wanted []*expr.Column) *exec.Node {
 		operator = splitTerms(n, sides)
 	}
 	operator.BuildLeft, operator.Single = buildLeft, n.Type == logical.Single
-	operator.Pairs = operator.Single || n.Type <= unresolved.FullOuter
+	operator.Pairs = operator.Single || n.Type <= plan.FullOuter
 	if len(sides[0].keys) > 0 && !operator.NullAware {
 		operator.Method = methods[hint]
 		operator.Adapts = hint == logical.NoHint && p.env.Adaptive && p.env.BroadcastThreshold >= 0

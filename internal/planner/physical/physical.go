@@ -15,6 +15,7 @@ import (
 	"github.com/gleed/gleed/internal/exec/sorting"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
+	"github.com/gleed/gleed/internal/planner/estimate"
 )
 
 // maxTopRows is the largest limit for which keeping the leaders beats sorting everything.
@@ -22,7 +23,7 @@ const maxTopRows = 1 << 16
 
 type planner struct {
 	env   *runenv.Env
-	sizes logical.Estimator
+	sizes estimate.Estimator
 	// repeatable is set below what depends on the order of rows, such as a seeded rand.
 	repeatable bool
 	// scans has the operator that reads each column of a source.
@@ -31,7 +32,7 @@ type planner struct {
 
 // Plan returns operators that give the columns of n, in the given order.
 func Plan(env *runenv.Env, n logical.Node, columns []*expr.Column) *exec.Node {
-	return (&planner{env: env, sizes: logical.Estimator{}, scans: map[*expr.Column]*exec.Node{}}).exactly(n, columns)
+	return (&planner{env: env, sizes: estimate.Estimator{}, scans: map[*expr.Column]*exec.Node{}}).exactly(n, columns)
 }
 
 // layout gives the position of each column.

@@ -11,8 +11,9 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
-	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 var filterNames = map[expr.Relation]string{
@@ -39,14 +40,14 @@ func (p *planner) prunedBy(n logical.Node, key *expr.Column) (scan *exec.Scan, c
 	switch n := n.(type) {
 	case *logical.Scan:
 		if i := slices.Index(n.Columns, key); i >= 0 && p.scans[key] != nil {
-			if _, prunes := n.Table.(unresolved.Pruner); prunes {
+			if _, prunes := n.Table.(datasource.Pruner); prunes {
 				return p.scans[key].Operator.(*exec.Scan), n.Indices[i]
 			}
 		}
 	case *logical.Project, *logical.Filter, *logical.Join:
 		join, isJoin := n.(*logical.Join)
 		for _, input := range logical.Inputs(n) {
-			if !ordered && (!isJoin || join.Type == unresolved.Inner) && slices.Contains(input.Output(), key) {
+			if !ordered && (!isJoin || join.Type == plan.Inner) && slices.Contains(input.Output(), key) {
 				return p.prunedBy(input, key)
 			}
 		}
@@ -64,7 +65,7 @@ func newScan(n *logical.Scan) *exec.Node {
 			details := []string{
 				"Location: [" + location,
 				"PartitionFilters: " + logical.List(n.PartitionFilters),
-				"PushedFilters: [" + strings.Join(lo.Map(n.Filters, func(f unresolved.Filter, _ int) string { return filterText(f, schema) }), ", ") + "]",
+				"PushedFilters: [" + strings.Join(lo.Map(n.Filters, func(f datasource.Filter, _ int) string { return filterText(f, schema) }), ", ") + "]",
 				"ReadSchema: " + types.Struct(lo.Map(n.Indices, func(i, _ int) types.Field { return schema[i] })...).String(),
 			}
 			described.Name, described.Details = "FileScan "+format, append(described.Details, details...)
@@ -74,48 +75,10 @@ func newScan(n *logical.Scan) *exec.Node {
 	}}
 }
 
-func filterText(f unresolved.Filter, schema []types.Field) string {
+func filterText(f datasource.Filter, schema []types.Field) string {
 	var values []string
 	if f.Values != nil {
 		values = lo.Times(f.Values.Len, func(row int) string { return logical.ValueText(f.Values, row) })
 	}
 	return fmt.Sprintf(filterNames[f.Relation], schema[f.Column].Name, strings.Join(values, ","))
-}
-
-// adviseOnFilter says so if a filter cannot reach a scan that could use it, because it needs a user function's result.
-func (p *planner) adviseOnFilter(n *logical.Filter) {
-	needed, exprs, below := logical.Uses(n), n.Terms, n.Input
-	for {
-		switch node := below.(type) {
-		case *logical.Project:
-			for i := len(node.Definitions) - 1; i >= 0; i-- {
-				if d := node.Definitions[i]; needed[d.Column] {
-					needed.AddUses(d.Expr)
-					exprs = append(exprs[:len(exprs):len(exprs)], d.Expr)
-				}
-			}
-			below = node.Input
-		case *logical.Filter:
-			below = node.Input
-		case *logical.Scan:
-			if _, prunes := node.Table.(unresolved.Pruner); prunes {
-				p.adviseOnUserFilters(exprs)
-			}
-			return
-		default:
-			return
-		}
-	}
-}
-
-func (p *planner) adviseOnUserFilters(exprs []expr.Expr) {
-	for _, e := range exprs {
-		expr.Walk(e, func(e expr.Expr) bool {
-			if call, ok := e.(*expr.Call); ok && call.Traits&expr.User != 0 {
-				p.env.Advise("A filter depends on the result of " + call.Name + ", so it was not pushed to the scan. " +
-					"A filter on the source's own columns can skip row groups.")
-			}
-			return expr.Has(e, expr.User)
-		})
-	}
 }

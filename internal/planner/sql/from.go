@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -41,16 +42,16 @@ func (p *parser) joins(node unresolved.Node) unresolved.Node {
 	}
 }
 
-func (p *parser) joinType() unresolved.JoinType {
+func (p *parser) joinType() plan.JoinType {
 	side := p.acceptAny("INNER", "CROSS", "LEFT", "RIGHT", "FULL")
 	switch {
 	case (side == "" || side == "LEFT") && p.accept("SEMI"):
-		return unresolved.LeftSemi
+		return plan.LeftSemi
 	case (side == "" || side == "LEFT") && p.accept("ANTI"):
-		return unresolved.LeftAnti
+		return plan.LeftAnti
 	}
-	outer := map[string]unresolved.JoinType{"LEFT": unresolved.LeftOuter, "RIGHT": unresolved.RightOuter, "FULL": unresolved.FullOuter}[side]
-	if outer != unresolved.Inner {
+	outer := map[string]plan.JoinType{"LEFT": plan.LeftOuter, "RIGHT": plan.RightOuter, "FULL": plan.FullOuter}[side]
+	if outer != plan.Inner {
 		p.accept("OUTER")
 	}
 	return outer
@@ -58,8 +59,8 @@ func (p *parser) joinType() unresolved.JoinType {
 
 func (p *parser) join(left unresolved.Node, join *unresolved.Join) unresolved.Node {
 	join.Lateral = p.accept("LATERAL")
-	if join.Lateral && p.seesName() && p.ahead(1).key == "(" && !join.Natural && join.Type <= unresolved.LeftOuter {
-		if view, ok := p.lateralCall(left, join.Type == unresolved.LeftOuter); ok {
+	if join.Lateral && p.seesName() && p.ahead(1).key == "(" && !join.Natural && join.Type <= plan.LeftOuter {
+		if view, ok := p.lateralCall(left, join.Type == plan.LeftOuter); ok {
 			return view
 		}
 	}

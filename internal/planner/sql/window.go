@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -47,7 +48,7 @@ func (p *parser) window(spec *unresolved.WindowSpec) {
 }
 
 func (p *parser) frame() *unresolved.Frame {
-	frame := &unresolved.Frame{Range: p.next().key == "RANGE", End: unresolved.Bound{Kind: unresolved.CurrentRow}}
+	frame := &unresolved.Frame{Range: p.next().key == "RANGE", End: unresolved.Bound{Kind: plan.CurrentRow}}
 	between := p.accept("BETWEEN")
 	if frame.Start = p.bound(); between {
 		p.expect("AND")
@@ -59,18 +60,18 @@ func (p *parser) frame() *unresolved.Frame {
 func (p *parser) bound() unresolved.Bound {
 	switch {
 	case p.accept("UNBOUNDED", "PRECEDING"):
-		return unresolved.Bound{Kind: unresolved.UnboundedPreceding}
+		return unresolved.Bound{Kind: plan.UnboundedPreceding}
 	case p.accept("UNBOUNDED", "FOLLOWING"):
-		return unresolved.Bound{Kind: unresolved.UnboundedFollowing}
+		return unresolved.Bound{Kind: plan.UnboundedFollowing}
 	case p.accept("CURRENT", "ROW"):
-		return unresolved.Bound{Kind: unresolved.CurrentRow}
+		return unresolved.Bound{Kind: plan.CurrentRow}
 	}
 	offset := p.binary(0)
 	if p.accept("PRECEDING") {
-		return unresolved.Bound{Kind: unresolved.Preceding, Offset: offset}
+		return unresolved.Bound{Kind: plan.Preceding, Offset: offset}
 	}
 	p.expect("FOLLOWING")
-	return unresolved.Bound{Kind: unresolved.Following, Offset: offset}
+	return unresolved.Bound{Kind: plan.Following, Offset: offset}
 }
 
 func (p *parser) windowClause() {

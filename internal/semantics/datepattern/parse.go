@@ -8,13 +8,12 @@ import (
 
 	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/base/int128"
-	"github.com/gleed/gleed/internal/base/zone"
 )
 
 // Parser reads texts by patterns that were compiled for Parsing. It belongs to one goroutine.
 type Parser struct {
 	home  *calendar.Zone
-	named zone.Cache
+	named calendar.ZoneCache
 	state
 	values  [fieldCount]int64
 	scratch [longestZoneID]byte

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/base/errs"
-	"github.com/gleed/gleed/internal/base/zone"
 	"github.com/gleed/gleed/internal/semantics/datepattern"
 )
 
@@ -27,7 +26,7 @@ func FuzzRoundTrip(f *testing.F) {
 	for _, instant := range []int64{0, -1, 1730615400e6, 1730611800e6, -4e15, -7e16, 3e17} {
 		f.Add(instant)
 	}
-	newYork := must(zone.Load("America/New_York"))
+	newYork := must(calendar.LoadZone("America/New_York"))
 	z, parser := calendar.NewZone(newYork), datepattern.NewParser(time.UTC)
 	f.Fuzz(func(t *testing.T, instant int64) {
 		instant %= 1 << 62
@@ -44,7 +43,7 @@ func FuzzPattern(f *testing.F) {
 	for _, pattern := range append(completePatterns, "'a''b", "[[yy]MM]]", "zzzz VV", "EEEE QQQQ F", "é") {
 		f.Add(pattern, "2024-02-29T12:00:00.5+01:00", int64(1709208000e6))
 	}
-	z, parser := calendar.NewZone(must(zone.Load("Europe/Berlin"))), datepattern.NewParser(time.UTC)
+	z, parser := calendar.NewZone(must(calendar.LoadZone("Europe/Berlin"))), datepattern.NewParser(time.UTC)
 	f.Fuzz(func(t *testing.T, pattern, text string, instant int64) {
 		writing, err := datepattern.Compile(pattern, datepattern.Formatting)
 		if err != nil {
@@ -73,7 +72,7 @@ func TestLongPatternIsRefused(t *testing.T) {
 func TestNoAllocation(t *testing.T) {
 	const pattern = "d MMM yyyy HH:mm:ss.SSS XXX z VV"
 	writing, reading := must(datepattern.Compile(pattern, datepattern.Formatting)), must(datepattern.Compile(pattern, datepattern.Parsing))
-	z, parser, buffer := calendar.NewZone(must(zone.Load("Europe/Berlin"))), datepattern.NewParser(time.UTC), make([]byte, 0, 100)
+	z, parser, buffer := calendar.NewZone(must(calendar.LoadZone("Europe/Berlin"))), datepattern.NewParser(time.UTC), make([]byte, 0, 100)
 	if n := testing.AllocsPerRun(10, func() {
 		if _, ok := parser.Parse(reading, writing.Append(buffer, 1709208000e6, z)); !ok {
 			t.Error("the text was not read")

@@ -10,7 +10,6 @@ import (
 	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
 
@@ -188,7 +187,7 @@ func AppendNumber(out *vector.Vector, number []byte) bool {
 func (t *Times) AppendString(out *vector.Vector, text []byte) bool {
 	switch to := &out.Type; {
 	case to.IsFloating():
-		return specialNumbers[string(text)] != "" && AppendFloat(out, kit.Bytes(specialNumbers[string(text)]))
+		return specialNumbers[string(text)] != "" && AppendFloat(out, vector.Bytes(specialNumbers[string(text)]))
 	case to.Kind == types.KindDecimal:
 		return AppendDecimal(out, text)
 	case to.Kind == types.KindBinary:

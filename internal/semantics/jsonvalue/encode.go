@@ -6,7 +6,6 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
 
@@ -63,7 +62,7 @@ func (e *Encoder) appendObject(dst []byte, v *vector.Vector, row int) []byte {
 	} else {
 		for i, field := range v.Children {
 			if e.KeepNullFields || !field.IsNull(row) {
-				dst = e.Append(e.appendName(dst, kit.Bytes(v.Type.Fields[i].Name)), field, row)
+				dst = e.Append(e.appendName(dst, vector.Bytes(v.Type.Fields[i].Name)), field, row)
 			}
 		}
 	}

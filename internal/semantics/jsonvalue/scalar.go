@@ -5,14 +5,13 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
 
 // AppendInteger appends n to a vector that is stored as integers, if it fits.
 func AppendInteger(out *vector.Vector, n int64) bool {
 	switch width := out.Type.Width(); {
-	case !kit.Fits(n, width):
+	case !vector.Fits(n, width):
 		return false
 	case width == 1:
 		vector.Append(out, int8(n))

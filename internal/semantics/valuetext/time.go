@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/gleed/gleed/internal/base/calendar"
-	"github.com/gleed/gleed/internal/base/zone"
 )
 
 func appendTwo(dst []byte, separator byte, n int) []byte {
@@ -131,7 +130,7 @@ func ParseDate(text []byte) (days int32, ok bool) {
 type TimestampParser struct {
 	zone  *calendar.Zone
 	now   int64
-	named zone.Cache
+	named calendar.ZoneCache
 }
 
 // NewTimestampParser returns a parser for which a text without a zone is in location, and one without a date is on

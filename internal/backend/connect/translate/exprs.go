@@ -8,6 +8,7 @@ import (
 
 	"github.com/gleed/gleed/internal/backend/connect/wire"
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -122,12 +123,12 @@ func (s *step) window(e *unresolved.Over) *wire.Expression {
 
 func (s *step) bound(f *unresolved.Frame, b unresolved.Bound) *wire.Bound {
 	if b.Offset == nil {
-		return &wire.Bound{CurrentRow: b.Kind == unresolved.CurrentRow, Unbounded: b.Kind != unresolved.CurrentRow}
+		return &wire.Bound{CurrentRow: b.Kind == plan.CurrentRow, Unbounded: b.Kind != plan.CurrentRow}
 	}
 	offset := s.expr(b.Offset, scope{})
 	// Spark wants an int for rows, and can only narrow a range's offset to the key's type from one.
 	if n := offset.Literal; n != nil && n.Long != nil && (!f.Range || *n.Long == int64(int32(*n.Long))) {
 		offset = &wire.Expression{Literal: &wire.Literal{Integer: int32Of(*n.Long, "the offset of a frame")}}
 	}
-	return &wire.Bound{Value: lo.Ternary(b.Kind == unresolved.Preceding, Function("negative", offset), offset)}
+	return &wire.Bound{Value: lo.Ternary(b.Kind == plan.Preceding, Function("negative", offset), offset)}
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 var (
-	joinTypes = map[unresolved.JoinType]int32{unresolved.Inner: 1, unresolved.FullOuter: 2, unresolved.LeftOuter: 3, unresolved.RightOuter: 4, unresolved.LeftAnti: 5, unresolved.LeftSemi: 6}
+	joinTypes = map[plan.JoinType]int32{plan.Inner: 1, plan.FullOuter: 2, plan.LeftOuter: 3, plan.RightOuter: 4, plan.LeftAnti: 5, plan.LeftSemi: 6}
 	setKinds  = map[unresolved.SetKind]int32{unresolved.Intersect: 1, unresolved.Union: 2, unresolved.Except: 3}
 )
 

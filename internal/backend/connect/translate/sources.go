@@ -12,6 +12,7 @@ import (
 	"github.com/gleed/gleed/internal/backend/connect/wire"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/internal/storage/table/memtable"
@@ -24,7 +25,7 @@ const (
 	maxLocalBytes = 3 << 30
 )
 
-func (s *step) read(source unresolved.Source) *wire.Relation {
+func (s *step) read(source datasource.Source) *wire.Relation {
 	if rows, ok := source.(*memtable.Rows); ok {
 		return s.local(rows)
 	}

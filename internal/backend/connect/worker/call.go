@@ -10,7 +10,6 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin"
-	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/expr/eval"
 )
 
@@ -63,7 +62,7 @@ func (c *call) bindScalar(input []types.Field) (computation, error) {
 	var e expr.Expr = bound
 	if len(input) > c.arguments {
 		columns = append(columns, expr.NewColumn("guard", types.Boolean))
-		e = kit.Case(columns[c.arguments], bound, expr.Null(bound.Type()))
+		e = expr.NewCase(columns[c.arguments], bound, expr.Null(bound.Type()))
 	}
 	program, err := eval.Compile(c.env, columns, e)
 	return func(b *vector.Batch) (*vector.Vector, error) {

@@ -14,8 +14,8 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -113,19 +113,19 @@ type partition struct {
 }
 
 func (*partition) String() string                               { return "a partition" }
-func (p *partition) Open(*runenv.Env) (unresolved.Table, error) { return p, nil }
+func (p *partition) Open(*runenv.Env) (datasource.Table, error) { return p, nil }
 func (p *partition) Schema() []types.Field                      { return wire.Numbered(vector.Types(p.first.Columns)) }
 func (p *partition) Estimate([]int) (rows, bytes int64)         { return int64(p.first.Rows), p.first.Size() }
 func (*partition) Morsels() int                                 { return 1 }
 
-func (p *partition) Scan(columns []int, _ []unresolved.Filter) (unresolved.Scan, error) {
+func (p *partition) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
 	return &partition{p.env, p.pipe, p.first, columns}, nil
 }
 
-func (p *partition) NewReader() unresolved.Reader {
+func (p *partition) NewReader() datasource.Reader {
 	return func(_ int, emit expr.Emit) (err error) {
 		for b := p.first; b != nil && err == nil; {
-			if err = exec.EmitInPieces(p.env, b.Pick(p.columns), emit); err == nil {
+			if err = datasource.EmitInPieces(p.env, b.Pick(p.columns), emit); err == nil {
 				b, err = p.pipe.next(p.env)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/spill"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // blocksPerLimit keeps a block, which is read and evicted whole, a small part of the memory limit.
@@ -56,7 +57,7 @@ type filler struct {
 
 func (f *filler) add(b *vector.Batch) error {
 	size := b.FlatSize()
-	if f.rows > 0 && (f.rows+b.Rows > exec.MorselRows || f.bytes+size > f.maxBytes || b.Partition != f.pending[0].Partition) {
+	if f.rows > 0 && (f.rows+b.Rows > datasource.MorselRows || f.bytes+size > f.maxBytes || b.Partition != f.pending[0].Partition) {
 		if err := f.flush(); err != nil {
 			return err
 		}

@@ -3,9 +3,8 @@ package cached
 import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Estimate returns the number of rows, and the bytes that some columns take as vectors.
@@ -17,7 +16,7 @@ func (s *Store) Estimate(columns []int) (rows, bytes int64) {
 }
 
 // Scan reads some columns, for an action that holds the store.
-func (s *Store) Scan(env *runenv.Env, columns []int) unresolved.Scan { return &scan{s, env, columns} }
+func (s *Store) Scan(env *runenv.Env, columns []int) datasource.Scan { return &scan{s, env, columns} }
 
 type scan struct {
 	store   *Store
@@ -29,7 +28,7 @@ func (s *scan) Partitions() int { return s.store.partitions }
 
 func (s *scan) Morsels() int { return len(s.store.blocks) }
 
-func (s *scan) NewReader() unresolved.Reader { return s.read }
+func (s *scan) NewReader() datasource.Reader { return s.read }
 
 func (s *scan) read(morsel int, emit expr.Emit) (err error) {
 	b := s.store.blocks[morsel]
@@ -40,5 +39,5 @@ func (s *scan) read(morsel int, emit expr.Emit) (err error) {
 			return err
 		}
 	}
-	return exec.EmitInPieces(s.env, batch, emit)
+	return datasource.EmitInPieces(s.env, batch, emit)
 }

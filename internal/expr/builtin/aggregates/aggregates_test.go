@@ -84,7 +84,7 @@ func randomArguments(t rapid.TB, random *rand.Rand, call *expr.Call, rows int) *
 	}
 	if call.Impl.(*expr.Aggregate).Positions {
 		positions := vector.New(types.Long, rows)
-		kit.ConvertNumbers(positions, vector.Of(types.Int, (*vector.Arena)(nil).Sequence(rows)...))
+		vector.ConvertNumbers(positions, vector.Of(types.Int, (*vector.Arena)(nil).Sequence(rows)...))
 		b.Columns = append(b.Columns, positions)
 	}
 	return b

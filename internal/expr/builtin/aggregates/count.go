@@ -18,7 +18,7 @@ var counts = []kit.Entry{
 	{
 		Usage: "count_if(condition)", Doc: "Counts the rows in which the condition is true.", Params: kit.Params{kit.Boolean},
 		Bind: func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) {
-			return countOf(kit.Case(args[0], expr.Bool(true), expr.Null(types.Boolean))), nil
+			return countOf(expr.NewCase(args[0], expr.Bool(true), expr.Null(types.Boolean))), nil
 		},
 	},
 }

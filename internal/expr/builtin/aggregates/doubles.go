@@ -22,7 +22,7 @@ func doubles(arena *vector.Arena, v *vector.Vector) []float64 {
 	out := arena.New(types.Double, v.Len)
 	values := vector.Values[float64](out)
 	if v.Type.Kind != types.KindDecimal {
-		kit.ConvertNumbers(out, v)
+		vector.ConvertNumbers(out, v)
 		return values
 	}
 	unscaled := kit.Read[int128.Int](arena, v)

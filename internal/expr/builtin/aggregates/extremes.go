@@ -63,12 +63,12 @@ type bests[T any] struct {
 	result types.Type
 }
 
-type numberExtreme[T kit.Number] struct {
+type numberExtreme[T vector.Number] struct {
 	bests[T]
 	largest bool
 }
 
-func above[T kit.Number](a, b T) bool {
+func above[T vector.Number](a, b T) bool {
 	return a > b || a != a && b == b // NaN is above every number.
 }
 

@@ -42,12 +42,12 @@ func bitEntry(name, doc string, combine func(a, b int64) int64) kit.Entry {
 }
 
 // folder combines values of type T by an operation on the wider W, in any order.
-type folder[T, W kit.Number] struct {
+type folder[T, W vector.Number] struct {
 	bests[T]
 	combine func(a, b W) W
 }
 
-func newFolder[T, W kit.Number](t types.Type, combine func(a, b W) W) expr.Accumulator {
+func newFolder[T, W vector.Number](t types.Type, combine func(a, b W) W) expr.Accumulator {
 	return &folder[T, W]{bests[T]{result: t}, combine}
 }
 

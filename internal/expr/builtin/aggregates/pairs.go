@@ -57,7 +57,7 @@ func pairMeanEntry(name, doc string, averaged int) kit.Entry {
 			if err != nil {
 				return nil, err
 			}
-			return b.Call("avg", kit.Case(paired, args[averaged], expr.Null(args[averaged].Type())))
+			return b.Call("avg", expr.NewCase(paired, args[averaged], expr.Null(args[averaged].Type())))
 		},
 	}
 }

@@ -92,7 +92,7 @@ func (t *total) appendExact(out *vector.Vector, sum int128.Int, count int64, wra
 	case t.mean:
 		sum = decimal.Quotient(sum, int128.From(count), decimal.HalfUp)
 	case t.ansi || t.try || t.result.IsInterval():
-		fits = sum.IsInt64() && kit.Fits(int64(sum.Lo), t.result.Width())
+		fits = sum.IsInt64() && vector.Fits(int64(sum.Lo), t.result.Width())
 	}
 	switch {
 	case !fits && (t.try || !t.ansi && !t.result.IsInterval()):

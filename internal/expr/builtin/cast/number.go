@@ -27,11 +27,11 @@ func (c conversion) number() kit.Impl {
 	case from.IsFloating() && to.IsIntegral():
 		return c.floatToInteger()
 	case from.IsIntegral() && to.Kind < from.Kind && c.ansi:
-		return kit.Try1(func(x int64) (int64, bool) { return x, kit.Fits(x, width) }, c.overflow())
+		return kit.Try1(func(x int64) (int64, bool) { return x, vector.Fits(x, width) }, c.overflow())
 	}
 	return kit.Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 		out := c.Result()
-		kit.ConvertNumbers(out, args[0])
+		vector.ConvertNumbers(out, args[0])
 		return out, nil
 	})
 }
@@ -42,7 +42,7 @@ func (c conversion) floatToInteger() kit.Impl {
 	case c.ansi:
 		return kit.Try1(func(f float64) (int64, bool) {
 			x := kit.Saturate(f)
-			return x, math.Abs(f) <= 1<<63 && kit.Fits(x, width)
+			return x, math.Abs(f) <= 1<<63 && vector.Fits(x, width)
 		}, c.overflow())
 	case width == 8:
 		return kit.Map1(kit.Saturate)
@@ -59,7 +59,7 @@ func (c conversion) fromDecimal() kit.Impl {
 	safe := !c.ansi || c.from.Precision-scale < min(coerce.AsDecimal(c.to).Precision, 19)
 	return kit.Try1(func(x int128.Int) (int64, bool) {
 		x, _ = decimal.Shift(x, -scale, decimal.Down)
-		return int64(x.Lo), safe || x.IsInt64() && kit.Fits(int64(x.Lo), width)
+		return int64(x.Lo), safe || x.IsInt64() && vector.Fits(int64(x.Lo), width)
 	}, c.overflow().If(!safe))
 }
 

@@ -44,7 +44,7 @@ func (c conversion) fromString() (kit.Impl, bool) {
 		}
 		return kit.Try1(func(text []byte) (int64, bool) {
 			x, ok := parse(text)
-			return x, ok && kit.Fits(x, width)
+			return x, ok && vector.Fits(x, width)
 		}, c.malformed()), true
 	case types.KindFloat, types.KindDouble:
 		return kit.Try1(func(text []byte) (float64, bool) { return valuetext.ParseFloat(text, 8*width) }, c.malformed()), true

@@ -78,7 +78,7 @@ func (c conversion) timestampToNumber() kit.Impl {
 	}
 	return kit.Try1(func(x int64) (int64, bool) {
 		x = calendar.FloorDiv(x, calendar.MicrosPerSecond)
-		return x, kit.Fits(x, width)
+		return x, vector.Fits(x, width)
 	}, c.overflow().If(width < 8))
 }
 
@@ -129,7 +129,7 @@ func (c conversion) interval() (kit.Impl, bool) {
 		return kit.Map1(func(x int64) int64 { return x - x%unit }), true
 	case to.IsIntegral():
 		unit := valuetext.UnitSize(from.End)
-		return kit.Try1(func(x int64) (int64, bool) { return x / unit, kit.Fits(x/unit, width) }, c.overflow()), true
+		return kit.Try1(func(x int64) (int64, bool) { return x / unit, vector.Fits(x/unit, width) }, c.overflow()), true
 	case to.Kind == types.KindDecimal:
 		unit, scale := valuetext.UnitSize(from.End), 0
 		if from.End == types.Second {
@@ -140,6 +140,6 @@ func (c conversion) interval() (kit.Impl, bool) {
 	unit := int128.From(valuetext.UnitSize(to.End))
 	return kit.Try1(func(x int128.Int) (int64, bool) {
 		x, ok := decimal.Multiply(x, unit, from.Scale, types.Decimal(types.MaxPrecision, 0))
-		return int64(x.Lo), ok && x.IsInt64() && kit.Fits(int64(x.Lo), width)
+		return int64(x.Lo), ok && x.IsInt64() && vector.Fits(int64(x.Lo), width)
 	}, c.overflow()), from.IsIntegral() || from.Kind == types.KindDecimal
 }

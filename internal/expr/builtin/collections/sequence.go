@@ -64,7 +64,7 @@ var wrongStep = kit.Fail("_LEGACY_ERROR_TEMP_3243", "the step of a sequence does
 // withIntegers gives a list its elements, from a bigint vector.
 func withIntegers(a *vector.Arena, list, longs *vector.Vector) *vector.Vector {
 	list.Children[0] = a.New(list.Type.Elem(), longs.Len)
-	kit.ConvertNumbers(list.Children[0], longs)
+	vector.ConvertNumbers(list.Children[0], longs)
 	return list
 }
 

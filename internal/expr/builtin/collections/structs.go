@@ -11,7 +11,6 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin/kit"
-	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
 var structEntries = []kit.Entry{
@@ -90,13 +89,11 @@ func fieldPath(b expr.Binder, e expr.Expr) ([]string, error) {
 	if !ok {
 		return nil, kit.Mismatch(b, "a field's name must be a constant string")
 	}
-	switch parsed := unresolved.ParseName(text, nil).(type) {
-	case *unresolved.Name:
-		return parsed.Parts, nil
-	case *unresolved.Invalid:
-		return nil, parsed.Err
+	parts, endsInStar, err := types.SplitName(text)
+	if endsInStar {
+		return strings.Split(text, "."), nil
 	}
-	return strings.Split(text, "."), nil
+	return parts, err
 }
 
 func bindDropFields(b expr.Binder, args []expr.Expr) (expr.Expr, error) {

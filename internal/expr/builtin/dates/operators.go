@@ -6,6 +6,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin/kit"
 )
@@ -193,7 +194,7 @@ func (d direction) sumImpl(t types.Type, ansi bool) kit.Impl {
 	width := t.Width()
 	return kit.Try2(func(x, y int64) (int64, bool) {
 		sum, ok := d.apply(x, y)
-		return sum, ok && kit.Fits(sum, width)
+		return sum, ok && vector.Fits(sum, width)
 	}, d.overflow("INTERVAL_ARITHMETIC_OVERFLOW"))
 }
 

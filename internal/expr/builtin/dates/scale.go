@@ -6,6 +6,7 @@ import (
 	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/semantics/decimal"
@@ -74,12 +75,12 @@ func (s scaling) impl(t, factor types.Type, ansi bool) kit.Impl {
 	case factor.IsFloating():
 		return kit.Try2(func(x int64, y float64) (int64, bool) {
 			scaled := math.Round(s.floats(float64(x), y))
-			return int64(scaled), scaled >= -1<<63 && scaled < 1<<63 && kit.Fits(int64(scaled), width)
+			return int64(scaled), scaled >= -1<<63 && scaled < 1<<63 && vector.Fits(int64(scaled), width)
 		}, either(func(_ int64, y float64) bool { return y == 0 }, byZero, overflow))
 	}
 	return kit.Try2(func(x, y int128.Int) (int64, bool) {
 		scaled, ok := s.exact(x, y, scale)
-		return int64(scaled.Lo), ok && scaled.IsInt64() && kit.Fits(int64(scaled.Lo), width)
+		return int64(scaled.Lo), ok && scaled.IsInt64() && vector.Fits(int64(scaled.Lo), width)
 	}, either(func(_ int64, y int128.Int) bool { return y.IsZero() }, byZero, overflow))
 }
 

@@ -29,7 +29,7 @@ var dayCount = kit.Param{Wants: "INT, SMALLINT or TINYINT", Accept: func(t types
 func (d direction) bindDays(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	if args[1].Type().Kind == types.KindString && !b.Env().ANSI {
 		if text, ok := kit.ConstantString(b, args[1]); ok {
-			days, ok := valuetext.ParseInt(kit.Bytes(text))
+			days, ok := valuetext.ParseInt(vector.Bytes(text))
 			if !ok || !fitsInt(days) {
 				return nil, errs.New("SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", "the days of `%s` must be an integer, not %q", b.Name(), text)
 			}

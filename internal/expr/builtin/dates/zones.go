@@ -2,7 +2,6 @@ package dates
 
 import (
 	"github.com/gleed/gleed/internal/base/calendar"
-	"github.com/gleed/gleed/internal/base/zone"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -49,7 +48,7 @@ func wallNow(b expr.Binder) int64 { return calendar.Wall(b.Env().Zone, b.Env().S
 func sessionZone(b expr.Binder) expr.Expr { return expr.String(b.Env().Zone.String()) }
 
 func zoneNamed(name string) (*calendar.Zone, error) {
-	location, err := zone.Load(name)
+	location, err := calendar.LoadZone(name)
 	if err != nil {
 		return nil, err
 	}

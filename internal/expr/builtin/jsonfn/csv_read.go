@@ -7,7 +7,6 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/semantics/jsonvalue"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
@@ -83,14 +82,14 @@ func (r *csvReader) appendField(out *vector.Vector, text []byte) bool {
 		out.AppendBytes(text)
 		return true
 	case t.Kind == types.KindBoolean:
-		isTrue := strings.EqualFold(kit.Str(text), "true")
-		return (isTrue || strings.EqualFold(kit.Str(text), "false")) && jsonvalue.AppendInteger(out, int64(vector.Bit(isTrue)))
+		isTrue := strings.EqualFold(vector.Str(text), "true")
+		return (isTrue || strings.EqualFold(vector.Str(text), "false")) && jsonvalue.AppendInteger(out, int64(vector.Bit(isTrue)))
 	case t.IsIntegral():
 		n, ok := valuetext.ParseInt(text)
 		return ok && len(valuetext.Trim(text)) == len(text) && jsonvalue.AppendInteger(out, n)
 	case t.IsFloating():
 		// The words are spelled in one way only.
-		word := kit.Str(bytes.TrimLeft(valuetext.Trim(text), "+-"))
+		word := vector.Str(bytes.TrimLeft(valuetext.Trim(text), "+-"))
 		return (!strings.ContainsAny(word, "nN") || word == "NaN" || word == "Inf" || word == "Infinity") && jsonvalue.AppendFloat(out, text)
 	case t.Kind == types.KindDecimal:
 		return jsonvalue.AppendDecimal(out, text)

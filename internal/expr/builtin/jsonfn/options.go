@@ -10,8 +10,8 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/base/errs"
-	"github.com/gleed/gleed/internal/base/zone"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/semantics/datepattern"
@@ -89,7 +89,7 @@ func (o *options) check() error {
 func (o *options) timeFormats(use datepattern.Use) jsonvalue.TimeFormats {
 	formats := jsonvalue.TimeFormats{Zone: o.b.Env().Zone, Now: o.b.Env().Start}
 	if name := o.text("timeZone", ""); name != "" {
-		location, err := zone.Load(name)
+		location, err := calendar.LoadZone(name)
 		o.keep(err)
 		formats.Zone = location
 	}

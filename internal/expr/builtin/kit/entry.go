@@ -136,8 +136,3 @@ func Let(value expr.Expr, body func(value expr.Expr) (expr.Expr, error)) (expr.E
 var letImpl = Kernel(expr.OwnNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 	return c.Lambdas[1](args[:1], c.Arena.Sequence(c.Rows))
 })
-
-// Case returns CASE WHEN for condition, value, ..., otherwise. The values have one type.
-func Case(args ...expr.Expr) expr.Expr {
-	return expr.NewCall(&expr.Op{Name: "when", Result: args[len(args)-1].Type(), Impl: expr.Case}, args...)
-}

@@ -9,17 +9,6 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 )
 
-// Integer is the storage of the integer types.
-type Integer interface {
-	int8 | int16 | int32 | int64
-}
-
-// Float is the storage of the floating types.
-type Float interface{ float32 | float64 }
-
-// Number is an Integer or a Float.
-type Number interface{ Integer | Float }
-
 // Arg reads an argument by row.
 type Arg[T any] struct {
 	fixed vector.Reader[T]
@@ -48,12 +37,6 @@ func (a *Arg[T]) At(i int) T {
 	return *(*T)(unsafe.Pointer(&text)) // A string is laid out as the start of a slice.
 }
 
-// Bytes views a string as read-only bytes.
-func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
-
-// Str views bytes as a string, which is valid while they do not change.
-func Str(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
 var longDecimal = types.Decimal(types.MaxPrecision, 0)
 
 func widen(a *vector.Arena, v *vector.Vector, width int) *vector.Vector {
@@ -62,7 +45,7 @@ func widen(a *vector.Arena, v *vector.Vector, width int) *vector.Vector {
 	}
 	if v.Type.Width() < 8 {
 		out := a.New(wideType(v.Type), v.Len)
-		ConvertNumbers(out, v)
+		vector.ConvertNumbers(out, v)
 		v = out
 	}
 	if width == 8 {
@@ -128,56 +111,9 @@ func (o *Output[R]) Vector() *vector.Vector {
 		}
 	}
 	out := o.c.Result()
-	ConvertNumbers(out, wide)
+	vector.ConvertNumbers(out, wide)
 	out.AddNulls(o.wide.Nulls)
 	return out
-}
-
-// ConvertNumbers fills out with the values of v by Go's conversion. Both are flat, and stored as a Number or a bool.
-func ConvertNumbers(out, v *vector.Vector) {
-	switch out.Type.Storage() {
-	case types.StoreInt8:
-		convertTo(vector.Values[int8](out), v)
-	case types.StoreInt16:
-		convertTo(vector.Values[int16](out), v)
-	case types.StoreInt32:
-		convertTo(vector.Values[int32](out), v)
-	case types.StoreInt64:
-		convertTo(vector.Values[int64](out), v)
-	case types.StoreFloat32:
-		convertTo(vector.Values[float32](out), v)
-	default:
-		convertTo(vector.Values[float64](out), v)
-	}
-}
-
-func convertTo[R Number](out []R, v *vector.Vector) {
-	switch v.Type.Storage() {
-	case types.StoreBool, types.StoreInt8:
-		convert(out, vector.Values[int8](v))
-	case types.StoreInt16:
-		convert(out, vector.Values[int16](v))
-	case types.StoreInt32:
-		convert(out, vector.Values[int32](v))
-	case types.StoreInt64:
-		convert(out, vector.Values[int64](v))
-	case types.StoreFloat32:
-		convert(out, vector.Values[float32](v))
-	default:
-		convert(out, vector.Values[float64](v))
-	}
-}
-
-func convert[R, A Number](out []R, values []A) {
-	for i, x := range values[:len(out)] {
-		out[i] = R(x)
-	}
-}
-
-// Fits reports whether x is within the range of a type that is stored as an integer of the given bytes.
-func Fits(x int64, width int) bool {
-	shift := 64 - 8*width
-	return x<<shift>>shift == x
 }
 
 // Saturate converts as Java does: toward zero, to the nearest end of the range if outside it, and NaN to 0.

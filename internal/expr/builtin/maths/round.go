@@ -6,6 +6,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/semantics/coerce"
@@ -81,7 +82,7 @@ func (r rounding) bind(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		checked := b.Env().ANSI && scale < 0
 		return kit.Call(r.name, t, kit.Try1(func(x int128.Int) (int64, bool) {
 			x, _ = r.unscaled(x, 0, min(scale, 0))
-			return int64(x.Lo), !checked || x.IsInt64() && kit.Fits(int64(x.Lo), width)
+			return int64(x.Lo), !checked || x.IsInt64() && vector.Fits(int64(x.Lo), width)
 		}, kit.Fail("ARITHMETIC_OVERFLOW", "rounding %s overflows "+t.SQL()).If(checked)), args...), nil
 	}
 	scale = min(scale, t.Scale)

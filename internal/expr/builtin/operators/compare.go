@@ -64,7 +64,7 @@ func compare(a *vector.Arena, out []bool, x *vector.Vector, relation expr.Relati
 	}
 }
 
-func compareNumbers[T kit.Number](a *vector.Arena, out []bool, x, y *vector.Vector, t test) {
+func compareNumbers[T vector.Number](a *vector.Arena, out []bool, x, y *vector.Vector, t test) {
 	values := kit.Flat[T](a, x)
 	if first := vector.Values[T](y)[0]; y.IsConstant() && first == first {
 		compareWithConstant(out, values, first, t)
@@ -74,7 +74,7 @@ func compareNumbers[T kit.Number](a *vector.Arena, out []bool, x, y *vector.Vect
 }
 
 // compareWithConstant needs no case for NaN: it fails all three tests, as the largest value would.
-func compareWithConstant[T kit.Number](out []bool, values []T, constant T, t test) {
+func compareWithConstant[T vector.Number](out []bool, values []T, constant T, t test) {
 	values, inverted := values[:len(out)], t.inverted
 	switch t.relation {
 	case expr.Equal:
@@ -93,7 +93,7 @@ func compareWithConstant[T kit.Number](out []bool, values []T, constant T, t tes
 }
 
 // compareColumns orders NaN as vector.FloatKey does. For integers, the compiler drops the tests for it.
-func compareColumns[T kit.Number](out []bool, x, y []T, t test) {
+func compareColumns[T vector.Number](out []bool, x, y []T, t test) {
 	if t.relation == expr.Less {
 		x, y, t.inverted = y, x, !t.inverted
 	}

@@ -92,7 +92,7 @@ func bindWhen(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 			return nil, kit.Mismatch(b, "condition %d must be BOOLEAN, but is %s", i+1, t.SQL())
 		}
 	}
-	return kit.Case(args...), nil
+	return expr.NewCase(args...), nil
 }
 
 func bindCase(equality string) kit.Bind {
@@ -168,5 +168,5 @@ func bindAssertTrue(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return kit.Case(args[0], expr.Null(types.Void), raise), nil
+	return expr.NewCase(args[0], expr.Null(types.Void), raise), nil
 }

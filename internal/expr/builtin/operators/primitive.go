@@ -49,7 +49,7 @@ func (a arithmetic) primitiveImpl(t types.Type) kit.Impl {
 	return floatImpl[float64](a)
 }
 
-func integerImpl[T kit.Integer](a arithmetic, overflowClass string) kit.Impl {
+func integerImpl[T vector.Integer](a arithmetic, overflowClass string) kit.Impl {
 	overflowing := func(run loop[T, T], valid func(x, y T) bool) kit.Impl {
 		if !a.checked {
 			valid = nil
@@ -74,7 +74,7 @@ func integerImpl[T kit.Integer](a arithmetic, overflowClass string) kit.Impl {
 	return checked(bitwise[T](a.op), nil, nil)
 }
 
-func dividing[T kit.Number](a arithmetic, run loop[T, T]) kit.Impl {
+func dividing[T vector.Number](a arithmetic, run loop[T, T]) kit.Impl {
 	return checked(run, func(_, y T) bool { return y != 0 }, a.byZero().If(!a.safeDivisor))
 }
 
@@ -88,7 +88,7 @@ func (a arithmetic) zeroOr(overflow kit.Failure) kit.Failure {
 	}).If(a.strict)
 }
 
-func addIntegers[T kit.Integer](out, x, y []T) bool {
+func addIntegers[T vector.Integer](out, x, y []T) bool {
 	var signs T
 	x, y = x[:len(out)], y[:len(out)]
 	for i := range out {
@@ -98,7 +98,7 @@ func addIntegers[T kit.Integer](out, x, y []T) bool {
 	return signs < 0
 }
 
-func subtractIntegers[T kit.Integer](out, x, y []T) bool {
+func subtractIntegers[T vector.Integer](out, x, y []T) bool {
 	var signs T
 	x, y = x[:len(out)], y[:len(out)]
 	for i := range out {
@@ -109,7 +109,7 @@ func subtractIntegers[T kit.Integer](out, x, y []T) bool {
 }
 
 // multiplyIntegers suspects a product that T cannot hold, and factors past 32 bits.
-func multiplyIntegers[T kit.Integer](out, x, y []T) bool {
+func multiplyIntegers[T vector.Integer](out, x, y []T) bool {
 	var lost int64
 	x, y = x[:len(out)], y[:len(out)]
 	for i := range out {
@@ -120,7 +120,7 @@ func multiplyIntegers[T kit.Integer](out, x, y []T) bool {
 	return lost != 0
 }
 
-func divideIntegers[T kit.Integer](out []int64, x, y []T) bool {
+func divideIntegers[T vector.Integer](out []int64, x, y []T) bool {
 	suspects := 0
 	for i := range out {
 		zero := vector.Bit(y[i] == 0)
@@ -129,7 +129,7 @@ func divideIntegers[T kit.Integer](out []int64, x, y []T) bool {
 	return suspects != 0
 }
 
-func remainderIntegers[T kit.Integer](out, x, y []T) bool {
+func remainderIntegers[T vector.Integer](out, x, y []T) bool {
 	var zeros T
 	x, y = x[:len(out)], y[:len(out)]
 	for i := range out {
@@ -139,7 +139,7 @@ func remainderIntegers[T kit.Integer](out, x, y []T) bool {
 	return zeros != 0
 }
 
-func moduloIntegers[T kit.Integer](out, x, y []T) bool {
+func moduloIntegers[T vector.Integer](out, x, y []T) bool {
 	zeros := remainderIntegers(out, x, y)
 	for i, r := range out {
 		if r < 0 && y[i] > 0 {
@@ -149,7 +149,7 @@ func moduloIntegers[T kit.Integer](out, x, y []T) bool {
 	return zeros
 }
 
-func bitwise[T kit.Integer](op operator) loop[T, T] {
+func bitwise[T vector.Integer](op operator) loop[T, T] {
 	// a|b is a^b ^ a&b, so two masks pick the operation.
 	var differing, shared T
 	if op != bitAnd {
@@ -167,7 +167,7 @@ func bitwise[T kit.Integer](op operator) loop[T, T] {
 	}
 }
 
-func floatImpl[T kit.Float](a arithmetic) kit.Impl {
+func floatImpl[T vector.Float](a arithmetic) kit.Impl {
 	switch a.op {
 	case divide:
 		return dividing(a, simd.Divide) // Its operands are always doubles.
@@ -187,7 +187,7 @@ func floatImpl[T kit.Float](a arithmetic) kit.Impl {
 	}, nil, nil)
 }
 
-func combineFloats[T kit.Float](op operator, out, x, y []T) {
+func combineFloats[T vector.Float](op operator, out, x, y []T) {
 	x, y = x[:len(out)], y[:len(out)]
 	switch op {
 	case add:

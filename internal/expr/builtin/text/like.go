@@ -6,6 +6,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/semantics/regex"
@@ -144,7 +145,7 @@ func (p *likePattern) matchAnywhere(s, segment []byte) int {
 		}
 		return -1
 	}
-	for at := range kit.Str(s) {
+	for at := range vector.Str(s) {
 		if end := p.matchStart(s[at:], segment); end >= 0 {
 			return at + end
 		}

@@ -103,7 +103,7 @@ func bindLocate(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		return kit.Case(missing, expr.Int(0), kit.Call("locate", types.Int, kit.Map3(locate), args[0], args[1], pos)), nil
+		return expr.NewCase(missing, expr.Int(0), kit.Call("locate", types.Int, kit.Map3(locate), args[0], args[1], pos)), nil
 	})
 }
 

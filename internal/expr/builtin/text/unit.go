@@ -7,7 +7,6 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/expr/builtin/kit"
 )
 
 // unit says what positions count: the characters of a string, or bytes.
@@ -74,7 +73,7 @@ func (u unit) count(s []byte) int {
 	case octets:
 		return len(s)
 	case characters:
-		return utf8.RuneCountInString(kit.Str(s))
+		return utf8.RuneCountInString(vector.Str(s))
 	}
 	n := 0
 	for ; len(s) >= 8; s = s[8:] {
@@ -103,7 +102,7 @@ func (u unit) offset(s []byte, n int) int {
 		}
 		return at
 	}
-	for at := range kit.Str(s) {
+	for at := range vector.Str(s) {
 		if n--; n < 0 {
 			return at
 		}

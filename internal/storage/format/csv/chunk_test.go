@@ -12,12 +12,13 @@ import (
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // readBackwards reads the last morsel first, so that each has to find its own start.
-func readBackwards(t *rapid.T, path string, options files.Options, chunkBytes int64) (cells []string) {
+func readBackwards(t *rapid.T, path string, options format.Options, chunkBytes int64) (cells []string) {
 	options.Schema, options.Header = new("a string, _corrupt_record string, b string"), new(false)
 	r, err := NewReader(options)
 	if err != nil {
@@ -26,7 +27,7 @@ func readBackwards(t *rapid.T, path string, options files.Options, chunkBytes in
 	r.(*reader).chunkBytes = chunkBytes
 	env := runenv.Default()
 	env.Logger = slog.New(slog.DiscardHandler)
-	listed, err := files.List(env, nil, path)
+	listed, err := store.List(env, nil, path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,7 +75,7 @@ func TestAnyChunkBoundary(t *testing.T) {
 		if err := os.WriteFile(path, []byte(content.String()), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		got := readBackwards(t, path, files.Options{Sep: &sep, Escape: &escape, Comment: new("#")}, chunkBytes)
+		got := readBackwards(t, path, format.Options{Sep: &sep, Escape: &escape, Comment: new("#")}, chunkBytes)
 		if !slices.Equal(got, want) {
 			t.Fatalf("got %.50q", got)
 		}
@@ -88,7 +89,7 @@ func TestMalformedRowsAtAnyChunkBoundary(t *testing.T) {
 		if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		options := files.Options{Sep: new(","), ParseMode: new(textfile.Permissive), Comment: new("#"), Escape: new(rapid.SampledFrom([]string{`"`, `\`}).Draw(t, "escape"))}
+		options := format.Options{Sep: new(","), ParseMode: new(textfile.Permissive), Comment: new("#"), Escape: new(rapid.SampledFrom([]string{`"`, `\`}).Draw(t, "escape"))}
 		if got, want := readBackwards(t, path, options, rapid.Int64Range(1, 20).Draw(t, "chunk")), readBackwards(t, path, options, 0); !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q", got, want)
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
@@ -17,7 +17,7 @@ var totalLabel = regexp.MustCompile(`(?i)^\s*(grand )?(totals?|sum):?\s*$`)
 // infer finds the table's columns, and their types from all the data.
 func (t *table) infer() error {
 	for _, f := range t.files {
-		for i, position := range files.Match(f.names, types.Names(t.fields)) {
+		for i, position := range fileschema.Match(f.names, types.Names(t.fields)) {
 			if position < 0 {
 				t.fields = append(t.fields, types.Field{Name: f.names[i]})
 			}

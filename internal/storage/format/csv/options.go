@@ -7,7 +7,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 )
 
 // none stands for a character that a dialect lacks. UTF-8 never has this byte.
@@ -22,7 +22,7 @@ type dialect struct {
 	lenient                bool // whether a stray quote spoils only its line
 }
 
-func dialectOf(options files.Options) (d dialect, err error) {
+func dialectOf(options format.Options) (d dialect, err error) {
 	character := func(name string, option *string, fallback byte) byte {
 		switch {
 		case option == nil:
@@ -38,8 +38,8 @@ func dialectOf(options files.Options) (d dialect, err error) {
 	if d.escape = character("Escape", options.Escape, none); d.escape == none {
 		d.escape = d.quote
 	}
-	d.sep, d.null = strings.ReplaceAll(files.Or(options.Sep, ""), `\t`, "\t"), strings.TrimSpace(files.Or(options.NullValue, ""))
-	mark := files.Or(options.DecimalMark, "\x00")
+	d.sep, d.null = strings.ReplaceAll(format.Or(options.Sep, ""), `\t`, "\t"), strings.TrimSpace(format.Or(options.NullValue, ""))
+	mark := format.Or(options.DecimalMark, "\x00")
 	switch {
 	case err != nil:
 		return d, err

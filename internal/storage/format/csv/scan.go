@@ -9,11 +9,11 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
-func (t *table) Scan(columns []int, _ []unresolved.Filter) (unresolved.Scan, error) {
+func (t *table) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
 	return &scan{t, columns, t.NewTally(t.env, len(t.morsels))}, nil
 }
 
@@ -25,7 +25,7 @@ type scan struct {
 
 func (s *scan) Morsels() int { return len(s.morsels) }
 
-func (s *scan) NewReader() unresolved.Reader {
+func (s *scan) NewReader() datasource.Reader {
 	return (&scanner{scan: s, parser: s.newParser(), rows: rows{keepsRagged: s.Mode == textfile.Permissive}}).read
 }
 

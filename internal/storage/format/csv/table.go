@@ -14,19 +14,21 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // NewReader returns a reader of CSV datasets.
-func NewReader(options files.Options) (_ files.Reader, err error) {
+func NewReader(options format.Options) (_ format.Reader, err error) {
 	if err := options.Allow("reading CSV", "Schema", "Header", "Sep", "Encoding", "Quote", "Escape", "Comment", "NullValue",
 		"DecimalMark", "DateFormat", "TimestampFormat", "SkipRows", "ParseMode"); err != nil {
 		return nil, err
 	}
-	r := &reader{headOptions: headOptions{files.Or(options.Header, true), options.SkipRows}}
-	if files.Or(options.SkipRows, 0) < 0 {
+	r := &reader{headOptions: headOptions{format.Or(options.Header, true), options.SkipRows}}
+	if format.Or(options.SkipRows, 0) < 0 {
 		return nil, errs.New("INVALID_PARAMETER_VALUE", "SkipRows(%d) cannot be negative", *options.SkipRows)
 	}
 	if r.dialect, err = dialectOf(options); err != nil {
@@ -55,7 +57,7 @@ type reader struct {
 
 func (r *reader) Schema() []types.Field { return r.fields }
 
-func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, error) {
+func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{Reading: r.Reading, decimalMark: r.decimalMark, env: env, files: make([]*file, len(listed)), columns: columns{fields: r.fields}}
 	err := env.Each(len(listed), func(i int) error {
 		text, err := r.Reading.Open(env, listed[i])
@@ -100,7 +102,7 @@ func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, e
 type table struct {
 	columns
 	textfile.Reading
-	files.Packer
+	format.Packer
 	decimalMark byte
 	env         *runenv.Env
 	files       []*file
@@ -114,7 +116,7 @@ type morsel struct {
 
 func (t *table) matchByName() {
 	for _, f := range t.files {
-		f.positions = files.Match(types.Names(t.fields), f.names)
+		f.positions = fileschema.Match(types.Names(t.fields), f.names)
 	}
 }
 

@@ -15,19 +15,19 @@ import (
 	"github.com/gleed/gleed/internal/semantics/datepattern"
 	"github.com/gleed/gleed/internal/semantics/jsonvalue"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
 const unitRows = 32 << 10
 
 // NewWriter returns a writer of CSV files with the given columns.
-func NewWriter(env *runenv.Env, path string, options files.Options, fields []types.Field) (_ files.Writer, err error) {
+func NewWriter(env *runenv.Env, path string, options format.Options, fields []types.Field) (_ format.Writer, err error) {
 	if err := options.Allow("writing CSV", "Header", "Sep", "Mode", "Compression", "SingleFile", "Quote", "Escape", "NullValue",
 		"DecimalMark", "DateFormat", "TimestampFormat", "EscapeFormulas"); err != nil {
 		return nil, err
 	}
-	w := &writer{env: env, fields: fields, hasHeader: files.Or(options.Header, true), escapesFormulas: options.EscapeFormulas}
+	w := &writer{env: env, fields: fields, hasHeader: format.Or(options.Header, true), escapesFormulas: options.EscapeFormulas}
 	if w.dialect, err = dialectOf(options); err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (w *writer) Header() ([]byte, error) {
 	return e.stored, err
 }
 
-func (w *writer) NewEncoder() files.Encoder { return w.newEncoder() }
+func (w *writer) NewEncoder() format.Encoder { return w.newEncoder() }
 
 func (w *writer) newEncoder() *encoder {
 	return &encoder{writer: w, times: w.patterns.NewTimes(w.env), compressor: textfile.Compressor{Codec: w.codec}}

@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 const (
@@ -26,9 +26,9 @@ const (
 var errBufferSize = errors.New("a buffer is larger than the limit of 2 GiB")
 
 // part returns bytes from to to of s, as far as it has them.
-func part(s files.Span, from, to int64) files.Span {
+func part(s store.Span, from, to int64) store.Span {
 	from = min(max(from, 0), s.Size)
-	return files.Span{Offset: s.Offset + from, Size: min(max(to, from), s.Size) - from}
+	return store.Span{Offset: s.Offset + from, Size: min(max(to, from), s.Size) - from}
 }
 
 // decompressor serves one worker. It starts no goroutine, and so needs no closing.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 const (
@@ -31,7 +31,7 @@ var errTruncated = errors.New("it is truncated")
 
 // file is an Arrow file or stream whose messages have been found.
 type file struct {
-	files.File
+	store.File
 	schema  *arrow.Schema
 	fields  []*field
 	columns []types.Field
@@ -83,7 +83,7 @@ func (m message) rows() (int, error) {
 	return int(rows), nil
 }
 
-func index(env *runenv.Env, listed files.File) (_ *file, err error) {
+func index(env *runenv.Env, listed store.File) (_ *file, err error) {
 	defer guard(&err)
 	in, err := listed.Open()
 	if err != nil {
@@ -91,7 +91,7 @@ func index(env *runenv.Env, listed files.File) (_ *file, err error) {
 	}
 	defer func() { _ = in.Close() }()
 	f := &file{File: listed}
-	if err := files.Prefetch(in, files.Span{Size: prefixBytes}); err != nil {
+	if err := store.Prefetch(in, store.Span{Size: prefixBytes}); err != nil {
 		return nil, err
 	}
 	head, err := f.read(in, 0, min(prefixBytes, f.Size))

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // node says where the array of a field lies in one message.
@@ -15,7 +15,7 @@ type node struct {
 	*field
 	length, nulls int
 	// buffers start with the validity bitmap, which is empty for a type that has none.
-	buffers  []files.Span
+	buffers  []store.Span
 	children []node
 }
 
@@ -65,17 +65,17 @@ func (l *layout) take(fields []*field) []node {
 		count := len(f.stored.Layout().Buffers)
 		switch id := f.stored.ID(); {
 		case id == arrow.NULL || id == arrow.RUN_END_ENCODED:
-			n.buffers, count = []files.Span{{}}, 0
+			n.buffers, count = []store.Span{{}}, 0
 		case id == arrow.STRING_VIEW || id == arrow.BINARY_VIEW:
 			count += int(takeLong(&l.variadic, int64(len(l.buffers))))
 		case arrow.IsUnion(id) && ipc.MetadataVersion(l.short(messageVersion)) < ipc.MetadataV5:
 			count++
 		case arrow.IsUnion(id):
-			n.buffers = []files.Span{{}}
+			n.buffers = []store.Span{{}}
 		}
 		for range count {
 			offset := takeLong(&l.buffers, l.bodySize)
-			n.buffers = append(n.buffers, files.Span{Offset: l.offset + l.metadataSize + offset, Size: takeLong(&l.buffers, l.bodySize-offset)})
+			n.buffers = append(n.buffers, store.Span{Offset: l.offset + l.metadataSize + offset, Size: takeLong(&l.buffers, l.bodySize-offset)})
 		}
 		if f.stored.ID() != arrow.DICTIONARY {
 			n.children = l.take(f.children)
@@ -86,7 +86,7 @@ func (l *layout) take(fields []*field) []node {
 }
 
 // appendSpans adds the buffers of n and of its children.
-func (n node) appendSpans(spans []files.Span) []files.Span {
+func (n node) appendSpans(spans []store.Span) []store.Span {
 	spans = append(spans, n.buffers...)
 	for _, child := range n.children {
 		spans = child.appendSpans(spans)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // maxUnstored bounds the nested arrays that take no bytes for a value, whose length nothing else does.
@@ -59,7 +59,7 @@ func (l *loader) release() {
 	l.held = 0
 }
 
-func (l *loader) buffer(m message, s files.Span) (*arrowmemory.Buffer, error) {
+func (l *loader) buffer(m message, s store.Span) (*arrowmemory.Buffer, error) {
 	if err := l.hold(s.Size); err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (l *loader) rows(m message, n node, from, to int64) (*array.Data, error) {
 }
 
 // rebase moves offsets so that the first is 0, and returns the part of the text that they span.
-func rebase[T int32 | int64](text files.Span, offsets []T) files.Span {
+func rebase[T int32 | int64](text store.Span, offsets []T) store.Span {
 	first, last := offsets[0], offsets[len(offsets)-1]
 	if first < 0 {
 		panic("an offset is negative")

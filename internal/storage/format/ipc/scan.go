@@ -9,10 +9,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // morsel is some record batches or, unless to is 0, some rows of one.
@@ -25,14 +26,14 @@ type morsel struct {
 
 type scan struct {
 	*table
-	files.Packer
+	format.Packer
 	columns []int
 	morsels []morsel
 }
 
 func (s *scan) Morsels() int { return len(s.morsels) }
 
-func (s *scan) NewReader() unresolved.Reader {
+func (s *scan) NewReader() datasource.Reader {
 	return (&scanner{
 		scan: s, arrays: make([]arrow.Array, len(s.columns)),
 		loader: loader{memory: s.env.Reserve("an Arrow record batch"), limit: s.env.MemoryLimit},
@@ -71,7 +72,7 @@ func (s *scanner) read(index int, emit expr.Emit) error {
 				return m.file.Failed(err)
 			}
 			batch.Partition, batch.File = m.partition, m.file.Path
-			if err := cmp.Or(s.env.Err(), exec.EmitInPieces(s.env, batch, emit)); err != nil {
+			if err := cmp.Or(s.env.Err(), datasource.EmitInPieces(s.env, batch, emit)); err != nil {
 				return err
 			}
 		}
@@ -85,26 +86,26 @@ func (s *scanner) prefetch(m morsel) error {
 	if !m.file.Remote || !m.file.hasFooter {
 		return nil
 	}
-	spans := make([]files.Span, len(m.blocks))
+	spans := make([]store.Span, len(m.blocks))
 	for i, b := range m.blocks {
-		if spans[i] = (files.Span{Offset: b.offset, Size: b.metadataSize}); len(m.blocks) > 1 {
+		if spans[i] = (store.Span{Offset: b.offset, Size: b.metadataSize}); len(m.blocks) > 1 {
 			spans[i].Size += b.bodySize
 		}
 	}
-	return files.Prefetch(s.in, spans...)
+	return store.Prefetch(s.in, spans...)
 }
 
 func (s *scanner) prefetchBuffers(nodes []node) error {
 	if !s.file.Remote || !s.file.hasFooter {
 		return nil
 	}
-	var spans []files.Span
+	var spans []store.Span
 	for _, column := range s.columns {
 		if position := s.file.positions[column]; position >= 0 {
 			spans = nodes[position].appendSpans(spans)
 		}
 	}
-	return files.Prefetch(s.in, spans...)
+	return store.Prefetch(s.in, spans...)
 }
 
 // load fills arrays, and returns their length.
@@ -154,7 +155,7 @@ func (s *scanner) convert(from, to int) (_ *vector.Batch, err error) {
 			continue
 		}
 		v := s.importer.Rows(s.arrays[i], s.file.columns[s.file.positions[column]].Type, from, to)
-		batch.Columns[i] = files.Convert(&s.arena, v, want)
+		batch.Columns[i] = fileschema.Convert(&s.arena, v, want)
 	}
 	return batch, nil
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // Small batches share a morsel up to morselBytes. One of splitBytes or more is split into morsels of splitRows,
@@ -19,7 +21,7 @@ import (
 const morselBytes, splitBytes, splitRows = 1 << 20, 16 << 20, 128 << 10
 
 // NewReader returns a reader of Arrow datasets.
-func NewReader(options files.Options) (files.Reader, error) {
+func NewReader(options format.Options) (format.Reader, error) {
 	if err := options.Allow("reading Arrow", "Schema"); err != nil {
 		return nil, err
 	}
@@ -31,7 +33,7 @@ type reader struct{ fields []types.Field }
 
 func (r *reader) Schema() []types.Field { return r.fields }
 
-func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, error) {
+func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{env: env, files: make([]*file, len(listed))}
 	stored := make([][]types.Field, len(listed))
 	err := env.Each(len(listed), func(i int) error {
@@ -45,11 +47,11 @@ func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, e
 	if err != nil {
 		return nil, err
 	}
-	if t.fields, err = files.Unify(r.fields, listed, stored, "COLUMN_DATA_TYPE_MISMATCH"); err != nil {
+	if t.fields, err = fileschema.Unify(r.fields, listed, stored, "COLUMN_DATA_TYPE_MISMATCH"); err != nil {
 		return nil, err
 	}
 	for _, f := range t.files {
-		f.positions = files.Match(types.Names(t.fields), types.Names(f.columns))
+		f.positions = fileschema.Match(types.Names(t.fields), types.Names(f.columns))
 	}
 	r.fields = t.fields
 	return t, nil
@@ -78,8 +80,8 @@ func (t *table) Estimate(columns []int) (rows, bytes int64) {
 	return rows, bytes
 }
 
-func (t *table) Scan(columns []int, _ []unresolved.Filter) (unresolved.Scan, error) {
-	s := &scan{table: t, Packer: files.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns}
+func (t *table) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
+	s := &scan{table: t, Packer: format.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns}
 	for _, f := range t.files {
 		canSplit := !slices.ContainsFunc(columns, func(c int) bool { return f.positions[c] >= 0 && !f.fields[f.positions[c]].canSplit() })
 		for left := f.batches; len(left) > 0; {

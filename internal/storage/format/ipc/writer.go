@@ -17,7 +17,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 )
 
 const endOfStream = "\xff\xff\xff\xff\x00\x00\x00\x00"
@@ -25,11 +25,11 @@ const endOfStream = "\xff\xff\xff\xff\x00\x00\x00\x00"
 var codecs = map[string][]ipc.Option{"none": nil, "uncompressed": nil, "lz4": {ipc.WithLZ4()}, "zstd": {ipc.WithZstd()}}
 
 // NewWriter returns a writer of Arrow files or, for a single file named .arrows, of a stream.
-func NewWriter(env *runenv.Env, path string, options files.Options, fields []types.Field) (files.Writer, error) {
+func NewWriter(env *runenv.Env, path string, options format.Options, fields []types.Field) (format.Writer, error) {
 	if err := options.Allow("writing Arrow", "Mode", "Compression", "SingleFile"); err != nil {
 		return nil, err
 	}
-	codec, known := codecs[strings.ToLower(files.Or(options.Compression, "none"))]
+	codec, known := codecs[strings.ToLower(format.Or(options.Compression, "none"))]
 	if !known {
 		return nil, errs.New("CODEC_NOT_AVAILABLE", "Arrow has no codec %q: use none, lz4 or zstd", *options.Compression)
 	}
@@ -64,7 +64,7 @@ func (*writer) Extension() string { return ".arrow" }
 
 func (*writer) UnitRows() int { return 64 << 10 }
 
-func (w *writer) NewEncoder() files.Encoder { return &encoder{writer: w} }
+func (w *writer) NewEncoder() format.Encoder { return &encoder{writer: w} }
 
 func (w *writer) schemaTable() flat {
 	return rootOf(w.schemaMessage[prefixBytes:]).table(messageHeader)

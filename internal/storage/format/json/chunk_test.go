@@ -12,20 +12,21 @@ import (
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // readBackwards reads the column s, the last morsel first, so that each has to find its own start.
 func readBackwards(path string, chunkBytes int64) ([]string, error) {
 	env := runenv.Default()
-	listed, err := files.Local(path)
+	listed, err := store.Local(path)
 	if err != nil {
 		return nil, err
 	}
-	r, _ := NewReader(files.Options{Schema: new("s string")})
+	r, _ := NewReader(format.Options{Schema: new("s string")})
 	r.(*reader).chunkBytes = chunkBytes
-	table, err := r.Open(env, []files.File{listed})
+	table, err := r.Open(env, []store.File{listed})
 	if err != nil {
 		return nil, err
 	}

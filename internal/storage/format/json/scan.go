@@ -8,11 +8,11 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
-func (t *table) Scan(columns []int, _ []unresolved.Filter) (unresolved.Scan, error) {
+func (t *table) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
 	s := &scan{table: t, tally: t.NewTally(t.env, len(t.morsels))}
 	s.decoded = slices.Compact(slices.Sorted(slices.Values(columns)))
 	if t.Mode != textfile.FailFast {
@@ -38,7 +38,7 @@ type scan struct {
 
 func (s *scan) Morsels() int { return len(s.morsels) }
 
-func (s *scan) NewReader() unresolved.Reader {
+func (s *scan) NewReader() datasource.Reader {
 	w := &worker{scan: s, decoder: decoder{times: s.NewTimes(s.env)}, root: newStructTarget(s.keyed.Fields, s.decoded, "")}
 	return w.read
 }

@@ -11,7 +11,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/gleed/gleed/internal/expr/builtin/kit"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/semantics/jsonvalue"
 )
 
@@ -187,7 +187,7 @@ func (s *scanner) codeUnit(at int) (rune, bool) {
 	if at+6 > len(s.data) || s.data[at] != '\\' || s.data[at+1] != 'u' {
 		return 0, false
 	}
-	n, err := strconv.ParseUint(kit.Str(s.data[at+2:at+6]), 16, 16)
+	n, err := strconv.ParseUint(vector.Str(s.data[at+2:at+6]), 16, 16)
 	return rune(n), err == nil
 }
 

@@ -11,14 +11,15 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/semantics/jsonvalue"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // NewReader returns a reader of JSON datasets.
-func NewReader(options files.Options) (files.Reader, error) {
+func NewReader(options format.Options) (format.Reader, error) {
 	if err := options.Allow("reading JSON", "Schema", "Encoding", "ParseMode", "DateFormat", "TimestampFormat", "MultiLine"); err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ type reader struct {
 
 func (r *reader) Schema() []types.Field { return r.fields }
 
-func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, error) {
+func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{Reading: r.Reading, columns: r.columns, env: env, files: make([]*file, len(listed))}
 	err := env.Each(len(listed), func(i int) error {
 		text, err := r.Reading.Open(env, listed[i])
@@ -80,7 +81,7 @@ func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, e
 type table struct {
 	textfile.Reading
 	columns
-	files.Packer
+	format.Packer
 	env     *runenv.Env
 	files   []*file
 	morsels []morsel

@@ -6,18 +6,18 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/semantics/datepattern"
 	"github.com/gleed/gleed/internal/semantics/jsonvalue"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
 const unitRows = 16 << 10
 
 // NewWriter returns a writer of JSON Lines with the given columns.
-func NewWriter(env *runenv.Env, path string, options files.Options, fields []types.Field) (_ files.Writer, err error) {
+func NewWriter(env *runenv.Env, path string, options format.Options, fields []types.Field) (_ format.Writer, err error) {
 	if err := options.Allow("writing JSON", "Mode", "Compression", "SingleFile", "DateFormat", "TimestampFormat", "IgnoreNullFields"); err != nil {
 		return nil, err
 	}
-	w := &writer{env: env, row: types.Struct(fields...), keepsNulls: !files.Or(options.IgnoreNullFields, true)}
+	w := &writer{env: env, row: types.Struct(fields...), keepsNulls: !format.Or(options.IgnoreNullFields, true)}
 	if w.codec, err = textfile.CodecOf(path, options); err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (w *writer) Header() ([]byte, error) {
 
 func (w *writer) Footer() ([]byte, error) { return nil, nil }
 
-func (w *writer) NewEncoder() files.Encoder {
+func (w *writer) NewEncoder() format.Encoder {
 	return &encoder{
 		row: w.row, compressor: textfile.Compressor{Codec: w.codec},
 		values: jsonvalue.Encoder{Times: w.patterns.NewTimes(w.env), KeepNullFields: w.keepsNulls},

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gleed/gleed/internal/storage/files"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 const (
@@ -24,7 +24,7 @@ var (
 
 // file is a Parquet file whose footer was read and checked.
 type file struct {
-	files.File
+	store.File
 	schema
 	footer  meta.Footer
 	dataEnd int64
@@ -32,7 +32,7 @@ type file struct {
 	positions []int
 }
 
-func readFooter(listed files.File) (*file, error) {
+func readFooter(listed store.File) (*file, error) {
 	if listed.Size < int64(len(magic)+trailerBytes) {
 		return nil, fmt.Errorf("it is not a Parquet file: it has only %d bytes", listed.Size)
 	}
@@ -41,7 +41,7 @@ func readFooter(listed files.File) (*file, error) {
 		return nil, err
 	}
 	defer func() { _ = in.Close() }()
-	if err := files.Prefetch(in, files.Span{Offset: max(listed.Size-footerGuess, 0), Size: min(listed.Size, footerGuess)}); err != nil {
+	if err := store.Prefetch(in, store.Span{Offset: max(listed.Size-footerGuess, 0), Size: min(listed.Size, footerGuess)}); err != nil {
 		return nil, err
 	}
 	var trailer [trailerBytes]byte

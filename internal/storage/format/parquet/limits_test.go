@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/storage/files"
 	"github.com/gleed/gleed/internal/storage/format/parquet/encoding"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 func wantPhrase(t *testing.T, err error, phrase string) {
@@ -48,7 +48,7 @@ func TestFooterLimits(t *testing.T) {
 	if err == nil {
 		_, err = file.WriteAt(append(binary.LittleEndian.AppendUint32(nil, maxFooterBytes+1), magic...), 2*maxFooterBytes)
 	}
-	listed, listErr := files.List(runenv.Default(), nil, path)
+	listed, listErr := store.List(runenv.Default(), nil, path)
 	if err = errors.Join(err, file.Close(), listErr); err != nil {
 		t.Fatal(err)
 	}

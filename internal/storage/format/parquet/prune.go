@@ -7,19 +7,19 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
 )
 
 // Accepts reports whether statistics can speak to a filter.
-func (t *table) Accepts(filter unresolved.Filter) bool {
+func (t *table) Accepts(filter datasource.Filter) bool {
 	columnType := t.fields[filter.Column].Type
 	return filter.Relation != expr.NoRelation && !columnType.IsNested() && columnType.Orderable()
 }
 
 // rulesOut reports whether no row of a group can pass a filter.
-func (t *table) rulesOut(filter unresolved.Filter, f *file, group *meta.RowGroup) bool {
+func (t *table) rulesOut(filter datasource.Filter, f *file, group *meta.RowGroup) bool {
 	if !t.Accepts(filter) {
 		return false
 	}
@@ -41,7 +41,7 @@ func (t *table) rulesOut(filter unresolved.Filter, f *file, group *meta.RowGroup
 	if !known {
 		return false
 	}
-	low, high = files.Convert(nil, low, filter.Values.Type), files.Convert(nil, high, filter.Values.Type)
+	low, high = fileschema.Convert(nil, low, filter.Values.Type), fileschema.Convert(nil, high, filter.Values.Type)
 	return !filter.MayHold(low, high)
 }
 
@@ -61,7 +61,7 @@ func (f *file) bounds(leaf *node, statistics *meta.Statistics) (low, high *vecto
 	if leaf.Type.IsFloating() {
 		// Writers leave NaN out of the bounds, and Spark puts it above every number. Where an old writer let one in,
 		// the lower bound is void too.
-		if high = files.Convert(nil, high, types.Double); math.IsNaN(vector.Values[float64](high)[0]) {
+		if high = fileschema.Convert(nil, high, types.Double); math.IsNaN(vector.Values[float64](high)[0]) {
 			return nil, nil, false
 		}
 		high = vector.Of(types.Float, float32(math.NaN()))

@@ -13,9 +13,11 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // morsel is some rows of a row group.
@@ -28,7 +30,7 @@ type morsel struct {
 
 type scan struct {
 	*table
-	files.Packer
+	format.Packer
 	columns []int
 	firsts  []int // for each of the table's columns, where it first is among columns
 	morsels []morsel
@@ -36,7 +38,7 @@ type scan struct {
 
 func (s *scan) Morsels() int { return len(s.morsels) }
 
-func (s *scan) NewReader() unresolved.Reader {
+func (s *scan) NewReader() datasource.Reader {
 	return func(morsel int, emit expr.Emit) error {
 		worker := idleScanners.Get().(*scanner)
 		worker.scan = s
@@ -112,11 +114,11 @@ func (s *scanner) open(in io.ReaderAt, m morsel) (err error) {
 	defer errs.Recover(&err)
 	s.active = s.file.leavesOf(s.active[:0], s.columns)
 	if s.file.Remote {
-		chunks := lo.Map(s.active, func(i, _ int) files.Span {
+		chunks := lo.Map(s.active, func(i, _ int) store.Span {
 			chunk := m.group.Columns[i].Chunk
-			return files.Span{Offset: startOf(chunk), Size: chunk.CompressedSize}
+			return store.Span{Offset: startOf(chunk), Size: chunk.CompressedSize}
 		})
-		if err := files.Prefetch(in, chunks...); err != nil {
+		if err := store.Prefetch(in, chunks...); err != nil {
 			return err
 		}
 	}
@@ -177,7 +179,7 @@ func (s *scanner) nextBatch(group *meta.RowGroup, left int64) (batch *vector.Bat
 		if err != nil {
 			return nil, err
 		}
-		batch.Columns[i] = files.Convert(&s.arena, v, t)
+		batch.Columns[i] = fileschema.Convert(&s.arena, v, t)
 	}
 	return batch, nil
 }

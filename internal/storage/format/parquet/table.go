@@ -12,13 +12,15 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // NewReader returns a reader of Parquet datasets.
-func NewReader(options files.Options) (files.Reader, error) {
+func NewReader(options format.Options) (format.Reader, error) {
 	if err := options.Allow("reading Parquet", "Schema"); err != nil {
 		return nil, err
 	}
@@ -30,7 +32,7 @@ type reader struct{ fields []types.Field }
 
 func (r *reader) Schema() []types.Field { return r.fields }
 
-func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, error) {
+func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{env: env, files: make([]*file, len(listed))}
 	err := env.Each(len(listed), func(i int) (err error) {
 		t.files[i], err = readFooter(listed[i])
@@ -40,11 +42,11 @@ func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, e
 		return nil, err
 	}
 	stored := lo.Map(t.files, func(f *file, _ int) []types.Field { return f.fields() })
-	if t.fields, err = files.Unify(r.fields, listed, stored, "PARQUET_COLUMN_DATA_TYPE_MISMATCH"); err != nil {
+	if t.fields, err = fileschema.Unify(r.fields, listed, stored, "PARQUET_COLUMN_DATA_TYPE_MISMATCH"); err != nil {
 		return nil, err
 	}
 	for i, f := range t.files {
-		f.positions = files.Match(types.Names(t.fields), types.Names(stored[i]))
+		f.positions = fileschema.Match(types.Names(t.fields), types.Names(stored[i]))
 		for _, position := range f.leavesOf(nil, lo.Range(len(t.fields))) {
 			if leaf := f.leaves[position]; leaf.unreadable != nil {
 				return nil, errs.New("PARQUET_TYPE_NOT_SUPPORTED", "cannot read the column %q of %s: %w; a Schema without it reads the others",
@@ -108,8 +110,8 @@ const (
 	minSplitRows = 256 << 10
 )
 
-func (t *table) Scan(columns []int, filters []unresolved.Filter) (unresolved.Scan, error) {
-	s := &scan{table: t, Packer: files.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns, firsts: make([]int, len(t.fields))}
+func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Scan, error) {
+	s := &scan{table: t, Packer: format.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns, firsts: make([]int, len(t.fields))}
 	for i, column := range slices.Backward(columns) {
 		s.firsts[column] = i
 	}
@@ -122,7 +124,7 @@ func (t *table) Scan(columns []int, filters []unresolved.Filter) (unresolved.Sca
 			}
 			// Groups that are ruled out count too, so that a filter moves no row to another partition.
 			partition := s.Add(lo.SumBy(group.Columns, func(c meta.Column) int64 { return c.Chunk.CompressedSize }))
-			if !slices.ContainsFunc(filters, func(filter unresolved.Filter) bool { return t.rulesOut(filter, f, group) }) {
+			if !slices.ContainsFunc(filters, func(filter datasource.Filter) bool { return t.rulesOut(filter, f, group) }) {
 				whole = append(whole, morsel{f, partition, group, 0, group.Rows})
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
 )
 
@@ -34,11 +34,11 @@ var codecNames = map[string]codecName{
 }
 
 // NewWriter returns a writer of Parquet files with the given columns.
-func NewWriter(env *runenv.Env, _ string, options files.Options, fields []types.Field) (files.Writer, error) {
+func NewWriter(env *runenv.Env, _ string, options format.Options, fields []types.Field) (format.Writer, error) {
 	if err := options.Allow("writing Parquet", "Mode", "Compression", "SingleFile"); err != nil {
 		return nil, err
 	}
-	name := files.Or(options.Compression, "snappy")
+	name := format.Or(options.Compression, "snappy")
 	codec, known := codecNames[strings.ToLower(name)]
 	if !known {
 		return nil, errs.New("CODEC_NOT_AVAILABLE", "Parquet has no codec %q: use snappy, zstd, gzip, lz4_raw, brotli or none", name)
@@ -84,7 +84,7 @@ func (w *writer) Footer() ([]byte, error) {
 	return append(binary.LittleEndian.AppendUint32(out, uint32(len(out))), magic...), nil
 }
 
-func (w *writer) NewEncoder() files.Encoder {
+func (w *writer) NewEncoder() format.Encoder {
 	return &groupEncoder{writer: w, chunks: chunkEncoder{compressor: compressor{codec: w.codec}}}
 }
 

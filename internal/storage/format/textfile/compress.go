@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/gleed/gleed/internal/base/errs"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 )
 
 const gzipExtension, zstdExtension = ".gz", ".zst"
@@ -19,8 +19,8 @@ const gzipExtension, zstdExtension = ".gz", ".zst"
 var codecExtensions = map[string]string{"none": "", "uncompressed": "", "gzip": gzipExtension, "zstd": zstdExtension}
 
 // CodecOf returns the extension of a write's codec. A reader goes by that, so a single file's name must have it.
-func CodecOf(path string, options files.Options) (string, error) {
-	name := files.Or(options.Compression, "none")
+func CodecOf(path string, options format.Options) (string, error) {
+	name := format.Or(options.Compression, "none")
 	extension, known := codecExtensions[strings.ToLower(name)]
 	if !known {
 		return "", errs.New("CODEC_NOT_AVAILABLE", "text files have no codec %q: use gzip, zstd or none", name)

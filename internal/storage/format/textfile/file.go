@@ -10,7 +10,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // ByteOrderMark may start a file.
@@ -27,8 +27,8 @@ var ErrEncoding = errors.New(`the text is not UTF-8: name its encoding with the 
 
 // File is a file's text, which can be read at any offset as UTF-8.
 type File struct {
-	Listed files.File
-	text   files.File // the same, or a plain copy
+	Listed store.File
+	text   store.File // the same, or a plain copy
 }
 
 // Size returns the bytes of the text.

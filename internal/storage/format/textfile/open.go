@@ -15,17 +15,17 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // Open returns a file's text: the file itself, or a copy that lasts as long as the action.
-func (r Reading) Open(env *runenv.Env, listed files.File) (*File, error) {
+func (r Reading) Open(env *runenv.Env, listed store.File) (*File, error) {
 	text, err := plainText(env, listed, r.charset)
 	return &File{listed, text}, listed.Failed(err)
 }
 
 // plainText takes a charset of nil for UTF-8. A byte order mark overrides it.
-func plainText(env *runenv.Env, listed files.File, charset encoding.Encoding) (files.File, error) {
+func plainText(env *runenv.Env, listed store.File, charset encoding.Encoding) (store.File, error) {
 	in, err := listed.Open()
 	if err != nil {
 		return listed, err
@@ -59,11 +59,11 @@ func plainText(env *runenv.Env, listed files.File, charset encoding.Encoding) (f
 	return spool(env, transform.NewReader(stream, unicode.BOMOverride(charset.NewDecoder())))
 }
 
-// spool copies text to a temporary file. Unlike a files.Spool it is not kept open, as a dataset may have thousands.
-func spool(env *runenv.Env, text io.Reader) (files.File, error) {
-	out, err := files.CreateTemp(env)
+// spool copies text to a temporary file. Unlike a store.Spool it is not kept open, as a dataset may have thousands.
+func spool(env *runenv.Env, text io.Reader) (store.File, error) {
+	out, err := store.CreateTemp(env)
 	if err != nil {
-		return files.File{}, err
+		return store.File{}, err
 	}
 	env.OnClose(func() error { return os.Remove(out.Name()) })
 	const betweenChecks = 4 << 20
@@ -72,7 +72,7 @@ func spool(env *runenv.Env, text io.Reader) (files.File, error) {
 		err = errors.Join(err, env.Err())
 	}
 	if err = errors.Join(err, out.Close()); err != nil {
-		return files.File{}, err
+		return store.File{}, err
 	}
-	return files.Local(out.Name())
+	return store.Local(out.Name())
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/semantics/datepattern"
 	"github.com/gleed/gleed/internal/semantics/jsonvalue"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
 )
 
 // The parse modes, by Spark's names.
@@ -37,11 +37,11 @@ type Reading struct {
 }
 
 // NewReading checks the options Schema, Encoding, ParseMode, DateFormat and TimestampFormat.
-func NewReading(options files.Options) (r Reading, err error) {
-	if r.Mode = strings.ToUpper(files.Or(options.ParseMode, FailFast)); r.Mode != FailFast && r.Mode != Permissive && r.Mode != DropMalformed {
+func NewReading(options format.Options) (r Reading, err error) {
+	if r.Mode = strings.ToUpper(format.Or(options.ParseMode, FailFast)); r.Mode != FailFast && r.Mode != Permissive && r.Mode != DropMalformed {
 		return r, errs.New("PARSE_MODE_UNSUPPORTED", "ParseMode(%q) is unknown: use FailFast, Permissive or DropMalformed", *options.ParseMode)
 	}
-	if r.charset, err = htmlindex.Get(files.Or(options.Encoding, "utf-8")); err != nil {
+	if r.charset, err = htmlindex.Get(format.Or(options.Encoding, "utf-8")); err != nil {
 		return r, errs.New("INVALID_PARAMETER_VALUE", "Encoding(%q) is unknown: use a name such as windows-1252, utf-16le or shift_jis", *options.Encoding)
 	}
 	if r.charset == unicode.UTF8 {
@@ -66,7 +66,7 @@ func CorruptPosition(fields []types.Field) int {
 type Patterns struct{ Date, Timestamp *datepattern.Pattern }
 
 // PatternsOf compiles the options.
-func PatternsOf(options files.Options, use datepattern.Use) (p Patterns, err error) {
+func PatternsOf(options format.Options, use datepattern.Use) (p Patterns, err error) {
 	compile := func(name string, text *string) (pattern *datepattern.Pattern) {
 		switch {
 		case text == nil || err != nil:

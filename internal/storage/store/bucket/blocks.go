@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 const blockBytes, maxBlocks = 2 << 20, 2048
@@ -14,7 +14,7 @@ const blockBytes, maxBlocks = 2 << 20, 2048
 // when its types are inferred, and need not be fetched for each.
 type blockCache struct {
 	mutex  sync.Mutex
-	spool  files.Spool
+	spool  store.Spool
 	slots  []*slot // a ring
 	next   int
 	places map[blockKey]*slot
@@ -35,14 +35,14 @@ type slot struct {
 }
 
 // slotOf also reports whether the block had one already.
-func (c *blockCache) slotOf(s *store, key blockKey) (_ *slot, known bool, err error) {
+func (c *blockCache) slotOf(s *view, key blockKey) (_ *slot, known bool, err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if place := c.places[key]; place != nil {
 		return place, true, nil
 	}
 	if c.places == nil {
-		if c.spool, err = files.NewSpool(s.env, s.env.OnClose); err != nil {
+		if c.spool, err = store.NewSpool(s.env, s.env.OnClose); err != nil {
 			return nil, false, err
 		}
 		c.places = map[blockKey]*slot{}
@@ -58,11 +58,11 @@ func (c *blockCache) slotOf(s *store, key blockKey) (_ *slot, known bool, err er
 
 // read fills a buffer from within one block. If that is new, and not the first, which may be all that is wanted, it
 // is fetched along with others, to make readAhead.
-func (c *blockCache) read(s *store, o object, buffer []byte, offset, readAhead int64) error {
+func (c *blockCache) read(s *view, o object, buffer []byte, offset, readAhead int64) error {
 	key := blockKey{o, offset - offset%blockBytes}
 	place, known, err := c.slotOf(s, key)
 	if err == nil && !known && key.offset > 0 {
-		err = c.load(s, o, []files.Span{{Offset: key.offset, Size: min(readAhead*blockBytes, o.size-key.offset)}})
+		err = c.load(s, o, []store.Span{{Offset: key.offset, Size: min(readAhead*blockBytes, o.size-key.offset)}})
 	}
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (c *blockCache) read(s *store, o object, buffer []byte, offset, readAhead i
 }
 
 // load fetches the blocks of some spans, which are in order.
-func (c *blockCache) load(s *store, o object, spans []files.Span) error {
+func (c *blockCache) load(s *view, o object, spans []store.Span) error {
 	var keys []blockKey
 	for _, span := range spans {
 		for offset := span.Offset - span.Offset%blockBytes; offset < span.End() && len(keys) < maxBlocks/s.env.Threads; offset += blockBytes {
@@ -95,7 +95,7 @@ func (c *blockCache) load(s *store, o object, spans []files.Span) error {
 }
 
 // fill makes a slot, which is locked, hold a block.
-func (c *blockCache) fill(ctx context.Context, s *store, place *slot, key blockKey) error {
+func (c *blockCache) fill(ctx context.Context, s *view, place *slot, key blockKey) error {
 	if place.holds == key {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // maxRequests are in flight for one read or one commit.
@@ -30,10 +30,10 @@ type Driver struct {
 
 // Register makes the URLs of a scheme that blob.OpenBucket knows usable as paths. Call it from an init function.
 func Register(scheme string, driver Driver) {
-	files.RegisterScheme(scheme, func(env *runenv.Env, url string) (files.Bucket, error) {
-		return keep(env, url, env.OnClose, func() (*store, error) {
+	store.RegisterScheme(scheme, func(env *runenv.Env, url string) (store.Bucket, error) {
+		return keep(env, url, env.OnClose, func() (*view, error) {
 			client, err := keep(env.Session, url, env.OnSessionClose, func() (*blob.Bucket, error) { return connect(env, url) })
-			return newStore(env, client, files.Redact(url), driver), err
+			return newView(env, client, store.Redact(url), driver), err
 		})
 	})
 }

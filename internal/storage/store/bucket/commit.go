@@ -13,11 +13,11 @@ import (
 	"gocloud.dev/gcerrors"
 
 	"github.com/gleed/gleed/internal/base/errs"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // Commit takes effect with one request: that which ends a single file, or that which changes the ignore list.
-func (t *target) Commit(names []string, _ files.Presence) error {
+func (t *target) Commit(names []string, _ store.Presence) error {
 	old := t.replaced(names)
 	if t.Single {
 		return t.commitSingle(old)
@@ -26,7 +26,7 @@ func (t *target) Commit(names []string, _ files.Presence) error {
 	if err := t.put(t.staging+ignoreName, hideNew); err != nil {
 		return scrub(err)
 	}
-	err := t.remove(t.prefix, files.SuccessMarker)
+	err := t.remove(t.prefix, store.SuccessMarker)
 	if err == nil {
 		err = each(t.env.Ctx, names, t.publish)
 	}
@@ -47,11 +47,11 @@ func (t *target) Commit(names []string, _ files.Presence) error {
 
 // replaced returns the names of the objects that the write takes the place of.
 func (t *target) replaced(names []string) (old []string) {
-	folders := lo.Keyify(files.FoldersOf(names))
+	folders := lo.Keyify(store.FoldersOf(names))
 	for _, o := range t.found.all {
 		name := strings.TrimPrefix(o.Key, t.prefix)
-		isReplaced := t.Mode == files.Overwrite && (t.Single || name != files.SuccessMarker) && !strings.HasPrefix(o.Key, t.staging)
-		for folder := path.Dir(name); t.Mode == files.OverwritePartitions && len(folder) > 1; folder = path.Dir(folder) {
+		isReplaced := t.Mode == store.Overwrite && (t.Single || name != store.SuccessMarker) && !strings.HasPrefix(o.Key, t.staging)
+		for folder := path.Dir(name); t.Mode == store.OverwritePartitions && len(folder) > 1; folder = path.Dir(folder) {
 			isReplaced = isReplaced || lo.HasKey(folders, folder)
 		}
 		if isReplaced {
@@ -64,7 +64,7 @@ func (t *target) replaced(names []string) (old []string) {
 func (t *target) commitSingle(old []string) error {
 	err := t.uploads[""].finish()
 	switch lost := gcerrors.Code(err) == gcerrors.FailedPrecondition; {
-	case lost && t.Mode == files.Ignore:
+	case lost && t.Mode == store.Ignore:
 		return nil
 	case lost:
 		return errs.New("PATH_ALREADY_EXISTS", "%s: %w; another write made it first", t.Save.Path, fs.ErrExist)
@@ -82,7 +82,7 @@ func (t *target) finish(old []string) error {
 		err = t.remove("", t.name)
 	}
 	if t.keepIgnoreList = err != nil; err == nil {
-		err = t.put(t.prefix+files.SuccessMarker, nil)
+		err = t.put(t.prefix+store.SuccessMarker, nil)
 	}
 	if err == nil {
 		t.Abort()
@@ -94,14 +94,14 @@ func unfinished(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("the new data is committed, but old files may remain, and %s may be missing: %w", files.SuccessMarker, scrub(err))
+	return fmt.Errorf("the new data is committed, but old files may remain, and %s may be missing: %w", store.SuccessMarker, scrub(err))
 }
 
 func (t *target) rollBack(names []string) {
 	err := t.remove(t.prefix, names...)
-	wasComplete := slices.ContainsFunc(t.found.visible, func(o *blob.ListObject) bool { return o.Key == t.prefix+files.SuccessMarker })
+	wasComplete := slices.ContainsFunc(t.found.visible, func(o *blob.ListObject) bool { return o.Key == t.prefix+store.SuccessMarker })
 	if t.keepIgnoreList = err != nil; err == nil && wasComplete {
-		err = t.put(t.prefix+files.SuccessMarker, nil)
+		err = t.put(t.prefix+store.SuccessMarker, nil)
 	}
 	t.warn(err)
 }

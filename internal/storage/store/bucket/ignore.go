@@ -11,7 +11,7 @@ import (
 
 	"gocloud.dev/blob"
 
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // A bucket can change only one object at a time. So while a commit lasts, its staging folder has an ignore list: the
@@ -23,13 +23,13 @@ const (
 )
 
 // staged matches a key in a staging folder, giving the dataset's prefix and the name in that folder.
-var staged = regexp.MustCompile(`(?s)^(|.*/)` + regexp.QuoteMeta(files.StagePrefix) + `[^/]*/(.*)$`)
+var staged = regexp.MustCompile(`(?s)^(|.*/)` + regexp.QuoteMeta(store.StagePrefix) + `[^/]*/(.*)$`)
 
 // withoutHidden leaves out the staging folders, and what their ignore lists name.
-func (s *store) withoutHidden(ctx context.Context, all []*blob.ListObject) ([]*blob.ListObject, error) {
+func (s *view) withoutHidden(ctx context.Context, all []*blob.ListObject) ([]*blob.ListObject, error) {
 	hidden := map[string]bool{}
 	for _, o := range all {
-		if !strings.Contains(o.Key, files.StagePrefix) {
+		if !strings.Contains(o.Key, store.StagePrefix) {
 			continue
 		}
 		match := staged.FindStringSubmatch(o.Key)
@@ -51,7 +51,7 @@ func (s *store) withoutHidden(ctx context.Context, all []*blob.ListObject) ([]*b
 }
 
 // readIgnored fails unless the list is the one that was there with the other objects. Its size tells.
-func (s *store) readIgnored(ctx context.Context, listed *blob.ListObject) (names []string, err error) {
+func (s *view) readIgnored(ctx context.Context, listed *blob.ListObject) (names []string, err error) {
 	defer s.versions.Delete(listed.Key)
 	encoded := make([]byte, min(listed.Size, maxIgnoreBytes))
 	if err := s.fetch(ctx, object{listed.Key, listed.Size}, encoded, 0); err != nil {

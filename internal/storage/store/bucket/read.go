@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 const (
@@ -27,7 +27,7 @@ type object struct {
 }
 
 // fetch fills a buffer with one request.
-func (s *store) fetch(ctx context.Context, o object, buffer []byte, offset int64) (err error) {
+func (s *view) fetch(ctx context.Context, o object, buffer []byte, offset int64) (err error) {
 	for range attempts {
 		answer, openErr := s.client.NewRangeReader(ctx, o.key, offset, int64(len(buffer)), &s.driver.Reading)
 		if openErr != nil {
@@ -35,7 +35,7 @@ func (s *store) fetch(ctx context.Context, o object, buffer []byte, offset int64
 		}
 		version := s.driver.Version(answer)
 		if first, _ := s.versions.LoadOrStore(o.key, version); first != version || answer.Size() != o.size {
-			return errors.Join(files.ErrChanged, scrub(answer.Close()))
+			return errors.Join(store.ErrChanged, scrub(answer.Close()))
 		}
 		_, err = io.ReadFull(answer, buffer)
 		if _ = answer.Close(); err == nil {
@@ -46,20 +46,20 @@ func (s *store) fetch(ctx context.Context, o object, buffer []byte, offset int64
 }
 
 // explain tells a failure from an object that is gone, or too short for the range.
-func (s *store) explain(ctx context.Context, o object, cause error) error {
+func (s *view) explain(ctx context.Context, o object, cause error) error {
 	if now, err := s.client.Attributes(ctx, o.key); isMissing(err) || err == nil && now.Size != o.size {
-		return files.ErrChanged
+		return store.ErrChanged
 	}
 	return scrub(cause)
 }
 
-func (s *store) Open(name string, listed files.Info) (files.Handle, error) {
-	return &handle{store: s, object: object{name, listed.Size}, readAhead: maxRequests}, nil
+func (s *view) Open(name string, listed store.Info) (store.Handle, error) {
+	return &handle{view: s, object: object{name, listed.Size}, readAhead: maxRequests}, nil
 }
 
 // handle fetches exactly what Prefetch names. Without that, or if it is too much to hold, it reads whole blocks.
 type handle struct {
-	*store
+	*view
 	object
 	pieces    []piece // in order
 	held      int64
@@ -67,14 +67,14 @@ type handle struct {
 }
 
 type piece struct {
-	files.Span
+	store.Span
 	data []byte
 }
 
 // coalesce joins the spans that are near each other, and cuts the result into requests.
-func coalesce(spans []files.Span, size int64) (requests []files.Span, total int64) {
-	var joined []files.Span
-	for _, span := range slices.SortedFunc(slices.Values(spans), func(a, b files.Span) int { return cmp.Compare(a.Offset, b.Offset) }) {
+func coalesce(spans []store.Span, size int64) (requests []store.Span, total int64) {
+	var joined []store.Span
+	for _, span := range slices.SortedFunc(slices.Values(spans), func(a, b store.Span) int { return cmp.Compare(a.Offset, b.Offset) }) {
 		if span.Size = min(span.Size, size-span.Offset); span.Offset < 0 || span.Size <= 0 {
 			continue
 		}
@@ -86,21 +86,21 @@ func coalesce(spans []files.Span, size int64) (requests []files.Span, total int6
 	}
 	for _, span := range joined {
 		for offset := span.Offset; offset < span.End(); offset += requestBytes {
-			requests = append(requests, files.Span{Offset: offset, Size: min(requestBytes, span.End()-offset)})
+			requests = append(requests, store.Span{Offset: offset, Size: min(requestBytes, span.End()-offset)})
 		}
 		total += span.Size
 	}
 	return requests, total
 }
 
-func (h *handle) Prefetch(spans []files.Span) error {
-	if !slices.ContainsFunc(spans, func(span files.Span) bool { return span.Size > 0 && !h.holds(span) }) {
+func (h *handle) Prefetch(spans []store.Span) error {
+	if !slices.ContainsFunc(spans, func(span store.Span) bool { return span.Size > 0 && !h.holds(span) }) {
 		return nil
 	}
 	_ = h.Close()
 	requests, total := coalesce(spans, h.size)
 	if h.readAhead = 1; total > min(maxPrefetchBytes, h.env.MemoryLimit/int64(4*h.env.Threads)) {
-		return h.blocks.load(h.store, h.object, requests)
+		return h.blocks.load(h.view, h.object, requests)
 	}
 	pieces := make([]piece, len(requests))
 	for i, span := range requests {
@@ -124,7 +124,7 @@ func (h *handle) pieceAt(offset int64) *piece {
 	return nil
 }
 
-func (h *handle) holds(span files.Span) bool {
+func (h *handle) holds(span store.Span) bool {
 	p := h.pieceAt(span.Offset)
 	return p != nil && span.Size <= p.End()-span.Offset
 }
@@ -143,7 +143,7 @@ func (h *handle) ReadAt(buffer []byte, offset int64) (n int, err error) {
 			err = h.fetch(h.env.Ctx, h.object, rest, at)
 		default:
 			rest = rest[:min(int64(len(rest)), blockBytes-at%blockBytes)]
-			err = h.blocks.read(h.store, h.object, rest, at, h.readAhead)
+			err = h.blocks.read(h.view, h.object, rest, at, h.readAhead)
 		}
 		if err == nil {
 			n += len(rest)

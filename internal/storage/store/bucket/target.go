@@ -11,7 +11,7 @@ import (
 
 	"gocloud.dev/blob"
 
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // cleanUpTimeout bounds each request that must be made even if the action was cancelled.
@@ -20,8 +20,8 @@ const cleanUpTimeout = time.Minute
 // target uploads parts to a hidden folder within the dataset, and commits by copying them within the bucket.
 // A single file is uploaded in place, and committed by ending the upload.
 type target struct {
-	*store
-	files.Save
+	*view
+	store.Save
 	name, prefix, staging string
 	found                 snapshot // by the last Stat
 
@@ -31,20 +31,20 @@ type target struct {
 	keepIgnoreList bool
 }
 
-func (s *store) Target(name string, save files.Save) files.Target {
+func (s *view) Target(name string, save store.Save) store.Target {
 	prefix := prefixOf(name)
-	staging := prefix + files.StagePrefix + strings.ToLower(rand.Text()) + "/"
-	return &target{store: s, Save: save, name: name, prefix: prefix, staging: staging, uploads: map[string]*upload{}}
+	staging := prefix + store.StagePrefix + strings.ToLower(rand.Text()) + "/"
+	return &target{view: s, Save: save, name: name, prefix: prefix, staging: staging, uploads: map[string]*upload{}}
 }
 
-func (t *target) Stat() (_ files.Presence, err error) {
+func (t *target) Stat() (_ store.Presence, err error) {
 	switch t.found, err = t.look(t.env.Ctx, t.name); {
 	case t.found.object != nil:
-		return files.IsFile, scrub(err)
+		return store.IsFile, scrub(err)
 	case len(t.found.visible) > 0:
-		return files.IsFolder, scrub(err)
+		return store.IsFolder, scrub(err)
 	}
-	return files.Absent, scrub(err)
+	return store.Absent, scrub(err)
 }
 
 func (t *target) Walk() iter.Seq2[string, error] {
@@ -57,17 +57,17 @@ func (t *target) Walk() iter.Seq2[string, error] {
 	}
 }
 
-func (t *target) Begin(files.Presence) error {
+func (t *target) Begin(store.Presence) error {
 	if t.Single && t.name == "" {
 		return errors.New("a SingleFile needs a name within the bucket")
 	}
 	return nil
 }
 
-func (t *target) Create(name string) (files.Part, error) {
+func (t *target) Create(name string) (store.Part, error) {
 	key, options := t.staging+name, &blob.WriterOptions{ContentType: "application/octet-stream"}
 	if t.Single {
-		key, options.IfNotExist = t.name, t.Mode != files.Overwrite
+		key, options.IfNotExist = t.name, t.Mode != store.Overwrite
 	}
 	ctx, cancel := context.WithCancel(t.env.Ctx)
 	writer, err := t.client.NewWriter(ctx, key, options)

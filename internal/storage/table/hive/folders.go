@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/gleed/gleed/internal/base/errs"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // maxNameBytes is the longest name that the usual file systems allow.
@@ -30,7 +30,7 @@ func newFolders(existing []string, foldsCase bool) *folders {
 	if foldsCase {
 		f.taken = map[string]bool{}
 	}
-	for _, folder := range files.FoldersOf(existing) {
+	for _, folder := range store.FoldersOf(existing) {
 		parent := ""
 		for name := range strings.SplitSeq(folder, "/") {
 			if l, ok := parseLevel(name); ok {

@@ -13,7 +13,8 @@ import (
 	"github.com/gleed/gleed/internal/expr/builtin/cast"
 	"github.com/gleed/gleed/internal/expr/eval"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // key is a partition column as the folders spell it.
@@ -23,7 +24,7 @@ type key struct {
 }
 
 // keysOf fails unless all the files are partitioned by the same columns.
-func keysOf(listed []files.File) ([]key, error) {
+func keysOf(listed []store.File) ([]key, error) {
 	var keys []key
 	for i, f := range listed {
 		levels := levelsOf(f)
@@ -81,7 +82,7 @@ func (k key) infer() types.Type {
 			continue
 		}
 		next := typeOf(text)
-		wider, ok := files.Widen(found, next)
+		wider, ok := fileschema.Widen(found, next)
 		switch {
 		case ok:
 			found = wider
@@ -98,7 +99,7 @@ func (k key) infer() types.Type {
 }
 
 // values casts the texts to a type.
-func (k key) values(env *runenv.Env, to types.Type, listed []files.File) (*vector.Vector, error) {
+func (k key) values(env *runenv.Env, to types.Type, listed []store.File) (*vector.Vector, error) {
 	if len(listed) == 0 {
 		return vector.New(to, 0).Freeze(), nil
 	}

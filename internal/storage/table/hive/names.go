@@ -11,7 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/semantics/valuetext"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // nullValue stands in a folder's name for null, and for the empty string.
@@ -75,7 +75,7 @@ func unescape(text string) string {
 }
 
 // levelsOf returns the key=value folders that a file is in, below the path that was read.
-func levelsOf(f files.File) (levels []level) {
+func levelsOf(f store.File) (levels []level) {
 	for folder := range strings.SplitSeq(path.Dir(f.Rel), "/") {
 		if l, ok := parseLevel(folder); ok {
 			levels = append(levels, l)
@@ -85,6 +85,6 @@ func levelsOf(f files.File) (levels []level) {
 }
 
 // KeysOf returns the columns by which a file is partitioned.
-func KeysOf(f files.File) []string {
+func KeysOf(f store.File) []string {
 	return lo.Map(levelsOf(f), func(l level, _ int) string { return l.key })
 }

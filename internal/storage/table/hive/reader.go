@@ -9,20 +9,22 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // NewReader returns a reader that adds the folders' columns to those that a format finds in the files.
-func NewReader(options files.Options, newFormat func(files.Options) (files.Reader, error)) (files.Reader, error) {
+func NewReader(options format.Options, newFormat func(format.Options) (format.Reader, error)) (format.Reader, error) {
 	format, err := newFormat(options)
 	return &reader{options: options, newFormat: newFormat, format: format, turn: semaphore.NewWeighted(1)}, err
 }
 
 type reader struct {
-	options   files.Options
-	newFormat func(files.Options) (files.Reader, error)
-	format    files.Reader
+	options   format.Options
+	newFormat func(format.Options) (format.Reader, error)
+	format    format.Reader
 	turn      *semaphore.Weighted // guards format, which tables open when they are scanned
 
 	// These are set by the first Open that succeeds.
@@ -37,7 +39,7 @@ func (r *reader) Schema() []types.Field {
 	return r.format.Schema()
 }
 
-func (r *reader) openFiles(env *runenv.Env, listed []files.File) (unresolved.Table, error) {
+func (r *reader) openFiles(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	if r.turn.Acquire(env.Ctx, 1) != nil {
 		return nil, env.Err()
 	}
@@ -45,7 +47,7 @@ func (r *reader) openFiles(env *runenv.Env, listed []files.File) (unresolved.Tab
 	return r.format.Open(env, listed)
 }
 
-func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, error) {
+func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	keys, err := keysOf(listed)
 	if err != nil {
 		return nil, err
@@ -67,7 +69,7 @@ func (r *reader) Open(env *runenv.Env, listed []files.File) (unresolved.Table, e
 
 func sameField(a, b types.Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) }
 
-func (r *reader) openPlain(env *runenv.Env, listed []files.File) (unresolved.Table, error) {
+func (r *reader) openPlain(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t, err := r.openFiles(env, listed)
 	if err == nil && r.fields == nil {
 		r.fields, r.stored = t.Schema(), t.Schema()
@@ -95,10 +97,10 @@ func (r *reader) findColumns(t *table, keys []key) error {
 		stored = format.Schema()
 	}
 	fields := slices.Clone(stored)
-	if declared != nil && len(declared) == len(lo.Filter(files.Match(names, types.Names(declared)), isFound)) {
+	if declared != nil && len(declared) == len(lo.Filter(fileschema.Match(names, types.Names(declared)), isFound)) {
 		fields = nil // The Schema names none of the files' columns.
 	}
-	inSchema, inFiles := files.Match(names, types.Names(declared)), files.Match(names, types.Names(fields))
+	inSchema, inFiles := fileschema.Match(names, types.Names(declared)), fileschema.Match(names, types.Names(fields))
 	for k, key := range keys {
 		field := types.Field{Name: key.name, Type: key.infer()}
 		if inSchema[k] >= 0 {
@@ -120,8 +122,8 @@ func isFound(position, _ int) bool { return position >= 0 }
 func (t *table) bind(keys []key) error {
 	fields := t.reader.fields
 	names := lo.Map(keys, func(k key, _ int) string { return k.name })
-	t.stored = files.Match(types.Names(fields), types.Names(t.reader.stored))
-	for column, k := range files.Match(types.Names(fields), names) {
+	t.stored = fileschema.Match(types.Names(fields), types.Names(t.reader.stored))
+	for column, k := range fileschema.Match(types.Names(fields), names) {
 		var source key
 		switch f := fields[column]; {
 		case k >= 0:

@@ -10,16 +10,16 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // table opens its files only when it is scanned, by which time filters have ruled some out.
 type table struct {
 	env    *runenv.Env
 	reader *reader
-	files  []files.File
-	empty  unresolved.Table // the format's table of no files
+	files  []store.File
+	empty  datasource.Table // the format's table of no files
 	opened *opened
 
 	stored []int            // for each column, its position in the format's table, or -1
@@ -30,7 +30,7 @@ type table struct {
 // opened keeps the format's table of all the files.
 type opened struct {
 	sync.Mutex
-	table unresolved.Table
+	table datasource.Table
 }
 
 func (t *table) Schema() []types.Field { return t.reader.fields }
@@ -38,42 +38,42 @@ func (t *table) Schema() []types.Field { return t.reader.fields }
 // Estimate goes by the files' sizes, as Spark's does.
 func (t *table) Estimate(columns []int) (rows, bytes int64) {
 	const storedValueBytes, textBytes = 4, 16
-	rows = lo.SumBy(t.files, func(f files.File) int64 { return f.Size }) / int64(storedValueBytes*max(len(t.reader.stored), 1))
+	rows = lo.SumBy(t.files, func(f store.File) int64 { return f.Size }) / int64(storedValueBytes*max(len(t.reader.stored), 1))
 	for _, column := range columns {
 		bytes += rows * int64(lo.CoalesceOrEmpty(t.Schema()[column].Type.Width(), textBytes))
 	}
 	return rows, bytes
 }
 
-// Keys implements unresolved.Keyed.
+// Keys implements datasource.Keyed.
 func (t *table) Keys() ([]int, *vector.Batch) {
 	return t.keys, &vector.Batch{Columns: t.values, Rows: len(t.files)}
 }
 
-// Only implements unresolved.Keyed.
-func (t *table) Only(rows []int32) unresolved.Keyed { return t.only(rows) }
+// Only implements datasource.Keyed.
+func (t *table) Only(rows []int32) datasource.Keyed { return t.only(rows) }
 
 func (t *table) only(rows []int32) *table {
 	if len(rows) == len(t.files) {
 		return t
 	}
 	some := *t
-	some.files, some.opened = lo.Map(rows, func(row int32, _ int) files.File { return t.files[row] }), new(opened)
+	some.files, some.opened = lo.Map(rows, func(row int32, _ int) store.File { return t.files[row] }), new(opened)
 	some.values = lo.Map(t.values, func(v *vector.Vector, _ int) *vector.Vector { return (*vector.Arena)(nil).Take(v, rows).Freeze() })
 	return &some
 }
 
-// Accepts implements unresolved.Pruner.
-func (t *table) Accepts(f unresolved.Filter) bool {
+// Accepts implements datasource.Pruner.
+func (t *table) Accepts(f datasource.Filter) bool {
 	if f.Column = t.stored[f.Column]; f.Column < 0 {
 		return true
 	}
-	pruner, prunes := t.empty.(unresolved.Pruner)
+	pruner, prunes := t.empty.(datasource.Pruner)
 	return prunes && pruner.Accepts(f)
 }
 
-func (t *table) Scan(columns []int, filters []unresolved.Filter) (unresolved.Scan, error) {
-	var storedFilters []unresolved.Filter
+func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Scan, error) {
+	var storedFilters []datasource.Filter
 	for _, f := range filters {
 		if k := slices.Index(t.keys, f.Column); k >= 0 {
 			t = t.only(passing(f, t.values[k]))
@@ -94,7 +94,7 @@ func (t *table) Scan(columns []int, filters []unresolved.Filter) (unresolved.Sca
 	return s, err
 }
 
-func passing(f unresolved.Filter, values *vector.Vector) (rows []int32) {
+func passing(f datasource.Filter, values *vector.Vector) (rows []int32) {
 	for row := range values.Len {
 		passes := values.IsNull(row) == (f.Relation == expr.IsNull)
 		if passes && f.Values != nil {
@@ -107,7 +107,7 @@ func passing(f unresolved.Filter, values *vector.Vector) (rows []int32) {
 	return rows
 }
 
-func (t *table) open() (_ unresolved.Table, err error) {
+func (t *table) open() (_ datasource.Table, err error) {
 	t.opened.Lock()
 	defer t.opened.Unlock()
 	if t.opened.table == nil {
@@ -119,22 +119,22 @@ func (t *table) open() (_ unresolved.Table, err error) {
 // scan adds the folders' values, as constants, to the format's batches.
 type scan struct {
 	table   *table
-	stored  unresolved.Scan
+	stored  datasource.Scan
 	columns []int
 	rowOf   map[string]int
 }
 
 func (s *scan) Morsels() int { return s.stored.Morsels() }
 
-// Partitions implements unresolved.Partitioned.
+// Partitions implements datasource.Partitioned.
 func (s *scan) Partitions() int {
-	if partitioned, ok := s.stored.(unresolved.Partitioned); ok {
+	if partitioned, ok := s.stored.(datasource.Partitioned); ok {
 		return partitioned.Partitions()
 	}
 	return 1
 }
 
-func (s *scan) NewReader() unresolved.Reader {
+func (s *scan) NewReader() datasource.Reader {
 	read := s.stored.NewReader()
 	return func(morsel int, emit expr.Emit) error {
 		return read(morsel, func(b *vector.Batch) error {

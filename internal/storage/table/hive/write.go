@@ -11,9 +11,11 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
-	"github.com/gleed/gleed/internal/storage/files"
+	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // Split divides the columns of a write into those that name folders and those that go in the files.
@@ -28,7 +30,7 @@ type Split struct {
 func NewSplit(schema []types.Field, partitionBy []string) (Split, error) {
 	var s Split
 	for _, name := range partitionBy {
-		column := files.Match([]string{name}, types.Names(schema))[0]
+		column := fileschema.Match([]string{name}, types.Names(schema))[0]
 		switch {
 		case column < 0 || name == "":
 			return s, errs.New("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", "PartitionBy names %q, but the columns are %s", name, strings.Join(types.Names(schema), ", "))
@@ -59,22 +61,22 @@ func checkKeyType(f types.Field) error {
 }
 
 // Over returns a write that puts each row in its partition's folder. existing has the files that the new ones join.
-func (s Split) Over(env *runenv.Env, w *files.Write, existing []files.File) unresolved.Write {
+func (s Split) Over(env *runenv.Env, w *format.Write, existing []store.File) datasource.Write {
 	if len(existing) > 0 {
 		s.Keys = KeysOf(existing[0]) // Other readers mind their case.
 	}
-	names := lo.Map(existing, func(f files.File, _ int) string { return f.Rel })
+	names := lo.Map(existing, func(f store.File, _ int) string { return f.Rel })
 	return &write{Write: w, Split: s, style: valuetext.Style{Zone: env.Zone}, folders: newFolders(names, w.FoldsCase())}
 }
 
 type write struct {
-	*files.Write
+	*format.Write
 	Split
 	style   valuetext.Style
 	folders *folders
 }
 
-// SortedBy implements unresolved.Sorted. A partition's rows then come together, so that it needs one file, and not for long.
+// SortedBy implements datasource.Sorted. A partition's rows then come together, so that it needs one file, and not for long.
 func (w *write) SortedBy() []int { return w.keyColumns }
 
 func (w *write) Append(b *vector.Batch) error {

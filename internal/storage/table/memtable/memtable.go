@@ -5,9 +5,8 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Rows is a source of frozen batches.
@@ -22,7 +21,7 @@ type Rows struct {
 
 // New returns a source of the batches, which may be of any size.
 func New(schema []types.Field, batches []*vector.Batch) *Rows {
-	r := &Rows{schema: schema, morsels: vector.Divide(batches, exec.MorselRows), sizes: make([]int64, len(schema))}
+	r := &Rows{schema: schema, morsels: vector.Divide(batches, datasource.MorselRows), sizes: make([]int64, len(schema))}
 	for _, b := range batches {
 		r.count += int64(b.Rows)
 		for c, column := range b.Columns {
@@ -37,8 +36,8 @@ func (r *Rows) Contents() ([]types.Field, [][]*vector.Batch) { return r.schema, 
 
 func (*Rows) String() string { return "LocalTableScan" }
 
-// Open implements unresolved.Source.
-func (r *Rows) Open(env *runenv.Env) (unresolved.Table, error) {
+// Open implements datasource.Source.
+func (r *Rows) Open(env *runenv.Env) (datasource.Table, error) {
 	for _, advice := range r.Advice {
 		env.Advise(advice)
 	}
@@ -46,7 +45,7 @@ func (r *Rows) Open(env *runenv.Env) (unresolved.Table, error) {
 }
 
 // In is Open that cannot fail.
-func (r *Rows) In(env *runenv.Env) unresolved.Table { return &rowsScan{Rows: r, env: env} }
+func (r *Rows) In(env *runenv.Env) datasource.Table { return &rowsScan{Rows: r, env: env} }
 
 // rowsScan is both the table and, once it has its columns, a scan of it.
 type rowsScan struct {
@@ -64,16 +63,16 @@ func (s *rowsScan) Estimate(columns []int) (rows, bytes int64) {
 	return s.count, bytes
 }
 
-func (s *rowsScan) Scan(columns []int, _ []unresolved.Filter) (unresolved.Scan, error) {
+func (s *rowsScan) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
 	return &rowsScan{s.Rows, s.env, columns}, nil
 }
 
 func (s *rowsScan) Morsels() int { return len(s.morsels) }
 
-func (s *rowsScan) NewReader() unresolved.Reader {
+func (s *rowsScan) NewReader() datasource.Reader {
 	return func(morsel int, emit expr.Emit) error {
 		for _, b := range s.morsels[morsel] {
-			if err := exec.EmitInPieces(s.env, b.Pick(s.columns), emit); err != nil {
+			if err := datasource.EmitInPieces(s.env, b.Pick(s.columns), emit); err != nil {
 				return err
 			}
 		}

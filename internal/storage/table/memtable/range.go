@@ -8,9 +8,8 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
-	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // maxRangeMorsels keeps morsel numbers small for a range of any length.
@@ -26,7 +25,7 @@ type numbers struct {
 }
 
 // Range returns a table of the bigint column "id", divided evenly into partitions.
-func Range(env *runenv.Env, start, end, step, partitions int64) (unresolved.Table, error) {
+func Range(env *runenv.Env, start, end, step, partitions int64) (datasource.Table, error) {
 	if step == 0 || partitions < 1 || partitions > maxRangeMorsels {
 		return nil, errs.New("INVALID_PARAMETER_VALUE", "a range needs a step other than 0 and 1 to %d partitions, not %d and %d", maxRangeMorsels, step, partitions)
 	}
@@ -39,7 +38,7 @@ func Range(env *runenv.Env, start, end, step, partitions int64) (unresolved.Tabl
 	if count > math.MaxInt64 {
 		return nil, errs.New("INVALID_PARAMETER_VALUE", "a range holds at most %d rows", int64(math.MaxInt64))
 	}
-	each := min(int64(count)/partitions/(4*exec.MorselRows)+1, maxRangeMorsels/partitions)
+	each := min(int64(count)/partitions/(4*datasource.MorselRows)+1, maxRangeMorsels/partitions)
 	return &numbers{env: env, start: start, step: step, count: int64(count), partitions: partitions, morselsEach: each}, nil
 }
 
@@ -49,7 +48,7 @@ func (r *numbers) Estimate([]int) (rows, bytes int64) {
 	return r.count, min(r.count, math.MaxInt64/8) * 8
 }
 
-func (r *numbers) Scan(columns []int, _ []unresolved.Filter) (unresolved.Scan, error) {
+func (r *numbers) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
 	scan := *r
 	scan.wanted = len(columns) > 0
 	return &scan, nil
@@ -65,7 +64,7 @@ func (r *numbers) firstRow(morsel int) int64 {
 	return int64(row)
 }
 
-func (r *numbers) NewReader() unresolved.Reader {
+func (r *numbers) NewReader() datasource.Reader {
 	var arena vector.Arena
 	return func(morsel int, emit expr.Emit) error {
 		for row, end := r.firstRow(morsel), r.firstRow(morsel+1); row < end; {

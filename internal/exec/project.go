@@ -1,0 +1,71 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/expr/eval"
+)
+
+// openThrough opens n's input and adds a step to it. If exprs call a batch function, small batches are joined first.
+func openThrough(q *Query, n *Node, exprs []expr.Expr, newPush func(next Consumer) (expr.Emit, error)) (Stream, error) {
+	stream, err := n.Inputs[0].Open(q)
+	if slices.ContainsFunc(exprs, func(e expr.Expr) bool { return expr.Has(e, expr.Batched) }) {
+		stream = Regroup(stream, n.Inputs[0].Types(), min(q.MaxRecordsPerBatch, q.BatchRows))
+	}
+	return stream.Through(func(next Consumer) (Consumer, error) {
+		push, err := newPush(next)
+		return Step(next, push), err
+	}), err
+}
+
+// Project computes columns.
+type Project struct {
+	Exprs   []expr.Expr
+	Defines []*expr.Column
+	Output  []int // among the input's columns and then the new ones
+}
+
+// Open implements Operator.
+func (p *Project) Open(q *Query, n *Node) (Stream, error) {
+	return openThrough(q, n, p.Exprs, func(next Consumer) (expr.Emit, error) {
+		program, err := eval.CompileDefinitions(q.Env, n.Inputs[0].Columns, p.Exprs, p.Defines)
+		return func(b *vector.Batch) error {
+			results, err := program.Eval(b)
+			if err != nil {
+				return err
+			}
+			return next.Push(withColumns(b, results).Pick(p.Output))
+		}, err
+	})
+}
+
+func withColumns(b *vector.Batch, more []*vector.Vector) *vector.Batch {
+	return &vector.Batch{Columns: slices.Concat(b.Columns, more), Rows: b.Rows, Origin: b.Origin}
+}
+
+// Filter keeps the rows that pass its terms, and copies only the columns that are wanted.
+type Filter struct {
+	Terms  []expr.Expr
+	Output []int
+}
+
+// Open implements Operator.
+func (f *Filter) Open(q *Query, n *Node) (Stream, error) {
+	return openThrough(q, n, f.Terms, func(next Consumer) (expr.Emit, error) {
+		program, err := eval.Compile(q.Env, n.Inputs[0].Columns, f.Terms...)
+		var arena vector.Arena
+		return func(b *vector.Batch) error {
+			rows, err := program.Select(b)
+			if err != nil || len(rows) == 0 {
+				return err
+			}
+			if b = b.Pick(f.Output); len(rows) < b.Rows {
+				arena.Reset()
+				b = arena.TakeBatch(b, rows)
+			}
+			return next.Push(b)
+		}, err
+	})
+}

@@ -1,0 +1,89 @@
+package format
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/storage/format/fileschema"
+	"github.com/gleed/gleed/internal/storage/store"
+)
+
+// Options are a dataset's options, each named after its function in package io. Nil means not given.
+type Options struct {
+	Schema, Sep, Encoding, Mode, Compression *string
+	Header                                   *bool
+	SingleFile                               bool
+
+	// Every format takes these.
+	PartitionBy, Paths []string
+	MaxRecordsPerFile  *int
+	BasePath           *string
+
+	// FromFolders has the partition columns of a read, which Fields leaves out.
+	FromFolders []string
+
+	// These are for text.
+	Quote, Escape, Comment, NullValue, DecimalMark, DateFormat, TimestampFormat, ParseMode *string
+	SkipRows                                                                               *int
+	MultiLine, IgnoreNullFields                                                            *bool
+	EscapeFormulas                                                                         bool
+
+	// Origin is what the option FS or Reader supplied.
+	Origin store.Origin
+}
+
+// Allow fails if an option was given that is not among names. use says what is being done: "reading Parquet".
+// The options that every write takes are allowed if Mode is, and otherwise those that every read takes.
+func (o Options) Allow(use string, names ...string) error {
+	if slices.Contains(names, "Mode") {
+		names = append(slices.Clip(names), "PartitionBy", "MaxRecordsPerFile")
+	} else {
+		names = append(slices.Clip(names), "Paths", "BasePath")
+	}
+	for _, option := range []struct {
+		name  string
+		given bool
+	}{
+		{"Quote", o.Quote != nil}, {"Escape", o.Escape != nil}, {"Comment", o.Comment != nil}, {"NullValue", o.NullValue != nil},
+		{"DecimalMark", o.DecimalMark != nil}, {"DateFormat", o.DateFormat != nil}, {"TimestampFormat", o.TimestampFormat != nil},
+		{"ParseMode", o.ParseMode != nil}, {"SkipRows", o.SkipRows != nil}, {"EscapeFormulas", o.EscapeFormulas},
+		{"MultiLine", o.MultiLine != nil}, {"IgnoreNullFields", o.IgnoreNullFields != nil},
+		{"Schema", o.Schema != nil}, {"Header", o.Header != nil}, {"Sep", o.Sep != nil}, {"Encoding", o.Encoding != nil},
+		{"Mode", o.Mode != nil}, {"Compression", o.Compression != nil}, {"SingleFile", o.SingleFile},
+		{"PartitionBy", o.PartitionBy != nil}, {"MaxRecordsPerFile", o.MaxRecordsPerFile != nil}, {"Paths", o.Paths != nil}, {"BasePath", o.BasePath != nil},
+	} {
+		if option.given && !slices.Contains(names, option.name) {
+			return errs.New("INVALID_OPTIONS", "the option %s does not apply to %s, which takes %s", option.name, use, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+// Or returns an option's value, or fallback if it was not given.
+func Or[T any](option *T, fallback T) T {
+	if option == nil {
+		return fallback
+	}
+	return *option
+}
+
+// Fields parses the Schema option. It returns nil if there is none, or if it says nothing of the files.
+func (o Options) Fields() ([]types.Field, error) {
+	if o.Schema == nil {
+		return nil, nil
+	}
+	fields, err := types.ParseSchema(*o.Schema)
+	if err != nil {
+		return nil, err
+	}
+	inFolders := fileschema.Match(types.Names(fields), o.FromFolders)
+	stored := lo.Filter(fields, func(_ types.Field, i int) bool { return inFolders[i] < 0 })
+	if len(stored) == 0 && o.FromFolders != nil {
+		stored = nil
+	}
+	return stored, fileschema.CheckDistinct(fields)
+}

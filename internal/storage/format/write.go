@@ -1,0 +1,298 @@
+package format
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/storage/store"
+)
+
+const (
+	// A unit ends at maxUnitBytes of memory, or sooner if the memory limit is low.
+	minUnitBytes, maxUnitBytes = 1 << 20, 64 << 20
+)
+
+// Write implements plan.Write. It gathers batches into units, encodes each on a goroutine of its own, and stores the
+// units of a file in order.
+type Write struct {
+	env      *runenv.Env
+	save     store.Save
+	format   Writer
+	target   store.Target
+	id       string
+	maxBytes int64
+	memory   *memory.Reservation // for the units that are not stored yet
+
+	// These belong to the caller of Append.
+	pending   unit
+	partition int
+	names     []string
+	placed    chan struct{} // closed when the last unit to be dispatched has its place in a file, or has failed
+
+	idle    chan Encoder
+	closing chan struct{}
+	running sync.WaitGroup
+	mutex   sync.Mutex
+	err     error
+}
+
+// output is a file from its first unit to its last.
+type output struct {
+	name, folder string
+	rows         int
+	stored       chan struct{} // closed when the last unit to be dispatched is in the file; nil before the first
+	part         store.Part    // belongs to the unit whose turn it is
+}
+
+type unit struct {
+	file    *output
+	batches []*vector.Batch
+	rows    int
+	bytes   int64
+}
+
+// Begin starts a write. It returns nil if the save mode says that there is nothing to do. It calls checkFit if the
+// files are to join others.
+func Begin(env *runenv.Env, save store.Save, target store.Target, format Writer, checkFit func() error) (*Write, error) {
+	found, err := save.Inspect(target, format.Extension(), nil)
+	if err == nil && found == store.IsFolder && save.KeepsData() {
+		err = checkFit()
+	}
+	if err != nil || found != store.Absent && save.Mode == store.Ignore {
+		return nil, save.Failed(err)
+	}
+	if err := target.Begin(found); err != nil {
+		target.Abort()
+		return nil, save.Failed(err)
+	}
+	// One encoder more than there are threads keeps them busy while a unit is written out.
+	encoders := env.Threads + 1
+	w := &Write{
+		env: env, save: save, format: format, target: target, id: store.NewID(), memory: env.Reserve("a write"),
+		maxBytes: min(max(env.MemoryLimit/int64(8*encoders), minUnitBytes), maxUnitBytes),
+		placed:   make(chan struct{}), idle: make(chan Encoder, encoders), closing: make(chan struct{}, store.MaxSyncs),
+	}
+	close(w.placed)
+	for range encoders {
+		w.idle <- format.NewEncoder()
+	}
+	return w, nil
+}
+
+// FoldsCase reports whether the target takes names that differ only in case to be the same.
+func (w *Write) FoldsCase() bool {
+	target, ok := w.target.(store.CaseFolder)
+	return ok && target.FoldsCase()
+}
+
+// Append starts a file for each partition of the plan.
+func (w *Write) Append(b *vector.Batch) error {
+	if b.Rows > 0 && b.Partition > w.partition && !w.save.Single {
+		w.partition = b.Partition
+		w.dispatch(true)
+	}
+	return w.AppendTo("", b)
+}
+
+// AppendTo is Append for rows that go in a folder under the path. Each change of folder starts a file.
+func (w *Write) AppendTo(folder string, b *vector.Batch) error {
+	u, rowBytes := &w.pending, max(b.FlatSize()/int64(max(b.Rows, 1)), 1)
+	for from := 0; from < b.Rows && w.failure() == nil; {
+		// A full unit waits for the next row, which tells whether it ends its file.
+		if u.file != nil {
+			if last := u.file.folder != folder || u.file.rows == w.save.MaxRows; last || u.rows == w.format.UnitRows() || u.bytes >= w.maxBytes {
+				w.dispatch(last)
+				continue
+			}
+		} else {
+			w.startFile(folder)
+		}
+		rows := min(b.Rows-from, w.format.UnitRows()-u.rows, w.save.MaxRows-u.file.rows, 1+int((w.maxBytes-u.bytes)/rowBytes))
+		bytes := int64(rows)*rowBytes + u.newDictionaryBytes(b)
+		w.memory.Force(bytes)
+		u.batches = append(u.batches, b.Slice(from, from+rows))
+		u.bytes, u.rows, u.file.rows, from = u.bytes+bytes, u.rows+rows, u.file.rows+rows, from+rows
+	}
+	return w.failure()
+}
+
+func (w *Write) startFile(folder string) {
+	w.pending.file = &output{folder: folder}
+	if !w.save.Single {
+		w.pending.file.name = path.Join(folder, fmt.Sprintf("part-%05d-%s%s", len(w.names), w.id, w.format.Extension()))
+	}
+	w.names = append(w.names, w.pending.file.name)
+}
+
+// newDictionaryBytes counts the dictionaries that b would keep alive. The first of each column is not counted: it may be
+// a large one that all batches share.
+func (u *unit) newDictionaryBytes(b *vector.Batch) (size int64) {
+	for i, v := range b.Columns {
+		if v.Dict != nil && len(u.batches) > 0 && v.Dict != u.batches[len(u.batches)-1].Columns[i].Dict {
+			size += v.Dict.Size()
+		}
+	}
+	return size
+}
+
+// dispatch hands the pending unit to an encoder, once one is idle, unless the action ends first.
+func (w *Write) dispatch(last bool) {
+	u, file := w.pending, w.pending.file
+	if file == nil {
+		return
+	}
+	var encoder Encoder
+	select {
+	case encoder = <-w.idle:
+	case <-w.env.Ctx.Done():
+		return
+	}
+	if w.pending = (unit{}); !last {
+		w.pending.file = file
+	}
+	placeTurn, storeTurn, placed, stored := w.placed, file.stored, make(chan struct{}), make(chan struct{})
+	w.placed, file.stored = placed, stored
+	w.running.Go(func() {
+		if u.rows > 0 {
+			w.attempt(func() error { return encoder.Encode(u.batches) })
+		}
+		<-placeTurn
+		var pieces [3][]byte
+		w.attempt(func() (err error) {
+			pieces, err = w.place(encoder, u.rows > 0, storeTurn == nil, last)
+			return err
+		})
+		if close(placed); storeTurn != nil {
+			<-storeTurn
+		}
+		w.attempt(func() error { return file.write(w.target, pieces) })
+		w.memory.Shrink(u.bytes)
+		u.batches = nil
+		if close(stored); last {
+			w.closing <- struct{}{}
+			defer w.closeFile(file)
+		}
+		w.idle <- encoder
+	})
+}
+
+// place returns the header, the unit and the footer, or nil for each that is not due.
+func (w *Write) place(encoder Encoder, hasRows, first, last bool) (pieces [3][]byte, err error) {
+	if first {
+		pieces[0], err = w.format.Header()
+		pieces[0] = slices.Clone(pieces[0])
+	}
+	if hasRows && err == nil {
+		pieces[1] = encoder.Bytes()
+	}
+	if last && err == nil {
+		pieces[2], err = w.format.Footer()
+		pieces[2] = slices.Clone(pieces[2])
+	}
+	return pieces, err
+}
+
+func (o *output) write(target store.Target, pieces [3][]byte) error {
+	if o.part == nil {
+		part, err := target.Create(o.name)
+		if err != nil {
+			return err
+		}
+		o.part = part
+	}
+	for _, piece := range pieces {
+		if len(piece) > 0 {
+			if _, err := o.part.Write(piece); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Write) closeFile(file *output) {
+	w.attempt(func() error {
+		part := file.part
+		file.part = nil
+		return part.Close()
+	})
+	file.abandon()
+	<-w.closing
+}
+
+func (o *output) abandon() {
+	if o != nil && o.part != nil {
+		o.part.Abandon()
+	}
+}
+
+// attempt runs a step unless the write has failed, and keeps its error.
+func (w *Write) attempt(step func() error) {
+	err := w.failure()
+	defer func() { w.fail(err) }()
+	defer errs.Recover(&err)
+	if err == nil {
+		err = w.save.Failed(step())
+	}
+}
+
+func (w *Write) fail(err error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+func (w *Write) failure() error {
+	w.fail(w.env.Err())
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.err
+}
+
+// Commit writes a file even if there were no rows, to keep the schema.
+func (w *Write) Commit() error {
+	if len(w.names) == 0 {
+		w.startFile("")
+	}
+	return w.CommitRows()
+}
+
+// CommitRows is Commit that makes no file without rows.
+func (w *Write) CommitRows() error {
+	w.dispatch(true)
+	w.env.CleanUp(w.running.Wait) // It returns early only if the action is cancelled, which failure then reports.
+	if err := w.failure(); err != nil {
+		return err
+	}
+	// The target may have changed while the plan ran.
+	found, err := w.save.Inspect(w.target, w.format.Extension(), w.names)
+	switch {
+	case err != nil:
+	case found != store.Absent && w.save.Mode == store.Ignore:
+		w.Abort()
+	default:
+		err = w.target.Commit(w.names, found)
+	}
+	return w.save.Failed(err)
+}
+
+var errAborted = errs.New("", "the write was abandoned")
+
+// Abort removes the files.
+func (w *Write) Abort() {
+	w.fail(errAborted)
+	w.env.CleanUp(func() {
+		w.running.Wait()
+		w.memory.Release()
+		w.pending.file.abandon()
+		w.target.Abort()
+	})
+}

@@ -1,0 +1,168 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+)
+
+// File is a file as it was when it was listed.
+type File struct {
+	Info
+	// Path is for messages and extensions. Only Open can reach the file, which need not be local.
+	Path string
+	// Rel is the slash-separated path below the folder that was named or that a glob matched: "year=2024/a.csv".
+	// For a file that was itself named or matched, it is the base name.
+	Rel string
+
+	store Store
+	name  string
+}
+
+func newFile(store Store, name, rel string, info Info) File {
+	return File{Info: info, Path: store.Path(name), Rel: rel, store: store, name: name}
+}
+
+// Open opens the file, and fails if it has changed since it was listed.
+func (f File) Open() (Handle, error) { return f.store.Open(f.name, f.Info) }
+
+// Failed names the file in an error that reading it gave. Nil stays nil.
+func (f File) Failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	if errs.ClassOf(err) != "" {
+		return errs.Wrap(&fs.PathError{Op: "cannot read", Path: f.Path, Err: err})
+	}
+	return errs.New("FAILED_READ_FILE", "cannot read %s: %w", f.Path, err)
+}
+
+// Rebase makes each file's Rel start at a folder above it.
+func Rebase(env *runenv.Env, origin Origin, base string, listed []File) error {
+	store, name, err := Locate(env, origin, base)
+	if err != nil {
+		return err
+	}
+	// This makes any two names of one store comparable, local or not.
+	root, err := filepath.Abs(name)
+	for i := 0; i < len(listed) && err == nil; i++ {
+		f := &listed[i]
+		full, _ := filepath.Abs(f.name)
+		rel, _ := filepath.Rel(root, full)
+		if f.Rel = filepath.ToSlash(rel); !filepath.IsLocal(rel) || store.Path(f.name) != f.Path {
+			err = errs.New("INVALID_OPTIONS", "%s is not under BasePath(%q)", f.Path, Redact(base))
+		}
+	}
+	return err
+}
+
+// List returns the files at a path, which is a file, a folder or a glob, in the order of their names. origin is nil
+// unless the user supplied the store.
+func List(env *runenv.Env, origin Origin, path string) ([]File, error) {
+	store, name, err := Locate(env, origin, path)
+	if err != nil {
+		return nil, err
+	}
+	l := lister{env: env, store: store}
+	matches := []string{name}
+	if _, err := store.Stat(name); err != nil {
+		if matches, err = l.glob(name, err); err != nil {
+			return nil, err
+		}
+	}
+	for _, match := range matches {
+		if err := l.add(match, ""); err != nil {
+			return nil, err
+		}
+	}
+	return l.found, nil
+}
+
+type lister struct {
+	env   *runenv.Env
+	store Store
+	found []File
+}
+
+func (l *lister) failed(name string, err error) error {
+	return File{Path: l.store.Path(name)}.Failed(err)
+}
+
+func (l *lister) glob(pattern string, statErr error) ([]string, error) {
+	if errs.ClassOf(statErr) != "" {
+		return nil, l.failed(pattern, statErr) // The store itself failed.
+	}
+	all, err := l.store.Glob(pattern)
+	if errors.Is(err, path.ErrBadPattern) || errors.Is(err, filepath.ErrBadPattern) {
+		return nil, errs.New("PATH_NOT_FOUND", "%s is neither a path that exists nor a valid glob: %w", l.store.Path(pattern), err)
+	}
+	var matches []string
+	for _, match := range all {
+		if !matchedHidden(filepath.Clean(pattern), filepath.Clean(match)) {
+			matches = append(matches, match)
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, l.failed(pattern, err)
+	case len(matches) > 0:
+		return matches, nil
+	case errors.Is(statErr, fs.ErrPermission):
+		return nil, errs.New("FAILED_READ_FILE", "%w", statErr)
+	}
+	return nil, errs.New("PATH_NOT_FOUND", "nothing is at %s: %w", l.store.Path(pattern), fs.ErrNotExist)
+}
+
+// matchedHidden reports whether a wildcard matched the start of a hidden name, such as that of a write in progress.
+func matchedHidden(pattern, match string) bool {
+	for ; pattern != match; pattern, match = filepath.Dir(pattern), filepath.Dir(match) {
+		if isHidden(filepath.Base(match)) && !isHidden(filepath.Base(pattern)) {
+			return true
+		}
+		if filepath.Dir(match) == match {
+			break
+		}
+	}
+	return false
+}
+
+// isHidden spares the folders of a partition column such as _id, as Spark does.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}
+
+// add lists a file, or the files in a folder and in its key=value folders. rel is "" at the root.
+func (l *lister) add(name, rel string) error {
+	info, err := l.store.Stat(name)
+	switch base := filepath.Base(name); {
+	case err != nil:
+		return l.failed(name, err)
+	case info.Type.IsRegular():
+		l.found = append(l.found, newFile(l.store, name, cmp.Or(rel, base), info))
+		return l.env.Err()
+	case !info.Type.IsDir():
+		return l.failed(name, errors.New("it is not a regular file"))
+	case rel != "" && !strings.Contains(base, "="):
+		// Skipping the folder would lose its rows.
+		return errs.New("UNSUPPORTED_FEATURE", "%s is a folder within the dataset: to read the files in such folders, use a glob such as %s*",
+			l.store.Path(name), l.store.Path(strings.TrimSuffix(name, base)))
+	}
+	children, err := l.store.Children(name)
+	if err != nil {
+		return l.failed(name, err)
+	}
+	for _, child := range children {
+		if base := filepath.Base(child); !isHidden(base) {
+			if err := l.add(child, path.Join(rel, base)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
