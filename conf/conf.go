@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/settings"
 )
 
@@ -56,8 +57,11 @@ func (c *Conf) Set(key string, value any) error {
 	if number, ok := value.(float64); ok {
 		text = strconv.FormatFloat(number, 'f', -1, 64) // An untyped constant such as 1e9 arrives as a float64.
 	}
-	return (*settings.Store)(c).Set(key, text)
+	return errs.Public((*settings.Store)(c).Set(key, text))
 }
 
 // Get returns a setting as text.
-func (c *Conf) Get(key string) (string, error) { return (*settings.Store)(c).Get(key) }
+func (c *Conf) Get(key string) (string, error) {
+	value, err := (*settings.Store)(c).Get(key)
+	return value, errs.Public(err)
+}

@@ -13,15 +13,11 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
 	"github.com/gleed/gleed/internal/convert/govalue"
-	"github.com/gleed/gleed/internal/convert/row"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/io"
 )
-
-// Row is one row of a result. Values returns its values, with nil for null, and Get the one of a named column.
-type Row = row.Row
 
 // boxedSize is about what a value in a Row takes beside its own bytes.
 const boxedSize = 24
@@ -69,7 +65,7 @@ func (df *DataFrame) Collect(ctx context.Context) ([]Row, error) {
 	all := []Row{}
 	err := df.run(ctx, func(env *runenv.Env, q backend.Query) error {
 		return runHolding(env, q, boxedSize, func(b *vector.Batch) error {
-			rows, err := govalue.Rows(q.Schema(), b, env.Zone)
+			rows, err := govalue.Rows[Row](q.Schema(), b, env.Zone)
 			all = append(all, rows...)
 			return err
 		})
@@ -110,7 +106,7 @@ func (df *DataFrame) First(ctx context.Context) (Row, error) {
 		return Row{}, err
 	}
 	if len(rows) == 0 {
-		return Row{}, errs.New("", "First of an empty frame: %w", sql.ErrNoRows)
+		return Row{}, errs.Public(errs.New("", "First of an empty frame: %w", sql.ErrNoRows))
 	}
 	return rows[0], nil
 }
@@ -118,7 +114,7 @@ func (df *DataFrame) First(ctx context.Context) (Row, error) {
 // Tail returns the last n rows. It runs the whole plan, but holds only those.
 func (df *DataFrame) Tail(ctx context.Context, n int) ([]Row, error) {
 	if n < 0 {
-		return nil, errs.New("INVALID_LIMIT_LIKE_EXPRESSION", "Tail cannot return %d rows", n)
+		return nil, errs.Public(errs.New("INVALID_LIMIT_LIKE_EXPRESSION", "Tail cannot return %d rows", n))
 	}
 	last := []Row{}
 	err := df.run(ctx, func(env *runenv.Env, q backend.Query) error {
@@ -133,7 +129,7 @@ func (df *DataFrame) Tail(ctx context.Context, n int) ([]Row, error) {
 		})
 		for i := 0; err == nil && i < len(batches); i++ {
 			var rows []Row
-			rows, err = govalue.Rows(q.Schema(), batches[i], env.Zone)
+			rows, err = govalue.Rows[Row](q.Schema(), batches[i], env.Zone)
 			last = append(last, rows...)
 		}
 		return err

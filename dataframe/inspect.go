@@ -71,7 +71,7 @@ func (df *DataFrame) PrintSchema(ctx context.Context, level ...int) error {
 		levels = level[0]
 	}
 	_, err = os.Stdout.WriteString(render.Schema(schema, levels))
-	return errs.Wrap(err)
+	return errs.Public(err)
 }
 
 // Explain returns the plan that an action would run.

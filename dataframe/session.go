@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
-	"strings"
-	"sync"
 
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/internal/api/userfunc"
@@ -16,22 +13,9 @@ import (
 	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/base/settings"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/planner/sql"
 	"github.com/gleed/gleed/udf"
-)
-
-// Error is what errors.As finds in every engine error. It unwraps to its cause.
-//
-// Its field Class is Spark's error class where Spark has one: "DIVIDE_BY_ZERO", "UNRESOLVED_COLUMN". Its field Input
-// is the row or group key on which a user function failed; only %+v prints that, as it may be private.
-type Error = errs.Error
-
-var (
-	errClosed     = errs.New("", "the session is closed")
-	errNilContext = errs.New("", "the context is nil")
-	errNilFrame   = errs.New("", "the DataFrame is nil: frames come from a Session")
 )
 
 // Session holds settings, views, registered functions and the cache. It is safe for concurrent use.
@@ -39,17 +23,13 @@ type Session struct {
 	options  options
 	settings *settings.Store
 	backend  backend.Backend
+	catalog  catalog.Catalog
 	budget   *memory.Budget
 	lasting  *runenv.Lasting
 	isRoot   bool
 	// lifetime ends when the session, or the one that it came from, is closed.
 	lifetime context.Context
 	end      context.CancelFunc
-
-	mutex sync.Mutex
-	// views and functions are replaced, never changed, so that a plan can keep them. Their keys are in lower case.
-	views     map[string]unresolved.Node
-	functions map[string]*expr.Function
 }
 
 // Option configures a session.
@@ -123,7 +103,7 @@ func (s *Session) NewSession() *Session {
 // valid. It may be called again.
 func (s *Session) Close() error {
 	if s.end(); !s.isRoot {
-		return s.lasting.Sweep()
+		return errs.Public(s.lasting.Sweep())
 	}
 	s.lasting.Wait()
 	return errors.Join(s.backend.Close(), s.lasting.Sweep())
@@ -134,29 +114,25 @@ func (s *Session) Conf() *conf.Conf { return (*conf.Conf)(s.settings) }
 
 // Register makes user functions callable by name in SQL and functions.Expr. One replaces any of the same name.
 func (s *Session) Register(fns ...*udf.Function) error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	functions := map[string]*expr.Function{}
-	maps.Copy(functions, s.functions)
-	for _, fn := range fns {
-		if fn == nil {
-			return errs.New("", "cannot register a nil function")
+	entries := make([]*expr.Function, len(fns))
+	for i, fn := range fns {
+		var err error
+		if entries[i], err = entryOf((*userfunc.Function)(fn)); err != nil {
+			return errs.Public(err)
 		}
-		if err := (*userfunc.Function)(fn).Err(); err != nil {
-			return err
-		}
-		entry := (*userfunc.Function)(fn).Entry()
-		if entry.Name == "" {
-			return errs.New("", "cannot register a function without a name")
-		}
-		functions[strings.ToLower(entry.Name)] = entry
 	}
-	s.functions = functions
+	s.catalog.Register(entries)
 	return nil
 }
 
-func (s *Session) catalog() sql.Catalog {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return sql.Catalog{Views: s.views, Functions: s.functions}
+func entryOf(fn *userfunc.Function) (*expr.Function, error) {
+	switch {
+	case fn == nil:
+		return nil, errs.New("", "cannot register a nil function")
+	case fn.Err() != nil:
+		return nil, fn.Err()
+	case fn.Entry().Name == "":
+		return nil, errs.New("", "cannot register a function without a name")
+	}
+	return fn.Entry(), nil
 }

@@ -47,7 +47,7 @@ func (df *DataFrame) Show(ctx context.Context, opts ...ShowOption) error {
 		}
 	}
 	if o.out == nil {
-		return errs.New("", "Output got a nil writer")
+		return errs.Public(errs.New("", "Output got a nil writer"))
 	}
 	var text string
 	err := df.firstRows(ctx, o.Table, func(t render.Table, schema []types.Field, batches []*vector.Batch) { text = t.Text(schema, batches) })

@@ -2,7 +2,6 @@ package dataframe
 
 import (
 	gosql "database/sql"
-	"maps"
 	"strings"
 
 	"github.com/samber/lo"
@@ -19,16 +18,15 @@ import (
 // Each ? takes the next of args, and each :name the database/sql.Named argument of that name. They are bound as
 // values, and never become SQL text. A named *DataFrame is a table, as name or :name.
 func (s *Session) SQL(query string, args ...any) *DataFrame {
-	catalog := s.catalog()
-	catalog.Named = map[string]sql.Parameter{}
+	bindings := sql.Bindings{Snapshot: s.catalog.Snapshot(), Named: map[string]sql.Parameter{}}
 	for _, arg := range args {
 		if named, ok := arg.(gosql.NamedArg); ok {
-			catalog.Named[strings.ToLower(named.Name)] = parameterOf(named.Value)
+			bindings.Named[strings.ToLower(named.Name)] = parameterOf(named.Value)
 		} else {
-			catalog.Positional = append(catalog.Positional, parameterOf(arg))
+			bindings.Positional = append(bindings.Positional, parameterOf(arg))
 		}
 	}
-	n, err := sql.Query(query, catalog)
+	n, err := sql.Query(query, bindings)
 	if err != nil {
 		return s.failed(err)
 	}
@@ -44,30 +42,26 @@ func parameterOf(value any) sql.Parameter {
 
 // Table returns the frame of a view, as it is now.
 func (s *Session) Table(name string) *DataFrame {
-	views := s.catalog().Views
-	view := views[strings.ToLower(name)]
+	names := s.catalog.Snapshot()
+	view := names.Views[strings.ToLower(name)]
 	if view == nil {
-		return s.failed(sql.NoSuchView(name, views))
+		return s.failed(names.NoSuchView(name))
 	}
 	return s.frame(view)
 }
 
 // DropTempView removes a view, and reports whether it was there. Frames that use it keep working.
-func (s *Session) DropTempView(name string) bool {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	views := maps.Clone(s.views)
-	delete(views, strings.ToLower(name))
-	dropped := len(views) < len(s.views)
-	s.views = views
-	return dropped
-}
+func (s *Session) DropTempView(name string) bool { return s.catalog.DropView(name) }
 
 // CreateOrReplaceTempView gives the frame a name, in any case, for the SQL and Table calls of its session.
-func (df *DataFrame) CreateOrReplaceTempView(name string) error { return df.createView(name, true) }
+func (df *DataFrame) CreateOrReplaceTempView(name string) error {
+	return errs.Public(df.createView(name, true))
+}
 
 // CreateTempView is CreateOrReplaceTempView that fails if the name is taken.
-func (df *DataFrame) CreateTempView(name string) error { return df.createView(name, false) }
+func (df *DataFrame) CreateTempView(name string) error {
+	return errs.Public(df.createView(name, false))
+}
 
 func (df *DataFrame) createView(name string, replace bool) error {
 	switch {
@@ -78,22 +72,15 @@ func (df *DataFrame) createView(name string, replace bool) error {
 	case name == "":
 		return errs.New("", "a view needs a name")
 	}
-	s, key := df.session, strings.ToLower(name)
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if !replace && s.views[key] != nil {
-		return errs.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "there is a view `%s` already", name)
-	}
-	s.views = lo.Assign(s.views, map[string]unresolved.Node{key: df.Alias(name).node})
-	return nil
+	return df.session.catalog.CreateView(name, df.Alias(name).node, replace)
 }
 
 // parse parses an expression, which may use the session's views and functions.
 func (df *DataFrame) parse(text string) unresolved.Expr {
 	if df == nil || df.session == nil {
-		return sql.Expr(text, sql.Catalog{})
+		return sql.Expr(text, sql.Bindings{})
 	}
-	return sql.Expr(text, df.session.catalog())
+	return sql.Expr(text, sql.Bindings{Snapshot: df.session.catalog.Snapshot()})
 }
 
 // SelectExpr is Select of expressions in SQL: "price * 1.1 AS gross".

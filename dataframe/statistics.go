@@ -92,7 +92,8 @@ func (df *DataFrame) numbers(names ...string) *DataFrame {
 // of the rows; 0 makes them exact. Nulls and NaNs are left out, and if no value is left the result is empty.
 func (df *DataFrame) ApproxQuantile(ctx context.Context, col string, probabilities []float64, relativeError float64) ([]float64, error) {
 	if !(relativeError >= 0) {
-		return nil, errs.New("INVALID_PARAMETER_VALUE", "the relative error must not be negative, but is %v", relativeError)
+		err := errs.New("INVALID_PARAMETER_VALUE", "the relative error must not be negative, but is %v", relativeError)
+		return nil, errs.Public(err)
 	}
 	accuracy := int(min(max(math.Ceil(1/relativeError), 1), math.MaxInt32))
 	var quantiles [][]float64
@@ -118,7 +119,7 @@ func (df *DataFrame) pairStatistic(ctx context.Context, col1, col2 string, of fu
 // out. The only method is "pearson".
 func (df *DataFrame) Corr(ctx context.Context, col1, col2 string, method ...string) (float64, error) {
 	if len(method) > 0 && method[0] != "pearson" {
-		return 0, errs.New("INVALID_PARAMETER_VALUE", `the only method of Corr is "pearson", not %q`, method[0])
+		return 0, errs.Public(errs.New("INVALID_PARAMETER_VALUE", `the only method of Corr is "pearson", not %q`, method[0]))
 	}
 	return df.pairStatistic(ctx, col1, col2, functions.Corr, math.NaN())
 }

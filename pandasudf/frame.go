@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gleed/gleed/internal/api/series"
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
@@ -29,7 +30,7 @@ func (f Frame) read() series.Frame {
 }
 
 // Err returns the first error among the operations that made f.
-func (f Frame) Err() error { return f.inner().Err() }
+func (f Frame) Err() error { return errs.Public(f.inner().Err()) }
 
 // Len returns the number of rows.
 func (f Frame) Len() int { return f.read().Len() }

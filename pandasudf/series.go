@@ -45,7 +45,7 @@ func (s Series) read() *vector.Vector {
 }
 
 // Err returns the first error among the operations that made s.
-func (s Series) Err() error { return s.inner().Err() }
+func (s Series) Err() error { return errs.Public(s.inner().Err()) }
 
 // Len returns the number of rows.
 func (s Series) Len() int { return s.read().Len }

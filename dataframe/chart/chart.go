@@ -37,13 +37,13 @@ func (c *Chart) Title(text string) *Chart {
 func (c *Chart) Save(path string) error {
 	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 	if format != "svg" && format != "png" {
-		return errs.New("INVALID_PARAMETER_VALUE", "a chart is saved as .svg or .png, not as %q", path)
+		return errs.Public(errs.New("INVALID_PARAMETER_VALUE", "a chart is saved as .svg or .png, not as %q", path))
 	}
 	image, err := c.encode(format)
 	if err != nil {
 		return err
 	}
-	return errs.Wrap(os.WriteFile(path, image, 0o666))
+	return errs.Public(os.WriteFile(path, image, 0o666))
 }
 
 // SimpleRender is how gophernotes shows the chart.
@@ -57,18 +57,18 @@ func (c *Chart) SimpleRender() map[string]any {
 
 func (c *Chart) encode(format string) (_ []byte, err error) {
 	if c == nil || c.draw == nil {
-		return nil, errs.New("", "there is no chart: check the error of the call that made it")
+		return nil, errs.Public(errs.New("", "there is no chart: check the error of the call that made it"))
 	}
 	defer errs.Recover(&err)
 	p := plot.New()
 	p.Title.Text, p.Legend.Top = c.title, true
 	if err := c.draw(p); err != nil {
-		return nil, errs.Wrap(err)
+		return nil, errs.Public(err)
 	}
 	var image bytes.Buffer
 	canvas, err := p.WriterTo(width, height, format)
 	if err == nil {
 		_, err = canvas.WriteTo(&image)
 	}
-	return image.Bytes(), errs.Wrap(err)
+	return image.Bytes(), errs.Public(err)
 }

@@ -53,7 +53,7 @@ func Scatter(ctx context.Context, df *dataframe.DataFrame, x string, y ...string
 
 func plane(ctx context.Context, df *dataframe.DataFrame, x string, ys []string, add func(*plot.Plot, plotter.XYs, int) (plot.Thumbnailer, error)) (*Chart, error) {
 	if len(ys) == 0 {
-		return nil, errs.New("WRONG_NUM_ARGS", "a chart needs a column to draw against `%s`", x)
+		return nil, errs.Public(errs.New("WRONG_NUM_ARGS", "a chart needs a column to draw against `%s`", x))
 	}
 	across, isTime, err := axis(ctx, df, x)
 	columns := []F.Column{across}
@@ -79,7 +79,7 @@ func plane(ctx context.Context, df *dataframe.DataFrame, x string, ys []string, 
 		return points
 	})
 	if lo.EveryBy(series, func(points plotter.XYs) bool { return len(points) == 0 }) {
-		return nil, errNothing
+		return nil, errs.Public(errNothing)
 	}
 	ys = slices.Clone(ys)
 	return &Chart{draw: func(p *plot.Plot) error {
@@ -131,7 +131,7 @@ func Bar(ctx context.Context, df *dataframe.DataFrame, x, y string) (*Chart, err
 // runs twice.
 func Histogram(ctx context.Context, df *dataframe.DataFrame, col string, bins int) (*Chart, error) {
 	if bins < 1 || bins > maxBins {
-		return nil, errs.New("INVALID_PARAMETER_VALUE", "a histogram has 1 to %d bins, not %d", maxBins, bins)
+		return nil, errs.Public(errs.New("INVALID_PARAMETER_VALUE", "a histogram has 1 to %d bins, not %d", maxBins, bins))
 	}
 	value, err := number(ctx, df, col)
 	if err != nil {

@@ -25,7 +25,7 @@ func typeOf(ctx context.Context, df *dataframe.DataFrame, name string) (string, 
 		return "", err
 	}
 	if len(fields) != 1 {
-		return "", errs.New("INVALID_PARAMETER_VALUE", "a chart needs one column, but `%s` names %d", name, len(fields))
+		return "", errs.Public(errs.New("INVALID_PARAMETER_VALUE", "a chart needs one column, but `%s` names %d", name, len(fields)))
 	}
 	return fields[0].Type, nil
 }
@@ -34,7 +34,7 @@ func typeOf(ctx context.Context, df *dataframe.DataFrame, name string) (string, 
 func number(ctx context.Context, df *dataframe.DataFrame, name string) (F.Column, error) {
 	t, err := typeOf(ctx, df, name)
 	if err == nil && !numericType.MatchString(t) {
-		err = errs.New("DATATYPE_MISMATCH", "a chart needs numbers, but `%s` is %s: cast it", name, t)
+		err = errs.Public(errs.New("DATATYPE_MISMATCH", "a chart needs numbers, but `%s` is %s: cast it", name, t))
 	}
 	value := F.Col(name).Cast("double")
 	return F.When(F.Abs(value).Lt(math.Inf(1)), value), err // NaN is above infinity.
@@ -54,9 +54,10 @@ func collect(ctx context.Context, df *dataframe.DataFrame, most int) ([][]any, e
 	switch {
 	case err != nil:
 	case len(rows) == 0:
-		err = errNothing
+		err = errs.Public(errNothing)
 	case len(rows) > most:
-		err = errs.New("EXCEED_LIMIT_LENGTH", "this chart draws at most %d rows: aggregate the frame, or take a Sample or a Limit", most)
+		const advice = "aggregate the frame, or take a Sample or a Limit"
+		err = errs.Public(errs.New("EXCEED_LIMIT_LENGTH", "this chart draws at most %d rows: %s", most, advice))
 	}
 	return lo.Map(rows, func(row dataframe.Row, _ int) []any { return row.Values() }), err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/backend/connect"
 	"github.com/gleed/gleed/internal/backend/connect/worker"
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/udf"
 )
 
@@ -28,7 +29,7 @@ import (
 func Connect(ctx context.Context, url string, opts ...dataframe.Option) (*dataframe.Session, error) {
 	backend, err := connect.Open(ctx, url)
 	if err != nil {
-		return nil, err
+		return nil, errs.Public(err)
 	}
 	s, err := dataframe.NewSession(append([]dataframe.Option{using[dataframe.Option](backend)}, opts...)...)
 	if err != nil {

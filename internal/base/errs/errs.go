@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Error is what errors.As finds in every engine error. It unwraps to its cause.
+// Error is the engine's form of dataframe.Error. It unwraps to its cause.
 type Error struct {
 	// Class is Spark's error class where Spark has one: "DIVIDE_BY_ZERO", "UNRESOLVED_COLUMN".
 	Class string

@@ -19,6 +19,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
 	"github.com/gleed/gleed/internal/convert/govalue"
+	"github.com/gleed/gleed/internal/convert/row"
 )
 
 func must[T any](value T, err error) T {
@@ -55,7 +56,7 @@ func tableOf(t *testing.T, mem memory.Allocator, dt arrow.DataType, values strin
 func describe(fields []types.Field, batches []*vector.Batch) string {
 	var values []any
 	for _, b := range batches {
-		for _, r := range must(govalue.Rows(fields, b, time.UTC)) {
+		for _, r := range must(govalue.Rows[row.Row](fields, b, time.UTC)) {
 			values = append(values, r.Values()...)
 		}
 	}

@@ -63,7 +63,7 @@ func typeOfValue(v reflect.Value, depth int) (types.Type, error) {
 	case t.Kind() == reflect.Interface, t.Kind() == reflect.Pointer && !v.IsNil():
 		return typeOfValue(v.Elem(), depth+1)
 	case t == rowType:
-		return typeOfRow(v.Interface().(row.Row), depth+1)
+		return typeOfRow(v.Convert(reflect.TypeFor[row.Row]()).Interface().(row.Row), depth+1)
 	case t.Kind() == reflect.Slice && (v.Len() > 0 || isAny(t.Elem())):
 		element, err := widest(v.Len(), v.Index, depth+1)
 		return types.Array(element), err

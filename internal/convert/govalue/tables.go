@@ -20,9 +20,16 @@ func Record(t types.Type, columns []*vector.Vector, rows int) *vector.Vector {
 	return &vector.Vector{Type: t, Len: rows, Children: columns}
 }
 
+// SetRowType makes R the Go type of a struct's value, in place of row.Row. Package dataframe calls it while the program is
+// initialized, since it declares Row so that the type is documented there.
+func SetRowType[R row.Like]() {
+	rowType = reflect.TypeFor[R]()
+	naturals[types.KindStruct] = naturalFor[R]()
+}
+
 // Rows returns the rows of b, which is frozen.
-func Rows(schema []types.Field, b *vector.Batch, zone *time.Location) ([]row.Row, error) {
-	rows := make([]row.Row, b.Rows)
+func Rows[R row.Like](schema []types.Field, b *vector.Batch, zone *time.Location) ([]R, error) {
+	rows := make([]R, b.Rows)
 	if err := rowDecoder(schema, zone)(Record(types.Struct(schema...), b.Columns, b.Rows), CellsOf(rows)); err != nil {
 		return nil, err
 	}

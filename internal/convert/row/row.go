@@ -15,6 +15,14 @@ type Row struct {
 	values []any
 }
 
+// Like is Row and the types that are declared as it.
+type Like interface {
+	~struct {
+		names  []string
+		values []any
+	}
+}
+
 // New returns a row of the values. Rows may share names.
 func New(names []string, values []any) Row { return Row{names, values} }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/dev/frametest"
 	"github.com/gleed/gleed/pandasudf"
 )
@@ -93,7 +92,7 @@ func TestLargerThanMemory(t *testing.T) {
 	}
 }
 
-func spills(o *profile.Operator) bool {
+func spills(o *dataframe.OperatorProfile) bool {
 	return o.SpilledBytes > 0 || slices.ContainsFunc(o.Inputs, spills)
 }
 

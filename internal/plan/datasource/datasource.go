@@ -17,6 +17,12 @@ type Source interface {
 	String() string
 }
 
+// Files is a Source that reads files. Explain shows its scans with their location and filters.
+type Files interface {
+	// Describe returns the format and the paths: "parquet", "tx/".
+	Describe() (format, location string)
+}
+
 // Table is a source as one action sees it.
 type Table interface {
 	Schema() []types.Field

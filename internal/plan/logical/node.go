@@ -18,7 +18,8 @@ type Node interface {
 
 // Scan reads columns of a table.
 type Scan struct {
-	Source  string // describes it
+	Source  string           // describes it
+	Files   datasource.Files // nil unless it reads files
 	Table   datasource.Table
 	Columns []*expr.Column
 	Indices []int // of Columns, in the table's schema

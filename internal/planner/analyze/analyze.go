@@ -124,7 +124,9 @@ func (a *analyzer) resolve(n unresolved.Node) (*scope, error) {
 		if err != nil {
 			return nil, err
 		}
-		return scanOf(n.Source.String(), table), nil
+		s := scanOf(n.Source.String(), table)
+		s.node.(*logical.Scan).Files, _ = n.Source.(datasource.Files)
+		return s, nil
 	case *unresolved.Range:
 		return a.rangeTable(n)
 	case *unresolved.Values:

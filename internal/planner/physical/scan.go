@@ -56,23 +56,34 @@ func (p *planner) prunedBy(n logical.Node, key *expr.Column) (scan *exec.Scan, c
 }
 
 func newScan(n *logical.Scan) *exec.Node {
-	return &exec.Node{Operator: &exec.Scan{Table: n.Table, Columns: n.Indices, Filters: n.Filters}, Columns: n.Columns, Describe: func() profile.Operator {
-		// A source of files describes itself as "format [path]".
-		format, location, isFile := strings.Cut(n.Source, " [")
-		described := profile.Operator{Name: n.Source, Arguments: logical.List(n.Columns), Details: []string{counted("Output", n.Columns)}}
-		if isFile {
-			schema := n.Table.Schema()
-			details := []string{
-				"Location: [" + location,
-				"PartitionFilters: " + logical.List(n.PartitionFilters),
-				"PushedFilters: [" + strings.Join(lo.Map(n.Filters, func(f datasource.Filter, _ int) string { return filterText(f, schema) }), ", ") + "]",
-				"ReadSchema: " + types.Struct(lo.Map(n.Indices, func(i, _ int) types.Field { return schema[i] })...).String(),
-			}
-			described.Name, described.Details = "FileScan "+format, append(described.Details, details...)
-			described.Arguments += " " + strings.Join(details, ", ")
-		}
+	return &exec.Node{
+		Operator: &exec.Scan{Table: n.Table, Columns: n.Indices, Filters: n.Filters},
+		Columns:  n.Columns,
+		Describe: func() profile.Operator { return describeScan(n) },
+	}
+}
+
+func describeScan(n *logical.Scan) profile.Operator {
+	described := profile.Operator{
+		Name: n.Source, Arguments: logical.List(n.Columns), Details: []string{counted("Output", n.Columns)},
+	}
+	if n.Files == nil {
 		return described
-	}}
+	}
+	format, location := n.Files.Describe()
+	schema := n.Table.Schema()
+	pushed := lo.Map(n.Filters, func(f datasource.Filter, _ int) string { return filterText(f, schema) })
+	read := lo.Map(n.Indices, func(i, _ int) types.Field { return schema[i] })
+	details := []string{
+		"Location: [" + location + "]",
+		"PartitionFilters: " + logical.List(n.PartitionFilters),
+		"PushedFilters: [" + strings.Join(pushed, ", ") + "]",
+		"ReadSchema: " + types.Struct(read...).String(),
+	}
+	described.Name = "FileScan " + format
+	described.Arguments += " " + strings.Join(details, ", ")
+	described.Details = append(described.Details, details...)
+	return described
 }
 
 func filterText(f datasource.Filter, schema []types.Field) string {

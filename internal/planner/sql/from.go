@@ -2,13 +2,10 @@ package sql
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
@@ -172,14 +169,9 @@ func (p *parser) table() unresolved.Node {
 		}
 	}
 	if table == nil {
-		return &unresolved.Failed{Leaf: p.leaf(), Err: NoSuchView(name, p.Views)}
+		return &unresolved.Failed{Leaf: p.leaf(), Err: p.NoSuchView(name)}
 	}
 	return &unresolved.As{Unary: p.unaryOf(table), Name: name}
-}
-
-// NoSuchView returns the error for a name that is not among the views.
-func NoSuchView(name string, views map[string]unresolved.Node) error {
-	return errs.New("TABLE_OR_VIEW_NOT_FOUND", "there is no view `%s`.%s", name, errs.Suggest(name, slices.Sorted(maps.Keys(views))))
 }
 
 func (p *parser) values() unresolved.Node {

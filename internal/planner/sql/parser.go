@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gleed/gleed/internal/base/errs"
-	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -17,11 +17,10 @@ const MaxNesting = 1000
 
 const syntaxError = "PARSE_SYNTAX_ERROR"
 
-// Catalog is what the names and parameters in a text stand for. The keys of its maps are in lower case.
-type Catalog struct {
-	Views     map[string]unresolved.Node
-	Functions map[string]*expr.Function
-	// Positional are the values of the ?s, in order, and Named those of :name.
+// Bindings is what the names and parameters in a text stand for.
+type Bindings struct {
+	catalog.Snapshot
+	// Positional are the values of the ?s, in order, and Named those of :name, by their names in lower case.
 	Positional []Parameter
 	Named      map[string]Parameter
 }
@@ -34,7 +33,7 @@ type Parameter struct {
 
 // parser is recursive descent. It reports an error by a panic, which its entry points recover.
 type parser struct {
-	Catalog
+	Bindings
 	text   string
 	site   *unresolved.Site
 	tokens []token
@@ -52,9 +51,9 @@ type namedTable struct {
 	node unresolved.Node
 }
 
-func parse[T any](text string, catalog Catalog, rule func(*parser) T) (result T, err error) {
+func parse[T any](text string, bindings Bindings, rule func(*parser) T) (result T, err error) {
 	defer errs.Recover(&err)
-	p := &parser{Catalog: catalog, text: text, site: unresolved.Caller(), windows: &windowNames{}}
+	p := &parser{Bindings: bindings, text: text, site: unresolved.Caller(), windows: &windowNames{}}
 	p.tokenize()
 	result = rule(p)
 	p.resolveWindows()
@@ -71,13 +70,13 @@ func parse[T any](text string, catalog Catalog, rule func(*parser) T) (result T,
 }
 
 // Query parses a SELECT.
-func Query(text string, catalog Catalog) (unresolved.Node, error) {
-	return parse(text, catalog, func(p *parser) unresolved.Node { return p.withText(p.query()) })
+func Query(text string, bindings Bindings) (unresolved.Node, error) {
+	return parse(text, bindings, func(p *parser) unresolved.Node { return p.withText(p.query()) })
 }
 
 // Expr parses an expression, which may have an alias. A failure is a *unresolved.Invalid.
-func Expr(text string, catalog Catalog) unresolved.Expr {
-	e, err := parse(text, catalog, (*parser).namedExpr)
+func Expr(text string, bindings Bindings) unresolved.Expr {
+	e, err := parse(text, bindings, (*parser).namedExpr)
 	if err != nil {
 		return &unresolved.Invalid{Err: err}
 	}

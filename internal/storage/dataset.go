@@ -1,4 +1,5 @@
-// Package storage turns the description of a dataset into a plan's source or sink.
+// Package storage joins stores, file formats and table layouts: it turns the description of a dataset into
+// a plan's source or sink.
 package storage
 
 import (
@@ -29,9 +30,16 @@ type Dataset struct {
 // New describes a dataset.
 func New(kind Kind, path string, options format.Options) Dataset { return Dataset{kind, path, options} }
 
-func (d Dataset) String() string {
+// Describe implements datasource.Files.
+func (d Dataset) Describe() (kind, location string) {
+	location = store.Redact(d.path)
 	if more := len(d.options.Paths); more > 0 {
-		return fmt.Sprintf("%s [%s, and %d more]", d.kind, store.Redact(d.path), more)
+		location += fmt.Sprintf(", and %d more", more)
 	}
-	return string(d.kind) + " [" + store.Redact(d.path) + "]"
+	return string(d.kind), location
+}
+
+func (d Dataset) String() string {
+	kind, location := d.Describe()
+	return kind + " [" + location + "]"
 }

@@ -29,7 +29,7 @@ type stream[T any] struct {
 // startStream returns once the plan has been analyzed, or has failed to be.
 func startStream[T any](ctx context.Context, df *DataFrame, convert func(*runenv.Env, []types.Field, *vector.Batch) (T, error)) (*stream[T], error) {
 	if ctx == nil {
-		return nil, errNilContext
+		return nil, errs.Public(errNilContext)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	s, planned := &stream[T]{items: make(chan T), cancel: cancel}, make(chan *arrow.Schema, 1)
@@ -73,7 +73,7 @@ func (s *stream[T]) stop() {
 func (df *DataFrame) Rows(ctx context.Context) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		s, err := startStream(ctx, df, func(env *runenv.Env, schema []types.Field, b *vector.Batch) ([]Row, error) {
-			return govalue.Rows(schema, b, env.Zone)
+			return govalue.Rows[Row](schema, b, env.Zone)
 		})
 		if err != nil {
 			yield(Row{}, err)
@@ -96,7 +96,7 @@ func (df *DataFrame) Rows(ctx context.Context) iter.Seq2[Row, error] {
 // Foreach calls fn for each row, in order and one call at a time, until it returns an error. It streams as Rows does.
 func (df *DataFrame) Foreach(ctx context.Context, fn func(Row) error) error {
 	if fn == nil {
-		return errs.New("", "Foreach got a nil function")
+		return errs.Public(errs.New("", "Foreach got a nil function"))
 	}
 	for r, err := range df.Rows(ctx) {
 		if err == nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/govalue"
+	"github.com/gleed/gleed/internal/convert/row"
 )
 
 func schemaOf(t *testing.T, ddl string) []types.Field {
@@ -225,7 +226,7 @@ func TestRowsOfEveryEncoding(t *testing.T) {
 	copy(codes.Codes(), []int32{1, 0, 0})
 	codes.SetNull(1)
 	b := &vector.Batch{Rows: 3, Columns: []*vector.Vector{codes, vector.Of(types.Int, int32(7)).Repeat(0, 3), vector.Null(types.Void, 3)}}
-	rows, err := govalue.Rows(schemaOf(t, "s string, n int, v void"), b.Freeze(), time.UTC)
+	rows, err := govalue.Rows[row.Row](schemaOf(t, "s string, n int, v void"), b.Freeze(), time.UTC)
 	if want := `[Row(s="b", n=7, v=NULL) Row(s=NULL, n=7, v=NULL) Row(s="a", n=7, v=NULL)]`; err != nil || fmt.Sprint(rows) != want {
 		t.Fatal(rows, err)
 	}
