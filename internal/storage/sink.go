@@ -64,7 +64,7 @@ func (s sink) begin(env *runenv.Env, split hive.Split, writer format.Writer) (da
 	}
 	var existing []store.File
 	w, err := format.Begin(env, save, target, writer, func() (err error) {
-		existing, err = s.checkFit(env, split)
+		existing, err = store.Consistently(func() ([]store.File, error) { return s.checkFit(env, split) })
 		return err
 	})
 	switch {

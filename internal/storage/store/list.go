@@ -69,6 +69,23 @@ func List(env *runenv.Env, origin Origin, path string) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Consistently(func() ([]File, error) { return list(env, store, name) })
+}
+
+// Consistently calls look again if it failed because another write changed or removed a file that it had just listed.
+func Consistently[T any](look func() (T, error)) (found T, err error) {
+	const tries = 10
+	for range tries {
+		found, err = look()
+		vanished := errors.Is(err, fs.ErrNotExist) && errs.ClassOf(err) != "PATH_NOT_FOUND"
+		if !vanished && !errors.Is(err, ErrChanged) {
+			break
+		}
+	}
+	return found, err
+}
+
+func list(env *runenv.Env, store Store, name string) ([]File, error) {
 	l := lister{env: env, store: store}
 	matches := []string{name}
 	if _, err := store.Stat(name); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/url"
 	"slices"
@@ -50,6 +51,9 @@ func (opener) OpenBucketURL(_ context.Context, u *url.URL) (*blob.Bucket, error)
 type spy struct {
 	driver.Bucket
 	requests, bytes atomic.Int64
+	// losesObjects makes every other listing fail, as when an object is deleted during it.
+	losesObjects bool
+	listings     atomic.Int64
 	// change makes a change, or fails. It is nil for one that just makes it.
 	change func(apply func() error) error
 }
@@ -277,4 +281,21 @@ func TestSecretsStayOutOfMessages(t *testing.T) {
 			}
 		}
 	}
+}
+
+func (s *spy) ListPaged(ctx context.Context, o *driver.ListOptions) (*driver.ListPage, error) {
+	if s.losesObjects && s.listings.Add(1)%2 == 1 {
+		return nil, &fs.PathError{Op: "lstat", Path: o.Prefix + "_SUCCESS", Err: fs.ErrNotExist}
+	}
+	return s.Bucket.ListPaged(ctx, o)
+}
+
+func TestAppendOutlastsAnObjectThatVanishesFromItsListing(t *testing.T) {
+	b, spy := newBucket(t, inMemory)
+	spy.losesObjects = true
+	s := frametest.Session(t)
+	for i := range int64(2) {
+		check(t, s.Range(i, i+1).Write(t.Context(), dfio.Arrow(b.URL("log"), dfio.Mode(dfio.Append))))
+	}
+	frametest.Want(t, s.Read(dfio.Arrow(b.URL("log"))).OrderBy("id"), "0; 1")
 }

@@ -111,15 +111,12 @@ func (s *view) look(ctx context.Context, name string) (found snapshot, err error
 }
 
 func (s *view) lookBelow(ctx context.Context, name string, found *snapshot) (err error) {
-	const tries = 10 // Another write may commit meanwhile.
-	for range tries {
-		if found.all, err = s.list(ctx, prefixOf(name), ""); err == nil {
-			found.visible, err = s.withoutHidden(ctx, found.all)
+	found.visible, err = store.Consistently(func() (_ []*blob.ListObject, err error) {
+		if found.all, err = s.list(ctx, prefixOf(name), ""); err != nil {
+			return nil, err
 		}
-		if !errors.Is(err, store.ErrChanged) {
-			break
-		}
-	}
+		return s.withoutHidden(ctx, found.all)
+	})
 	return err
 }
 

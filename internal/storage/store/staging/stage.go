@@ -75,7 +75,7 @@ func (s *stage) Walk() iter.Seq2[string, error] {
 
 func (s *stage) walk(folder string, yield func(string, error) bool) bool {
 	entries, err := os.ReadDir(filepath.Join(s.target, folder))
-	if err == nil {
+	if err == nil || errors.Is(err, fs.ErrNotExist) { // Another write may have just removed it.
 		err = s.env.Err()
 	}
 	if err != nil {
