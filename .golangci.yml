@@ -5,12 +5,17 @@ linters:
     - govet # CI runs go vet itself.
   enable:
     - errorlint
+    - forbidigo
     - nolintlint
     - revive
     - unconvert
     - usetesting
     - wastedassign
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^rapid\.(Make)?Check$
+          msg: use property.Check, which fixes the seed
     revive:
       rules:
         - name: blank-imports

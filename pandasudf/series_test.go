@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/gleed/gleed/internal/dev/property"
 	"github.com/gleed/gleed/pandasudf"
 )
 
@@ -81,7 +82,7 @@ func TestSeriesStatistics(t *testing.T) {
 }
 
 func TestRollingSumAgainstALoop(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOf(rapid.SampledFrom([]float64{nan, 1, 2, -7})).Draw(t, "values")
 		window := rapid.IntRange(1, 9).Draw(t, "window")
 		least := rapid.IntRange(0, window).Draw(t, "least")

@@ -27,12 +27,13 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
+	"github.com/gleed/gleed/internal/dev/property"
 	dfio "github.com/gleed/gleed/io"
 )
 
 func TestArrowRoundTrip(t *testing.T) {
 	folder := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		d := drawData(t, func() types.Type { return drawType(t, 3) })
 		name := rapid.SampledFrom([]string{"parts", "one.arrow", "one.arrows"}).Draw(t, "name")
 		options := []dfio.Option{dfio.Mode(dfio.Overwrite), dfio.Compression(rapid.SampledFrom([]string{"none", "lz4", "zstd"}).Draw(t, "codec"))}

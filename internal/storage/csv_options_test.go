@@ -9,6 +9,7 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 	dfio "github.com/gleed/gleed/io"
 )
 
@@ -117,7 +118,7 @@ func TestEscapeFormulas(t *testing.T) {
 
 func TestCSVRoundTripWithOptions(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		d := drawData(t, func() types.Type { return rapid.SampledFrom(textTypes).Draw(t, "type") })
 		var options []dfio.Option
 		draw := func(option func(string) dfio.Option, values ...string) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 	dfio "github.com/gleed/gleed/io"
 )
 
@@ -246,7 +247,7 @@ func TestJSONText(t *testing.T) {
 
 func TestJSONRoundTrip(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		d := drawData(t, func() types.Type { return drawType(t, 3) })
 		codec := rapid.SampledFrom([]string{"none", "gzip", "zstd"}).Draw(t, "codec")
 		must(t, d.write(dfio.JSON(path, dfio.Compression(codec), dfio.IgnoreNullFields(rapid.Bool().Draw(t, "ignore")), dfio.Mode(dfio.Overwrite))))

@@ -12,6 +12,7 @@ import (
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 	dfio "github.com/gleed/gleed/io"
 )
 
@@ -116,7 +117,7 @@ func drawData(t *rapid.T, columnType func() types.Type) (d data) {
 
 func TestParquetRoundTrip(t *testing.T) {
 	path := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		d := drawData(t, func() types.Type { return drawType(t, 3) })
 		codec := rapid.SampledFrom([]string{"snappy", "none", "zstd", "gzip", "lz4_raw", "brotli"}).Draw(t, "codec")
 		must(t, d.write(dfio.Parquet(path, dfio.Compression(codec), dfio.Mode(dfio.Overwrite))))
@@ -128,7 +129,7 @@ func TestParquetRoundTrip(t *testing.T) {
 
 func TestCSVRoundTrip(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		d := drawData(t, func() types.Type { return rapid.SampledFrom(textTypes).Draw(t, "type") })
 		sep, header := rapid.SampledFrom([]string{",", ";", "\t", "|", "::", " ", "-"}).Draw(t, "sep"), dfio.Header(rapid.Bool().Draw(t, "header"))
 		codec := rapid.SampledFrom([]string{"none", "gzip", "zstd"}).Draw(t, "codec")

@@ -12,6 +12,7 @@ import (
 	"github.com/gleed/gleed/dataframe"
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/dev/frametest"
+	"github.com/gleed/gleed/internal/dev/property"
 	dfio "github.com/gleed/gleed/io"
 )
 
@@ -61,7 +62,7 @@ func drawJSON(t *rapid.T, depth int, isObject bool) string {
 
 func TestAnyJSONFitsItsInferredTypes(t *testing.T) {
 	folder := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		content := `{"z":1}`
 		rows := rapid.IntRange(1, 4).Draw(t, "rows")
 		for range rows {
@@ -75,7 +76,7 @@ func TestAnyJSONFitsItsInferredTypes(t *testing.T) {
 
 func TestDamagedJSONIsRefusedAsTheStandardSays(t *testing.T) {
 	folder := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		content := []byte(drawJSON(t, 3, true))
 		content[rapid.IntRange(1, len(content)-1).Draw(t, "at")] = rapid.SampledFrom([]byte("\"\\,:[]{0.e- \tu")).Draw(t, "byte")
 		path := put(t, folder, "a.json", `{"z":`+string(content)+"}\n{}")
@@ -92,7 +93,7 @@ func TestDamagedJSONIsRefusedAsTheStandardSays(t *testing.T) {
 func TestAnyCSVFitsItsInferredTypes(t *testing.T) {
 	folder := t.TempDir()
 	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"1", "234", "0", ",", ".", "-", "(", ")", "１", "−", " ", "e", "03/04/", "2024", "24", "$", "NA", " 5:06", "NaN"}), 0, 4)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		content := "a;b"
 		for i := range 2 * rapid.IntRange(1, 3).Draw(t, "rows") {
 			content += "\n;"[i%2:i%2+1] + strings.Join(pieces.Draw(t, "cell"), "")

@@ -6,10 +6,12 @@ import (
 	_ "time/tzdata"
 
 	"pgregory.net/rapid"
+
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func TestDatesMatchPackageTime(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		days := rapid.Int32().Draw(t, "days")
 		want := time.Unix(int64(days)*SecondsPerDay, 0).UTC()
 		year, month, day := Date(days)
@@ -37,7 +39,7 @@ func TestZoneResolvesGapsAndOverlapsAsJavaDoes(t *testing.T) {
 			t.Errorf("%s is %s in UTC, want %s", wall, got, want)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		instant := rapid.Int64Range(-80_000, 80_000).Draw(t, "day") * MicrosPerDay
 		if got, want := z.ToWall(instant), Wall(location, instant); got != want {
 			t.Fatalf("got %d, want %d", got, want)

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 var anyInt = rapid.Custom(func(t *rapid.T) Int {
@@ -14,7 +16,7 @@ var anyInt = rapid.Custom(func(t *rapid.T) Int {
 })
 
 func TestArithmeticMatchesBig(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		a, b := anyInt.Draw(t, "a"), anyInt.Draw(t, "b")
 		want, fits := FromBig(new(big.Int).Mul(a.Big(), b.Big()))
 		if got, ok := a.Mul(b); ok != fits || ok && got != want {

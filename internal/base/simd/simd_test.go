@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 // long draws slices that cross several blocks, which rapid's own lengths seldom do.
@@ -29,14 +31,14 @@ func gathersAsGoDoes[T Plain](element *rapid.Generator[T]) func(*rapid.T) {
 }
 
 func TestGather(t *testing.T) {
-	rapid.Check(t, gathersAsGoDoes(rapid.Int8()))
-	rapid.Check(t, gathersAsGoDoes(rapid.Int16()))
-	rapid.Check(t, gathersAsGoDoes(rapid.Int32()))
-	rapid.Check(t, gathersAsGoDoes(rapid.Int64()))
+	property.Check(t, gathersAsGoDoes(rapid.Int8()))
+	property.Check(t, gathersAsGoDoes(rapid.Int16()))
+	property.Check(t, gathersAsGoDoes(rapid.Int32()))
+	property.Check(t, gathersAsGoDoes(rapid.Int64()))
 }
 
 func TestWhere(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		marks, wanted := long(t, rapid.Bool()), rapid.Bool().Draw(t, "wanted")
 		got, want := make([]int32, len(marks)+1), make([]int32, len(marks))
 		if n := Where(got, marks, wanted); !slices.Equal(got[:n], want[:where(want, marks, 0, wanted)]) || got[len(marks)] != 0 {
@@ -46,7 +48,7 @@ func TestWhere(t *testing.T) {
 }
 
 func TestFindBytes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		some := rapid.SampledFrom([]byte{0, 1, '\n', ',', '-', 0x7F, 0x80, 0x81, 0xAC, 0xFF})
 		data, wanted := long(t, some), [4]byte(rapid.SliceOfN(some, 4, 4).Draw(t, "wanted"))
 		want := make([]uint64, (len(data)+63)/64)
@@ -75,7 +77,7 @@ func floats(t *rapid.T) []float64 {
 }
 
 func TestDivide(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		x, y := floats(t), floats(t)
 		got, want := make([]float64, min(len(x), len(y))), make([]float64, min(len(x), len(y)))
 		if Divide(got, x, y) != divide(want, x, y) || slices.Compare(got, want) != 0 {
@@ -85,7 +87,7 @@ func TestDivide(t *testing.T) {
 }
 
 func TestAnyNaN(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		if values := floats(t); AnyNaN(values) != slices.ContainsFunc(values, math.IsNaN) {
 			t.Fatalf("got %v", AnyNaN(values))
 		}

@@ -9,10 +9,11 @@ import (
 	"github.com/gleed/gleed/internal/columnar/hashtable"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func TestDenseNumbersAsATableDoes(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range property.Seeds(t, 300) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		span := pick[int64](r, 1, 40, 20_000, 1_000_000)
 		low := pick(r, 0, -span/2, math.MinInt64, math.MaxInt64-span+1)

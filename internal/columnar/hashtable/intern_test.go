@@ -9,6 +9,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/hashtable"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func TestEncodingsOfTextDoNotMatter(t *testing.T) {
@@ -16,7 +17,7 @@ func TestEncodingsOfTextDoNotMatter(t *testing.T) {
 	distinct := vector.OfStrings("", "a", "b", "7")
 	distinct.Distinct = true
 	dictionaries := []*vector.Vector{distinct, vector.OfStrings("b", "b", "c", "")}
-	for seed := range uint64(100) {
+	for seed := range property.Seeds(t, 100) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		column := func() *vector.Vector {
 			dict := pick(r, dictionaries...)

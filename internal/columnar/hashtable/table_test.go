@@ -10,6 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/hashtable"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -51,7 +52,7 @@ func TestNumbersAreEqualExactlyWhereKeysAre(t *testing.T) {
 		types.Boolean, types.Short, types.Long, types.Double, types.Decimal(30, 2), types.String,
 		types.Array(types.String), types.Struct(types.Field{Name: "a", Type: types.Double}, types.Field{Name: "b", Type: types.Array(types.Short)}),
 	}
-	for seed := range uint64(200) {
+	for seed := range property.Seeds(t, 200) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		keys := &vector.Batch{Rows: 600}
 		for range 1 + r.IntN(3) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func TestATableForGroupsNumbersAsAnyOther(t *testing.T) {
@@ -18,7 +19,7 @@ func TestATableForGroupsNumbersAsAnyOther(t *testing.T) {
 		words.Insert([]*vector.Vector{word}, make([]int32, 1))
 	}
 	dict, skipped := words.Dictionary(), 0
-	for seed := range uint64(300) {
+	for seed := range property.Seeds(t, 300) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		const rows = 200
 		// Now and then a batch is flat, or has a wider range or a far value, and the table has to probe again.

@@ -18,6 +18,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/govalue"
 	"github.com/gleed/gleed/internal/convert/row"
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func schemaOf(t *testing.T, ddl string) []types.Field {
@@ -117,7 +118,7 @@ type everything struct {
 }
 
 func TestStructsRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		in := rapid.SliceOfN(rapid.Make[everything](), 1, 8).Draw(t, "rows")
 		for i := range in {
 			if !in[i].Maybe.Valid {

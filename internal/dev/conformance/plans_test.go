@@ -10,6 +10,7 @@ import (
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
 	"github.com/gleed/gleed/internal/dev/frametest"
+	"github.com/gleed/gleed/internal/dev/property"
 	"github.com/gleed/gleed/udf"
 )
 
@@ -110,7 +111,7 @@ func TestRandomPlansAgreeInEveryMode(t *testing.T) {
 		sessions = append(sessions, s)
 	}
 	withRows := 0
-	for seed := range uint64(plans) {
+	for seed := range property.Seeds(t, plans) {
 		var first []string
 		for i, s := range sessions {
 			df := planMaker{rand.New(rand.NewPCG(seed, 0)), s}.frame(2 + int(seed%4))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/dev/property"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
 
@@ -19,7 +20,7 @@ func draw(t *rapid.T) (int128.Int, int, reference.Decimal) {
 }
 
 func TestArithmeticMatchesReference(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		x, xScale, a := draw(t)
 		y, yScale, b := draw(t)
 		to := types.Decimal(types.MaxPrecision, rapid.IntRange(0, types.MaxPrecision).Draw(t, "result scale"))

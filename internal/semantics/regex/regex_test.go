@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func pattern(t *rapid.T, depth int) string {
@@ -37,7 +39,7 @@ func allMatches(m *Matcher, text []byte) (slots []int) {
 }
 
 func TestEnginesAgree(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		source := pattern(t, 1)
 		reference, err := compile(source, false, false)
 		if err != nil {
@@ -99,7 +101,7 @@ func TestEverydayPatternsScanWithoutAllocating(t *testing.T) {
 }
 
 func TestIndex(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		letters := rapid.SampledFrom([]byte("`ab"))
 		text, needle := rapid.SliceOfN(letters, 0, 60).Draw(t, "text"), rapid.SliceOfN(letters, 0, 5).Draw(t, "needle")
 		if got, want := Index(text, needle), bytes.Index(text, needle); got != want {

@@ -123,11 +123,12 @@ func forRandomRows(t *testing.T, wanted func(*expr.Aggregate) bool, property fun
 		}
 	}
 	for name, variants := range byName {
-		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
+		holds := func(t *rapid.T) {
 			random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 			call := variants[random.IntN(len(variants))]
 			property(t, random, call, randomArguments(t, random, call, 1+random.IntN(40)))
-		}))
+		}
+		t.Run(name, func(t *testing.T) { property.Check(t, holds) })
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func TestSelectionAgreesWithSorting(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
+	random := property.Rand(t)
 	var s selection
 	for range 500 {
 		values, spread := make([]float64, 1+random.IntN(600)), 1<<random.IntN(12)

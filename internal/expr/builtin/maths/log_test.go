@@ -2,13 +2,14 @@ package maths
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func TestLogarithmsAreWithinAnULPOfTheLibrarys(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := property.Rand(t)
 	values := []float64{1, math.E, 2, 0.6875, 1.375, math.MaxFloat64, smallestNormal, 5e-324, 0, math.Inf(1)}
 	for range 200_000 {
 		values = append(values, math.Float64frombits(random.Uint64N(0x7FF<<52)), 1+random.NormFloat64()/50, 0.5+random.Float64())
@@ -25,7 +26,7 @@ func TestLogarithmsAreWithinAnULPOfTheLibrarys(t *testing.T) {
 }
 
 func TestLogarithmsDoNotDependOnTheirNeighbours(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
+	random := property.Rand(t)
 	odd := []float64{0, -1, 5e-324, math.Inf(1), math.Inf(-1), math.NaN(), smallestNormal, math.MaxFloat64, 0.6875, 1.375, 1}
 	for range 20_000 {
 		values := make([]float64, random.IntN(30))

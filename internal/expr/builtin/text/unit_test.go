@@ -1,15 +1,15 @@
 package text
 
 import (
-	"math/rand/v2"
 	"testing"
 
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func TestBatchesCountCharactersAsRowsDo(t *testing.T) {
 	pieces := []string{"a", "é", "東", "😀", "abcdefg", "\x80", "\xe6\x9d", "\xf0"}
-	r, seen := rand.New(rand.NewPCG(1, 1)), map[unit]bool{}
+	r, seen := property.Rand(t), map[unit]bool{}
 	for range 3000 {
 		rows, choices := make([]string, 3), 1+r.IntN(len(pieces))
 		for i := range rows {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 	"github.com/gleed/gleed/internal/storage/store"
@@ -56,7 +57,7 @@ func readBackwards(t *rapid.T, path string, options format.Options, chunkBytes i
 
 func TestAnyChunkBoundary(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.csv")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		sep, ending := rapid.SampledFrom([]string{",", "||"}).Draw(t, "sep"), rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "ending")
 		want := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("aé\\#\"\n\r,|")), 1, 12, -1), 2, 40).Draw(t, "cells")
 		want = want[:len(want)&^1]
@@ -84,7 +85,7 @@ func TestAnyChunkBoundary(t *testing.T) {
 
 func TestMalformedRowsAtAnyChunkBoundary(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.csv")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		content := "a,b\n" + rapid.StringOfN(rapid.RuneFrom([]rune("a \"\\\n\r,#")), 0, 80, -1).Draw(t, "content")
 		if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
 			t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 	"github.com/gleed/gleed/internal/storage/store"
@@ -49,7 +50,7 @@ var awkwardText = rapid.StringOfN(rapid.RuneFrom([]rune("aé\"\\\n,[]{}")), 0, 3
 
 func TestAnyChunkBoundary(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.json")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want, chunkBytes := rapid.SliceOfN(awkwardText, 1, 20).Draw(t, "texts"), rapid.Int64Range(1, 90).Draw(t, "chunk")
 		if rapid.IntRange(0, 9).Draw(t, "long") == 9 {
 			want[0], chunkBytes = strings.Repeat(want[0]+"é", 5*textfile.TailBytes/(len(want[0])+2)), 200*chunkBytes
@@ -83,7 +84,7 @@ func TestAnyChunkBoundary(t *testing.T) {
 }
 
 func TestSummaryAgreesWithSteps(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.StringOfN(rapid.RuneFrom([]rune("aé\"\"\"[]{}[]{};=\\")), 0, 200, -1).Draw(t, "text")
 		want := nesting{depth: 3, inString: rapid.Bool().Draw(t, "in"), escaped: rapid.Bool().Draw(t, "escaped")}
 		got := summarize([]byte(text), want.escaped).after(want)

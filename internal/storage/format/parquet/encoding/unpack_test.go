@@ -1,13 +1,14 @@
 package encoding
 
 import (
-	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func TestCodesComeBackAtEveryWidthAndInAnyPieces(t *testing.T) {
-	r := rand.New(rand.NewPCG(3, 4))
+	r := property.Rand(t)
 	for trial := range 2000 {
 		width, want := uint(trial%31+1), make([]int32, r.IntN(300))
 		for i := range want {

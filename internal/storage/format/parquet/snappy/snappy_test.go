@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 // sample has literals and repeats of every length and distance.
@@ -25,7 +27,7 @@ func sample(r *rand.Rand) (data []byte) {
 }
 
 func TestDecodesWhatWasEncoded(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
+	r := property.Rand(t)
 	for range 1000 {
 		data := sample(r)
 		for _, block := range [][]byte{s2.EncodeSnappy(nil, data), s2.EncodeSnappyBetter(nil, data)} {

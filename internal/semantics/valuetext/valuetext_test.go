@@ -8,11 +8,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/dev/property"
 )
 
 func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	parser := NewTimestampParser(time.UTC, time.Now())
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		n, f := rapid.Int64().Draw(t, "n"), rapid.Float64().Draw(t, "f")
 		if got, ok := ParseFloat(AppendFloat(nil, f, 64), 64); !ok || math.Float64bits(got) != math.Float64bits(f) {
 			t.Fatalf("%s became %v", AppendFloat(nil, f, 64), got)
