@@ -134,3 +134,35 @@ func TestCSVRoundTripWithOptions(t *testing.T) {
 		read(t, dfio.CSV(path, options...)).want(t, d.lines()...)
 	})
 }
+
+func TestRowsAreSkippedAsATitleOnlyOnEvidence(t *testing.T) {
+	const names, kept = "Lee, Ann\nRoy, Bo\nKim, Cy\n", "name:string Lee, Ann Roy, Bo Kim, Cy"
+	checkCases(t, dfio.CSV, []textCase{
+		{"name\n" + names, kept, "SkipRows", nil},
+		{"name\n" + names, kept, "", with(dfio.SkipRows(0))},
+		{"name\n" + names, kept, "SkipRows", with(dfio.Schema("name string"))},
+		{"name\n\n" + names, "name:string NULL Lee, Ann Roy, Bo Kim, Cy", "SkipRows", nil},
+		{"tags\na;b\nc;d\n", "tags:string a;b c;d", "SkipRows", nil},
+		{"tags\n\na|b\n\nc|d\n", "tags:string NULL a|b NULL c|d", "SkipRows", nil},
+		{"id,,\na,b,c\nd,e,f\n", "id:string,_c1:string,_c2:string a|b|c d|e|f", "SkipRows", nil},
+		{"id;note\nx;a,b\ny;c,d\n", "id:string,note:string x|a,b y|c,d", "", nil},
+		{"Staff\nname,age\nAli,30\n", "name:string,age:int Ali|30", "skipped as a title", nil},
+		{"Staff\nname,since\nAli,2024-03-25\n", "name:string,since:date Ali|2024-03-25", "skipped as a title", nil},
+		{"Staff\n\nname,city\nAli,Oslo\n", "name:string,city:string Ali|Oslo", "skipped as a title", nil},
+		{"# staff\nname,city\nAli,Oslo\n", "name:string,city:string Ali|Oslo", "skipped as a title", nil},
+	})
+}
+
+func TestCommasAreDecimalOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
+	const picks = "picks,score\n\"2,3\",8.25\n\"4,10\",7.0\n"
+	checkCases(t, dfio.CSV, []textCase{
+		{picks, "picks:string,score:double 2,3|8.25 4,10|7.0", "DecimalMark", nil},
+		{picks, "picks:string,score:double 2,3|8.25 4,10|7.0", "", with(dfio.DecimalMark("."))},
+		{"picks;score\n2,3;8.25\n", "picks:string,score:double 2,3|8.25", "DecimalMark", nil},
+		{"id,picks\n1,\"2,3\"\n", "id:int,picks:string 1|2,3", "DecimalMark", nil},
+		{"id,price\n1,\"2,3\"\n", "id:int,price:double 1|2.3", "", with(dfio.DecimalMark(","))},
+		{"id,price\n1,\"2,3\"\n", "id:int,price:double 1|2.3", "", with(dfio.Schema("id int, price double"))},
+		{"sum,price\n\"1.234,5\",\"2,3\"\n", "sum:double,price:double 1234.5|2.3", "", nil},
+		{"picks\tx\n2,3\t1.234\n", "picks:string,x:double 2,3|1.234", "", with(dfio.Schema("picks string, x double"))},
+	})
+}

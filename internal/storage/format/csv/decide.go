@@ -74,7 +74,6 @@ func (g *guess) undecidedDates(why, year string) verdict {
 }
 
 func (g *guess) decideNumber(usual int, sep string) (v verdict) {
-	const point, comma = 0, 1
 	i := vector.Bit(!g.allows(isPointNumber))
 	if g.excluded&isAnyNumber == 0 && g.numerals[point] != g.numerals[comma] {
 		// Each value is like 1.234 or like 1,234.
@@ -94,6 +93,9 @@ func (g *guess) decideNumber(usual int, sep string) (v verdict) {
 		v.mark = decimalMarks[i]
 	}
 	switch {
+	case i == comma && usual != comma && shows&hasFraction != 0:
+		v.Type = types.String
+		v.doubt = "its commas may mark decimals or divide lists, so it stays text: if they mark decimals, give the option DecimalMark"
 	case shows&hasFraction != 0 || g.seen&sawSpecial != 0:
 		v.Type = types.Double
 	case shows&hasLedgerMinus != 0 && shows&hasMarkGroup == 0:

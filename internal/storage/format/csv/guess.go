@@ -32,6 +32,9 @@ const (
 // decimalMarks are in the order of isPointNumber and isCommaNumber.
 var decimalMarks = [2]byte{'.', ','}
 
+// The positions in decimalMarks.
+const point, comma = 0, 1
+
 // guess is what a column's values have shown so far. The type does not depend on the order in which guesses merge.
 type guess struct {
 	excluded readings
@@ -173,7 +176,7 @@ func isMostly(r *rows, column int, is func([]byte) bool) bool {
 
 // spoilerOfNumbers takes a value that is no number, and returns "" if the column is plainly text.
 func spoilerOfNumbers(r *rows, column int, text []byte) string {
-	if isMostly(r, column, isNumber) {
+	if isMostly(r, column, r.isNumber) {
 		remedy := "if that means null, give it as the option NullValue"
 		if r.start == r.file.start && bytes.Equal(text, r.text(r.cell(0, column))) {
 			remedy += "; if the header has two rows, give the option SkipRows"
@@ -184,6 +187,15 @@ func spoilerOfNumbers(r *rows, column int, text []byte) string {
 		return fmt.Sprintf("its numbers have the unit %.20q, so it stays text: take that off with replace, and cast it", unit)
 	}
 	return ""
+}
+
+// isNumber goes by the option DecimalMark, if that was given.
+func (d *dialect) isNumber(text []byte) bool {
+	if d.decimalMark == 0 {
+		return isNumber(text)
+	}
+	_, _, ok := appendPlainNumber(nil, text, d.decimalMark)
+	return ok
 }
 
 // A plus sign before this many digits starts a telephone number.

@@ -92,22 +92,34 @@ func (t *table) usualMark(guesses []guess) int {
 		return slices.Index(decimalMarks[:], t.decimalMark)
 	}
 	var proven [len(decimalMarks)]bool
-	for _, g := range guesses {
-		if i := g.provenMark(); i >= 0 {
-			proven[i] = true
+	for column, g := range guesses {
+		mark := g.provenMark()
+		switch {
+		case mark < 0:
+		case t.Declared != nil:
+			proven[mark] = proven[mark] || t.fields[column].Type.IsNumeric()
+		case mark == comma && t.separator() == "," && g.numerals[comma]&hasMarkGroup == 0:
+			// Those who write decimal commas seldom put commas between fields, and "2,3" is as likely to be a list.
+		default:
+			proven[mark] = true
 		}
 	}
-	if proven[0] == proven[1] {
+	if proven[point] == proven[comma] {
 		return -1
 	}
 	return slices.Index(proven[:], true)
 }
 
-func (t *table) decide(guesses []guess) []verdict {
-	usual, sep := t.usualMark(guesses), ""
-	if len(t.morsels) > 0 {
-		sep = t.morsels[0].file.sep
+// separator returns that of the first file with rows.
+func (t *table) separator() string {
+	if len(t.morsels) == 0 {
+		return ""
 	}
+	return t.morsels[0].file.sep
+}
+
+func (t *table) decide(guesses []guess) []verdict {
+	usual, sep := t.usualMark(guesses), t.separator()
 	verdicts := make([]verdict, len(guesses))
 	for i, g := range guesses {
 		verdicts[i] = g.decide(usual, sep)

@@ -17,7 +17,6 @@ import (
 const (
 	headBytes     = 64 << 10
 	sampleRecords = 100
-	maxTitleRows  = 20
 )
 
 // separators are those that are detected, in the order that breaks a tie: a comma is the likeliest to be mere text.
@@ -32,6 +31,8 @@ type layout struct {
 	named  []bool // false where the header has a gap
 	start  int64  // of the first row
 	titles int    // rows above the header
+	// doubtfulTitles counts the first rows if they may be a title, but are not skipped.
+	doubtfulTitles int
 	// padded says that fields have spaces around them for looks, as the names have.
 	padded bool
 	// keepsEmptyRows says that a row without values is a row of nulls, and not a gap in a spreadsheet.
@@ -45,6 +46,7 @@ type sample struct {
 	withEmpty bool // whether records without values are kept
 	records   []record
 	header    int    // position in records
+	doubtful  int    // the position of a later record that may be the header
 	err       error  // what ended the sample early
 	failed    record // where
 }
@@ -107,10 +109,12 @@ func (f *file) readLayout(o headOptions) error {
 func bestSample(head sample, at int, candidates []string, mayHaveTitle bool) sample {
 	var best sample
 	var bestRank []int
+	doubtful := 0
 	for _, head.sep = range candidates {
 		s := head.take(at)
 		if mayHaveTitle {
-			s.header = s.findHeader()
+			s.passTitle()
+			doubtful = max(doubtful, s.doubtful)
 		}
 		if len(candidates) == 1 {
 			return s
@@ -120,7 +124,7 @@ func bestSample(head sample, at int, candidates []string, mayHaveTitle bool) sam
 		}
 	}
 	if bestRank == nil {
-		head.sep = ""
+		head.sep, head.doubtful = "", doubtful
 		return head.take(at)
 	}
 	return best
@@ -149,42 +153,6 @@ func (s *sample) filled(r record) int {
 		n--
 	}
 	return n
-}
-
-// findHeader passes over a title: rows much narrower than the table, above one that looks like its header.
-func (s *sample) findHeader() int {
-	widest := 0
-	for i, r := range s.records[:min(len(s.records), maxTitleRows)] {
-		if s.data[r.from] == '#' && s.isComment(i) {
-			continue
-		}
-		width := s.filled(r)
-		if i > 0 && (width >= max(2*widest, 2) || r.afterGap && width > widest) && s.startsTable(i) && (r.afterGap || !s.hasNumber(r)) {
-			return i
-		}
-		widest = max(widest, width)
-	}
-	return 0
-}
-
-// isComment tells a remark that starts with # from a header that does.
-func (s *sample) isComment(i int) bool {
-	return i+1 < len(s.records) && len(s.records[i].cells) != len(s.records[len(s.records)-1].cells)
-}
-
-// startsTable reports whether no cell of a record is blank after the first, and most records below are as wide.
-func (s *sample) startsTable(i int) bool {
-	r := s.records[i]
-	for _, c := range r.cells[1:s.filled(r)] {
-		if c.from == c.to {
-			return false
-		}
-	}
-	return i+1 < len(s.records) && 2*s.agreeing(i) >= len(s.records)-i-1
-}
-
-func (s *sample) hasNumber(r record) bool {
-	return slices.ContainsFunc(r.cells, func(c cell) bool { return isNumber(s.text(c)) })
 }
 
 func isNumber(text []byte) bool {
@@ -235,6 +203,7 @@ func (s *sample) strayQuotes() (n int) {
 func (s *sample) layout(at int, hasHeader bool) layout {
 	header := s.records[s.header]
 	l := layout{start: int64(at), titles: s.header, names: make([]string, len(header.cells)), named: make([]bool, len(header.cells))}
+	l.doubtfulTitles = s.doubtful
 	l.rowBytes = int64((s.records[len(s.records)-1].to - header.from) / (len(s.records) - s.header))
 	if hasHeader {
 		l.start = int64(header.to)

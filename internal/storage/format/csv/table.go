@@ -77,8 +77,8 @@ func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, e
 			t.morsels = append(t.morsels, morsel{f, i, t.Add(f.chunks[i].to - f.chunks[i].from)})
 		}
 		t.EndFile()
-		if f.titles > 0 && r.spellings == nil {
-			env.Logger.Warn("rows above the CSV header are skipped as a title: to say how many there are, give the option SkipRows", "file", f.Listed.Path, "rows", f.titles)
+		if r.spellings == nil {
+			f.warnOfTitle(env.Logger)
 		}
 	}
 	switch {
