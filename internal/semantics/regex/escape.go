@@ -53,7 +53,7 @@ var escapedClasses = map[rune]string{'d': "Digit", 's': "Space", 'w': "Word"}
 func (p *parser) escapedClass(letter rune) (s set) {
 	switch lower := letter | 0x20; lower {
 	case 'd', 's', 'w':
-		s = property(escapedClasses[lower], p.on(unicodeClasses))
+		s = propertySet(escapedClasses[lower], p.on(unicodeClasses))
 	case 'h':
 		s = horizontalSpace
 	case 'v':
@@ -63,7 +63,7 @@ func (p *parser) escapedClass(letter rune) (s set) {
 		if name == "{" {
 			name = p.until("}")
 		}
-		if s = property(name, p.on(unicodeClasses)); s == nil {
+		if s = propertySet(name, p.on(unicodeClasses)); s == nil {
 			p.fail("the property %q is not known", name)
 		} else if p.on(ignoreCase) && s[len(s)-1].hi <= unicode.MaxASCII {
 			s = s.folded(unicode.MaxASCII)

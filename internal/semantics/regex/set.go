@@ -162,8 +162,8 @@ var blocks = map[string]span{
 
 var withoutSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-// property returns the set that \p{name} stands for, or nil.
-func property(name string, unicodeClasses bool) set {
+// propertySet returns the set that \p{name} stands for, or nil.
+func propertySet(name string, unicodeClasses bool) set {
 	if key, value, ok := strings.Cut(name, "="); ok {
 		if name = "Is" + value; key == "blk" || key == "block" {
 			name = "In" + value

@@ -11,6 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/dev/property"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin"
@@ -115,7 +116,9 @@ func sortedSet(sets *vector.Vector, row int) *vector.Vector {
 }
 
 // forRandomRows checks a property of random calls that have the wanted implementation.
-func forRandomRows(t *testing.T, wanted func(*expr.Aggregate) bool, property func(*rapid.T, *rand.Rand, *expr.Call, *vector.Batch)) {
+func forRandomRows(
+	t *testing.T, wanted func(*expr.Aggregate) bool, check func(*rapid.T, *rand.Rand, *expr.Call, *vector.Batch),
+) {
 	byName := map[string][]*expr.Call{}
 	for _, call := range calls(t) {
 		if wanted(call.Impl.(*expr.Aggregate)) {
@@ -126,7 +129,7 @@ func forRandomRows(t *testing.T, wanted func(*expr.Aggregate) bool, property fun
 		holds := func(t *rapid.T) {
 			random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 			call := variants[random.IntN(len(variants))]
-			property(t, random, call, randomArguments(t, random, call, 1+random.IntN(40)))
+			check(t, random, call, randomArguments(t, random, call, 1+random.IntN(40)))
 		}
 		t.Run(name, func(t *testing.T) { property.Check(t, holds) })
 	}
