@@ -13,6 +13,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
+	"gonum.org/v1/plot/vg/draw"
+
 	"github.com/gleed/gleed/internal/base/errs"
 )
 
@@ -61,14 +63,27 @@ func (c *Chart) encode(format string) (_ []byte, err error) {
 	}
 	defer errs.Recover(&err)
 	p := plot.New()
-	p.Title.Text, p.Legend.Top = c.title, true
+	p.Title.Text = c.title
 	if err := c.draw(p); err != nil {
 		return nil, errs.Public(err)
 	}
-	var image bytes.Buffer
-	canvas, err := p.WriterTo(width, height, format)
-	if err == nil {
-		_, err = canvas.WriteTo(&image)
+	canvas, err := draw.NewFormattedCanvas(width, height, format)
+	if err != nil {
+		return nil, errs.Public(err)
 	}
+	drawBesideLegend(p, draw.New(canvas))
+	var image bytes.Buffer
+	_, err = canvas.WriteTo(&image)
 	return image.Bytes(), errs.Public(err)
+}
+
+// drawBesideLegend gives the legend a margin of its own, where the plot would draw it over the data.
+func drawBesideLegend(p *plot.Plot, canvas draw.Canvas) {
+	const gap = 3 * vg.Millimeter
+	legend := p.Legend
+	legend.Top, legend.Left, legend.YOffs = true, true, -2*gap
+	p.Legend = plot.NewLegend()
+	margin := legend.Rectangle(canvas).Size().X + gap
+	p.Draw(draw.Crop(canvas, 0, -margin-gap, 0, 0))
+	legend.Draw(draw.Crop(canvas, width-margin, 0, 0, 0))
 }

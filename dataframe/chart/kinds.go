@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/samber/lo"
 	"gonum.org/v1/plot"
@@ -22,6 +21,7 @@ import (
 
 const (
 	maxPoints, maxBars, maxBins = 100_000, 100, 1000
+	maxLabelLength              = 30
 	// levelLabelBytes is about how much text fits side by side under the bars.
 	levelLabelBytes = 80
 )
@@ -90,11 +90,15 @@ func plane(ctx context.Context, df *dataframe.DataFrame, x string, ys []string, 
 				return err
 			}
 			if len(ys) > 1 {
-				p.Legend.Add(ys[i], drawn)
+				p.Legend.Add(lo.Ellipsis(ys[i], maxLabelLength), drawn)
 			}
 		}
-		if p.X.Label.Text, p.Y.Label.Text = x, lo.Ternary(len(ys) == 1, ys[0], ""); isTime {
-			p.X.Tick.Marker = plot.TimeTicks{Format: lo.Ternary(p.X.Max-p.X.Min > (4*24*time.Hour).Seconds(), time.DateOnly, time.DateTime)}
+		p.X.Label.Text = x
+		if len(ys) == 1 {
+			p.Y.Label.Text = ys[0]
+		}
+		if isTime {
+			p.X.Tick.Marker = timeTicks{}
 		}
 		return nil
 	}}, nil
@@ -111,7 +115,7 @@ func Bar(ctx context.Context, df *dataframe.DataFrame, x, y string) (*Chart, err
 	if err != nil {
 		return nil, err
 	}
-	names := lo.Map(rows, func(row []any, _ int) string { return lo.Ellipsis(row[0].(string), 30) })
+	names := lo.Map(rows, func(row []any, _ int) string { return lo.Ellipsis(row[0].(string), maxLabelLength) })
 	heights := lo.Map(rows, func(row []any, _ int) float64 { return row[1].(float64) })
 	return &Chart{draw: func(p *plot.Plot) error {
 		bars, err := plotter.NewBarChart(plotter.Values(heights), 0.6*width/vg.Length(len(heights)+1))

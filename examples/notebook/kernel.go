@@ -10,18 +10,38 @@ import (
 	"github.com/gleed/gleed/internal/dev/modproxy"
 )
 
-// source is a module that the kernel is built from, with what one of its files needs on Go 1.26.
-type source struct{ path, version, file, old, mended string }
+// source is a module that the kernel is built from, with the changes that it needs.
+type source struct {
+	path, version string
+	patches       []patch
+}
 
-var (
+// patch replaces every occurrence of a text in a file.
+type patch struct{ file, old, mended string }
+
+var gophernotes = source{"github.com/gopherdata/gophernotes", "v0.7.5", []patch{
 	// Its last release panics at start-up, as a proxy does not fit its interface.
-	gophernotes = source{"github.com/gopherdata/gophernotes", "v0.7.5", "x_package.go",
+	{
+		"x_package.go",
 		"func(interface{}) string\n}\n\nfunc (P *proxy_JSONer) JSON() string",
-		"func(interface{}) map[string]interface{}\n}\n\nfunc (P *proxy_JSONer) JSON() map[string]interface{}"}
+		"func(interface{}) map[string]interface{}\n}\n\nfunc (P *proxy_JSONer) JSON() map[string]interface{}",
+	},
+}}
+
+var gomacro = source{"github.com/cosmos72/gomacro", "v0.0.0-20240506194242-2ff796e3da10", []patch{
 	// It fails on type parameters, which package arrow has.
-	gomacro = source{"github.com/cosmos72/gomacro", "v0.0.0-20240506194242-2ff796e3da10", "base/genimport/scanner.go",
-		"\t\t\toutput.Errorf(\"unexpected type %v\", typ)\n", "\t\t\t_ = output.Errorf\n\t\t\treturn false\n"}
-)
+	{"base/genimport/scanner.go", `output.Errorf("unexpected type %v", typ)`, "_ = output.Errorf; return false"},
+	// An import prints a warning for each generic declaration, and narrates its own steps.
+	{"base/genimport/genimport.go", `gen.output.Warnf("skipping import`, `_ = fmt.Sprintf("skipping import`},
+	{"base/genimport/importer_load.go", `output.Debugf("running`, `_ = fmt.Sprintf("running`},
+	{"base/genimport/plugin.go", `o.Debugf("compiling plugin %q ...", dir)`, ""},
+	// The go command lists every module that it adds. That is worth showing only if it fails.
+	{
+		"base/genimport/importer_load.go",
+		"err := cmd.Run()\n\tif err != nil {",
+		"cmd.Stdout, cmd.Stderr = nil, nil; said, err := cmd.CombinedOutput(); if err != nil { output.Stderr.Write(said)",
+	},
+}}
 
 // tools is new enough to read Go 1.26's packages, and old enough for gomacro.
 const tools = "golang.org/x/tools@v0.38.0"
@@ -40,14 +60,24 @@ func (s source) copyInto(ctx context.Context, work string) (dir string, err erro
 	if err := os.CopyFS(dir, os.DirFS(filepath.Join(cache, s.path+"@"+s.version))); err != nil {
 		return "", err
 	}
-	text, err := os.ReadFile(filepath.Join(dir, s.file))
+	for _, p := range s.patches {
+		if err := p.apply(dir); err != nil {
+			return "", fmt.Errorf("%s: %w", s.path, err)
+		}
+	}
+	return dir, nil
+}
+
+func (p patch) apply(dir string) error {
+	path := filepath.Join(dir, p.file)
+	text, err := os.ReadFile(path)
 	if err != nil {
-		return "", err
+		return err
 	}
-	if bytes.Count(text, []byte(s.old)) != 1 {
-		return "", fmt.Errorf("%s of %s is not as expected", s.file, s.path)
+	if !bytes.Contains(text, []byte(p.old)) {
+		return fmt.Errorf("%s is not as expected", p.file)
 	}
-	return dir, os.WriteFile(filepath.Join(dir, s.file), bytes.Replace(text, []byte(s.old), []byte(s.mended), 1), 0o666)
+	return os.WriteFile(path, bytes.ReplaceAll(text, []byte(p.old), []byte(p.mended)), 0o666)
 }
 
 func buildKernel(ctx context.Context, executable string) error {

@@ -43,6 +43,10 @@ func install(ctx context.Context) error {
 	if err := buildKernel(ctx, kernel); err != nil {
 		return err
 	}
+	fmt.Println("Compiling Gleed for it, so that the first cell need not. This takes a few minutes more.")
+	if err := warmImports(ctx, proxy); err != nil {
+		return err
+	}
 	// gophernotes compiles each import under GOPATH.
 	env := map[string]string{"GOPATH": filepath.Join(dir, "gopath"), "CGO_ENABLED": "1"}
 	for _, setting := range proxy.Env {

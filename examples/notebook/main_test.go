@@ -24,7 +24,10 @@ func (t *text) UnmarshalJSON(data []byte) error {
 
 type notebook struct {
 	Cells []struct {
-		Outputs []struct{ Data map[string]text }
+		Outputs []struct {
+			Data map[string]text
+			Text text // what was printed
+		}
 	}
 }
 
@@ -51,6 +54,9 @@ func TestTheTutorialRunsInTheKernel(t *testing.T) {
 	var shown []map[string]text
 	for _, cell := range run.Cells {
 		for _, output := range cell.Outputs {
+			if output.Text != "" {
+				t.Errorf("a cell printed %.1000q", output.Text)
+			}
 			if output.Data != nil {
 				shown = append(shown, output.Data)
 			}
@@ -59,7 +65,7 @@ func TestTheTutorialRunsInTheKernel(t *testing.T) {
 
 	const png = "^iVBORw0KGgo"
 	want := []struct{ kind, pattern string }{
-		{"text/html", `<table.*amount.*double.*2025-01-01.*&lt;b&gt;east&lt;/b&gt; &amp; west`},
+		{"text/html", `<table.*amount.*double.*2025-01-01.*>east<`},
 		{"text/plain", `^\[UNRESOLVED_COLUMN\].*amuont.*\?$`},
 		{"text/plain", `^\[DIVIDE_BY_ZERO\]`},
 		{"text/html", `>Wed<.*>100\.0<.*>NORTH!<`},
