@@ -24,7 +24,7 @@ func TestEntriesAreDistinctAndDocumented(t *testing.T) {
 	seen := map[string]bool{}
 	for _, family := range builtin.Families() {
 		for _, f := range family.Functions {
-			for _, name := range namesOf(f) {
+			for _, name := range append([]string{f.Name}, f.Aliases...) {
 				if seen[name] {
 					t.Errorf("%s is registered twice", name)
 				}
