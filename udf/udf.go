@@ -5,7 +5,7 @@
 // call. A function may keep whatever it is given, and must not change a value after returning it.
 //
 // Functions run concurrently, on several goroutines, unless [Function.Concurrency] says otherwise. A bad signature or
-// option is reported by the action that uses the function. docs/user-functions.md has the table of types.
+// option is reported by the action that uses the function. docs/types.md has the table of types.
 package udf
 
 import (

@@ -2,7 +2,7 @@
 //
 // A converter is compiled once for a pair of a Go type and a Spark type, which is when a mismatch is found. It then
 // works a column at a time on [Cells], through typed loops, so reflection costs nothing for each value.
-// docs/user-functions.md has the table of what converts to what.
+// docs/types.md has the table of what converts to what.
 package govalue
 
 import (

@@ -64,6 +64,9 @@ func TestCodeInTheManualCompiles(t *testing.T) {
 		return os.Open(strings.TrimSpace(string(export)))
 	})
 	for _, page := range append(glob("docs/*.md"), glob("README.md")...) {
+		if programOf(read(page)) != "" {
+			continue // TestProgramsPrintWhatTheManualShows runs it.
+		}
 		snippets := submatches(goBlock, read(page))
 		if filepath.Base(page) == "pyspark.md" {
 			snippets = append(snippets, submatches(goCell, read(page))...)
@@ -76,9 +79,6 @@ func TestCodeInTheManualCompiles(t *testing.T) {
 				body = "func _() error { {\n" + body + "\n}; return nil }"
 			}
 			source := strings.ReplaceAll(surroundings, `"gleed/`, `"github.com/gleed/gleed/`) + variables + body
-			if imports != "" && strings.Contains(body, "func main()") {
-				source = snippet
-			}
 			for _, text := range []string{source, "package manual\n" + imports} {
 				file, err := parser.ParseFile(files, page, text, 0)
 				if err != nil {
