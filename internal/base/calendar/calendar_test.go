@@ -46,3 +46,29 @@ func TestZoneResolvesGapsAndOverlapsAsJavaDoes(t *testing.T) {
 		}
 	})
 }
+
+// The right values are those of Spark's RebaseDateTime.
+func TestHybridCalendar(t *testing.T) {
+	for hybrid, want := range map[int32]int32{
+		-469286: -469289, -171597: -171606, -171596: -171605, -171595: -171605, -141428: -141438, -141427: -141427,
+	} {
+		if got := FromHybridDays(hybrid); got != want {
+			t.Errorf("day %d is %d, want %d", hybrid, got, want)
+		}
+	}
+	for _, c := range []struct {
+		zone         string
+		hybrid, want int64 // seconds
+	}{
+		{"UTC", -90000000000, -89999308800}, {"UTC", -12219292801, -12220156801}, {"UTC", -12219292800, -12219292800},
+		{"Asia/Kolkata", -34473411572, -34473758580}, {"Europe/Dublin", -27482486874, -27483003753},
+	} {
+		location, err := LoadZone(c.zone)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := NewHybridZone(location).Instant(c.hybrid * MicrosPerSecond); got != c.want*MicrosPerSecond {
+			t.Errorf("%v: got %d", c, got)
+		}
+	}
+}

@@ -47,7 +47,7 @@ func (d *decompressor) decompress(codec meta.Codec, out, in []byte) error {
 	case meta.Brotli:
 		got, err = readExactly(brotli.NewReader(bytes.NewReader(in)), out)
 	case meta.LZ4Hadoop:
-		if decompressHadoopFrames(out, in) {
+		if decompressHadoopBlocks(out, in) {
 			return nil
 		}
 		fallthrough // Some writers put a bare block under this codec's number.
@@ -79,16 +79,27 @@ func readExactly(stream io.Reader, out []byte) ([]byte, error) {
 	return out, err
 }
 
-func decompressHadoopFrames(out, in []byte) bool {
-	for len(in) >= 8 {
-		size, packed := int(binary.BigEndian.Uint32(in)), int(binary.BigEndian.Uint32(in[4:]))
-		if size > len(out) || packed > len(in)-8 {
+// decompressHadoopBlocks reads Hadoop's framing. A block is its size, and then chunks that each start with their
+// compressed size, until it is full. An empty block may end the stream.
+func decompressHadoopBlocks(out, in []byte) bool {
+	for len(in) >= 4 {
+		size := int(binary.BigEndian.Uint32(in))
+		if size > len(out) {
 			return false
 		}
-		if n, err := lz4.UncompressBlock(in[8:8+packed], out[:size]); err != nil || n != size {
-			return false
+		block := out[:size]
+		out, in = out[size:], in[4:]
+		for len(block) > 0 {
+			if len(in) < 4 || int(binary.BigEndian.Uint32(in)) > len(in)-4 {
+				return false
+			}
+			end := 4 + int(binary.BigEndian.Uint32(in))
+			filled, err := lz4.UncompressBlock(in[4:end], block)
+			if err != nil {
+				return false
+			}
+			block, in = block[filled:], in[end:]
 		}
-		out, in = out[size:], in[8+packed:]
 	}
 	return len(in) == 0 && len(out) == 0
 }

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/gleed/gleed/internal/base/calendar"
+	"github.com/gleed/gleed/internal/base/half"
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/storage/format/parquet/encoding"
@@ -82,15 +83,9 @@ func fromInt96(out, in []byte) error {
 }
 
 func fromFloat16(out, in []byte) error {
-	values := view[uint32](out)
-	for i, half := range view[uint16](in) {
-		bits := uint32(half&0x7fff) << 13
-		if half&0x7c00 == 0x7c00 {
-			bits |= 0x7f800000
-		} else {
-			bits = math.Float32bits(math.Float32frombits(bits) * 0x1p112) // This moves the bias, for subnormals too.
-		}
-		values[i] = bits | uint32(half&0x8000)<<16
+	values := view[float32](out)
+	for i, bits := range view[uint16](in) {
+		values[i] = half.Float32(bits)
 	}
 	return nil
 }

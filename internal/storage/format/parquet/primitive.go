@@ -14,6 +14,8 @@ type storage struct {
 	// convert turns PLAIN values of a fixed width into a vector's. It is nil if they are the same.
 	convert  converter
 	unsigned bool
+	// hybrid says that convert rebases timestamps, which does not keep the order of old ones.
+	hybrid bool
 	// unreadable says why the values have no type here. The file's other columns can still be read.
 	unreadable error
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -56,6 +57,9 @@ func (f *file) bounds(leaf *node, statistics *meta.Statistics) (low, high *vecto
 	}
 	low, high = leaf.bound(lowBytes), leaf.bound(highBytes)
 	if low == nil || high == nil || vector.Compare(low, 0, high, 0) > 0 {
+		return nil, nil, false
+	}
+	if leaf.hybrid && low.Integer(0) < calendar.ModernMicros+2*calendar.MicrosPerDay {
 		return nil, nil, false
 	}
 	if leaf.Type.IsFloating() {

@@ -36,6 +36,9 @@ func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, e
 	t := &table{env: env, files: make([]*file, len(listed))}
 	err := env.Each(len(listed), func(i int) (err error) {
 		t.files[i], err = readFooter(listed[i])
+		if err == nil {
+			err = t.files[i].rebaseLegacyTimes(env.Zone)
+		}
 		return listed[i].Failed(err)
 	})
 	if err != nil {
