@@ -37,7 +37,7 @@ func export(v *vector.Vector, dt arrow.DataType) *array.Data {
 	case storage == types.StoreBool:
 		buffers = append(buffers, pack(vector.Values[bool](v), 0))
 	case storage == types.StoreBytes:
-		buffers = append(buffers, bufferOf(v.Offsets), memory.NewBufferBytes(v.Data[:v.Offsets[v.Len]]))
+		buffers = append(buffers, bufferOf(v.Offsets), NewBuffer(v.Data[:v.Offsets[v.Len]]))
 	case storage == types.StoreList:
 		elements := v.Children[0].Slice(int(v.Offsets[0]), int(v.Offsets[v.Len]))
 		buffers = append(buffers, bufferOf(fromZero(v.Offsets)))
@@ -55,7 +55,7 @@ func export(v *vector.Vector, dt arrow.DataType) *array.Data {
 	case v.Type.Kind == types.KindCalendarInterval:
 		buffers = append(buffers, exportCalendars(v))
 	default:
-		buffers = append(buffers, memory.NewBufferBytes(v.Data))
+		buffers = append(buffers, NewBuffer(v.Data))
 	}
 	return array.NewData(dt, v.Len, buffers, children, nulls, 0)
 }
@@ -75,11 +75,11 @@ func exportCalendars(v *vector.Vector) *memory.Buffer {
 // exportCodes returns a dictionary vector as a dictionary array over values.
 func exportCodes(v *vector.Vector, dt arrow.DataType, values *array.Data) arrow.Array {
 	valid, nulls := validity(v)
-	return array.MakeFromData(array.NewDataWithDictionary(dt, v.Len, []*memory.Buffer{valid, memory.NewBufferBytes(v.Data)}, nulls, 0, values))
+	return array.MakeFromData(array.NewDataWithDictionary(dt, v.Len, []*memory.Buffer{valid, NewBuffer(v.Data)}, nulls, 0, values))
 }
 
 func bufferOf[T any](values []T) *memory.Buffer {
-	return memory.NewBufferBytes(vector.Of(types.Void, values...).Data)
+	return NewBuffer(vector.Of(types.Void, values...).Data)
 }
 
 // fromZero returns offsets, moved if need be so that the first is 0.
@@ -113,5 +113,5 @@ func pack(marks []bool, flip byte) *memory.Buffer {
 	for k, mark := range marks[8*whole:] {
 		bitmap[whole] |= (byte(vector.Bit(mark)) ^ flip&1) << k
 	}
-	return memory.NewBufferBytes(bitmap)
+	return NewBuffer(bitmap)
 }

@@ -3,21 +3,18 @@ package arrowconv
 import (
 	"encoding/json"
 	"math"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
-	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/decimal"
-	"github.com/apache/arrow-go/v18/arrow/float16"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/half"
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -100,30 +97,6 @@ func unpack(bitmap []byte, offset, n int, want bool) []bool {
 	return marks
 }
 
-var goAllocator = reflect.TypeFor[*memory.GoAllocator]()
-
-// outlivesRelease reports whether a buffer's memory is left to the garbage collector. Arrow has no accessor for a
-// buffer's allocator, so its field is read; should that go, everything is copied.
-func outlivesRelease(buffer *memory.Buffer) bool {
-	for buffer.Parent() != nil {
-		buffer = buffer.Parent()
-	}
-	allocator := reflect.ValueOf(buffer).Elem().FieldByName("mem")
-	return allocator.Kind() == reflect.Interface && (allocator.IsNil() || allocator.Elem().Type() == goAllocator)
-}
-
-// keep returns bytes from to to of a buffer, copied unless they are aligned and will stay.
-func keep(buffer *memory.Buffer, from, to, width int) []byte {
-	if from == to {
-		return nil
-	}
-	data := buffer.Bytes()[from:to:to]
-	if outlivesRelease(buffer) && uintptr(unsafe.Pointer(&data[0]))%uintptr(min(width, 8)) == 0 {
-		return data
-	}
-	return append(make([]byte, 0, (len(data)+15)&^15), data...)
-}
-
 // convert returns the values of a fixed-width array, of which it passes over the null ones.
 func convert[From, To any](arr arrow.Array, nulls []bool, each func(From) To) []byte {
 	data := arr.Data()
@@ -151,7 +124,7 @@ func readFixed(arr arrow.Array, v *vector.Vector) []byte {
 	case *arrow.Uint64Type:
 		return convert(arr, nil, func(x uint64) int128.Int { return int128.Int{Lo: x} })
 	case *arrow.Float16Type:
-		return convert(arr, nil, float16.Num.Float32)
+		return convert(arr, nil, half.Float32)
 	case *arrow.Date64Type:
 		return convert(arr, v.Nulls, func(millis int64) int32 {
 			days := calendar.FloorDiv(millis, millisPerDay)

@@ -71,7 +71,7 @@ func (l *loader) buffer(m message, s store.Span) (*arrowmemory.Buffer, error) {
 			data, err = l.codecs.decompress(batch.table(batchCompression).byte(compressionCodec), data, l.hold)
 		}
 	}
-	return arrowmemory.NewBufferBytes(data[:len(data):len(data)]), err
+	return arrowconv.NewBuffer(data[:len(data):len(data)]), err
 }
 
 // whole loads all of an array.
