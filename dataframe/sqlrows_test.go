@@ -110,7 +110,10 @@ func TestFromSQLRowsTypes(t *testing.T) {
 		{typed("REAL", 0.1, int64(2)), "double|0.1|2.0"},
 		{fakeColumn{databaseType: "NUMERIC", precision: 30, scale: 2, values: []driver.Value{"-1234567890123456789012345678.91", nil}},
 			"decimal(30,2)|-1234567890123456789012345678.91|null"},
-		{fakeColumn{databaseType: "NUMERIC", precision: 65535, scale: 65531, values: []driver.Value{[]byte("1.500"), "0.25"}}, "decimal(38,2)|1.50|0.25"},
+		{fakeColumn{databaseType: "NUMERIC", precision: 65535, scale: 65531, values: []driver.Value{[]byte("1.500"), "0.25"}},
+			"decimal(38,18)|1.500000000000000000|0.250000000000000000"},
+		{typed("NUMERIC", strings.Repeat("9", 35)+".5"), "decimal(38,3)|" + strings.Repeat("9", 35) + ".500"},
+		{typed("NUMERIC", "0."+strings.Repeat("3", 20)), "decimal(38,20)|0." + strings.Repeat("3", 20)},
 		{typed("decimal(5, 2)", int64(1), 0.1), "decimal(5,2)|1.00|0.10"},
 		{typed("DECIMAL(5,2)", 1234.125, big.NewInt(-3)), "decimal(7,3)|1234.125|-3.000"},
 		{typed("NUMERIC", "1.5", "NaN"), "string|1.5|NaN"},
@@ -164,4 +167,10 @@ func TestFromSQLRowsFailures(t *testing.T) {
 	_ = frametest.Failure(t, failure(t, s.FromSQLRows(nil)), "nil")
 	check(t, s.Close())
 	_ = frametest.Failure(t, failure(t, typed("").read(t, s)), "closed")
+}
+
+func TestNumericsWithoutAPrecisionKeepTheirDigitsInAUnion(t *testing.T) {
+	s := newSession(t)
+	both := typed("NUMERIC", "7.00").read(t, s).Union(typed("NUMERIC", "1.25").read(t, s)).Union(s.Range(3, 4))
+	frametest.Want(t, both.SelectExpr("double(c)"), "7; 1.25; 3")
 }

@@ -131,6 +131,10 @@ func (c *column) decimalType() types.Type {
 		}
 	}
 	if c.declared.Precision == 0 {
+		// The type is Spark's decimal(38,18) wherever the values allow. One that went by the values would round those of
+		// another query in a union.
+		const usualScale = 18
+		scale = max(scale, min(usualScale, types.MaxPrecision-whole))
 		whole = max(whole, types.MaxPrecision-scale)
 	}
 	return types.Type{Kind: types.KindDecimal, Precision: whole + scale, Scale: scale}
