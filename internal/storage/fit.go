@@ -34,9 +34,10 @@ func (s sink) checkFit(env *runenv.Env, split hive.Split) ([]store.File, error) 
 			return nil, errs.New("INCOMPATIBLE_DATA_FOR_TABLE", "%s files cannot join %s, which is %s", s.kind, f.Path, kind)
 		}
 	}
-	if !slices.Contains(textFormats, s.kind) {
+	if filled := withoutEmpty(existing); len(filled) > 0 && !slices.Contains(textFormats, s.kind) {
 		byAge := func(a, b store.File) int { return a.Modified.Compare(b.Modified) }
-		err = cmp.Or(s.checkColumns(env, slices.MinFunc(existing, byAge), split), s.checkColumns(env, slices.MaxFunc(existing, byAge), split))
+		oldest, newest := slices.MinFunc(filled, byAge), slices.MaxFunc(filled, byAge)
+		err = cmp.Or(s.checkColumns(env, oldest, split), s.checkColumns(env, newest, split))
 	}
 	return existing, err
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"github.com/samber/lo"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gleed/gleed/internal/base/errs"
@@ -56,7 +57,16 @@ func (s *source) Open(env *runenv.Env) (datasource.Table, error) {
 	if len(listed) == 0 && s.reader.Schema() == nil {
 		return nil, errs.New("UNABLE_TO_INFER_SCHEMA", "%s has no files to take the columns from: give the option Schema", store.Redact(s.path))
 	}
+	// Without a schema, a format can best say what is wrong with nothing but empty files.
+	if filled := withoutEmpty(listed); len(filled) > 0 || s.reader.Schema() != nil {
+		listed = filled
+	}
 	return s.reader.Open(env, listed)
+}
+
+// withoutEmpty leaves out the files of no bytes, as Spark does. Tools leave them behind, and they have no rows to lose.
+func withoutEmpty(listed []store.File) []store.File {
+	return lo.Filter(listed, func(f store.File, _ int) bool { return f.Size > 0 })
 }
 
 var errNoFormat = errs.New("DATA_SOURCE_NOT_FOUND", "the dataset has no format: make it with a function such as io.Parquet")

@@ -115,15 +115,9 @@ func (l *lister) glob(pattern string, statErr error) ([]string, error) {
 	if errs.ClassOf(statErr) != "" {
 		return nil, l.failed(pattern, statErr) // The store itself failed.
 	}
-	all, err := l.store.Glob(pattern)
+	matches, err := l.globAll(pattern)
 	if errors.Is(err, path.ErrBadPattern) || errors.Is(err, filepath.ErrBadPattern) {
 		return nil, errs.New("PATH_NOT_FOUND", "%s is neither a path that exists nor a valid glob: %w", l.store.Path(pattern), err)
-	}
-	var matches []string
-	for _, match := range all {
-		if !matchedHidden(filepath.Clean(pattern), filepath.Clean(match)) {
-			matches = append(matches, match)
-		}
 	}
 	switch {
 	case err != nil:
@@ -136,22 +130,11 @@ func (l *lister) glob(pattern string, statErr error) ([]string, error) {
 	return nil, errs.New("PATH_NOT_FOUND", "nothing is at %s: %w", l.store.Path(pattern), fs.ErrNotExist)
 }
 
-// matchedHidden reports whether a wildcard matched the start of a hidden name, such as that of a write in progress.
-func matchedHidden(pattern, match string) bool {
-	for ; pattern != match; pattern, match = filepath.Dir(pattern), filepath.Dir(match) {
-		if isHidden(filepath.Base(match)) && !isHidden(filepath.Base(pattern)) {
-			return true
-		}
-		if filepath.Dir(match) == match {
-			break
-		}
-	}
-	return false
-}
-
 // isHidden spares the folders of a partition column such as _id, as Spark does.
 func isHidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+	const copyInProgress = "._COPYING_" // by Hadoop's tools
+	isMarker := strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+	return isMarker || strings.HasPrefix(name, ".") || strings.HasSuffix(name, copyInProgress)
 }
 
 // add lists a file, or the files in a folder and in its key=value folders. rel is "" at the root.
