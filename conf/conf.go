@@ -33,8 +33,10 @@ const (
 	ANSIEnabled = settings.ANSIEnabled
 	// SessionTimeZone ("UTC") is the zone in which timestamps are read, shown and taken apart.
 	SessionTimeZone = settings.SessionTimeZone
-	// LocalDir (os.TempDir()) is the folder for spill files.
+	// LocalDir (os.TempDir()) is the folder for temporary files.
 	LocalDir = settings.LocalDir
+	// TempDiskLimit ("256GB") bounds a session's temporary files: spilled rows, the cache on disk, and copies of input.
+	TempDiskLimit = settings.TempDiskLimit
 	// MemoryLimit (half of RAM, or of the cgroup limit) bounds the data that operators and the cache hold.
 	MemoryLimit = settings.MemoryLimit
 	// Threads (GOMAXPROCS) is the number of workers in an action.

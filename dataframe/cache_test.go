@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
 	"github.com/gleed/gleed/internal/columnar/spill"
+	"github.com/gleed/gleed/internal/dev/frametest"
 	"github.com/gleed/gleed/udf"
 )
 
@@ -69,9 +69,7 @@ func (c *cacheCase) expectComputed(times int64) {
 
 func (c *cacheCase) expectFiles(want int) {
 	c.Helper()
-	if files, err := os.ReadDir(c.dir); err != nil || len(files) != want {
-		c.Errorf("got the files %v (%v), want %d", files, err, want)
-	}
+	frametest.WantTempFiles(c, c.dir, want)
 }
 
 func (c *cacheCase) concurrently(n int, action func()) {

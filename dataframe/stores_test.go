@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -19,19 +18,16 @@ import (
 
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
+	"github.com/gleed/gleed/internal/dev/frametest"
 	dfio "github.com/gleed/gleed/io"
 )
 
 var fileFormats = map[string]func(string, ...dfio.Option) dfio.Dataset{"parquet": dfio.Parquet, "csv": dfio.CSV, "arrow": dfio.Arrow}
 
-// spoolingSession returns a session, and what lists its temporary files.
-func spoolingSession(t *testing.T) (*dataframe.Session, func() []string) {
+// spoolingSession returns a session, and the folder of its temporary files.
+func spoolingSession(t *testing.T) (*dataframe.Session, string) {
 	folder := filepath.Join(t.TempDir(), "local")
-	return newSession(t, dataframe.WithConf(conf.LocalDir, folder)), func() []string {
-		paths, err := filepath.Glob(filepath.Join(folder, "*"))
-		check(t, err)
-		return paths
-	}
+	return newSession(t, dataframe.WithConf(conf.LocalDir, folder)), folder
 }
 
 func encoded(t *testing.T, df *dataframe.DataFrame, format string) []byte {
@@ -68,9 +64,7 @@ func TestReadFromFS(t *testing.T) {
 			expectError(t, failure(t, s.Read(describe("../data", dfio.FS(fsys)))), "PATH_NOT_FOUND", "below its root")
 		}
 	}
-	if left := spools(); left != nil {
-		t.Errorf("the actions left %q", left)
-	}
+	frametest.WantTempFiles(t, spools, 0)
 }
 
 func TestDamagedZipIsAnError(t *testing.T) {
@@ -91,16 +85,9 @@ func TestReaderServesActionsUntilItsSessionCloses(t *testing.T) {
 			actions.Go(func() { expectRows(t, s.Read(dataset), "0", "1", "2") })
 		}
 		actions.Wait()
-		if len(spools()) != 1 {
-			t.Fatalf("the copies are %q, want one", spools())
-		}
-		info, err := os.Stat(spools()[0])
-		if check(t, err); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
-			t.Errorf("the copy has mode %s", info.Mode())
-		}
-		if check(t, s.Close()); spools() != nil {
-			t.Errorf("Close left %q", spools())
-		}
+		frametest.WantTempFiles(t, spools, 1)
+		check(t, s.Close())
+		frametest.WantTempFiles(t, spools, 0)
 		expectError(t, failure(t, root.Read(dataset)), "FAILED_READ_FILE", "upload [1]", "closed")
 	}
 	var compressed bytes.Buffer
@@ -108,9 +95,8 @@ func TestReaderServesActionsUntilItsSessionCloses(t *testing.T) {
 	_, err := io.WriteString(w, "a;b\n1;x\n")
 	check(t, errors.Join(err, w.Close()))
 	expectRows(t, root.NewSession().Read(dfio.CSV("in.csv.gz", dfio.Reader(&compressed))), "1 x")
-	if check(t, root.Close()); spools() != nil {
-		t.Errorf("closing the parent left %q", spools())
-	}
+	check(t, root.Close())
+	frametest.WantTempFiles(t, spools, 0)
 }
 
 type readFunc func([]byte) (int, error)

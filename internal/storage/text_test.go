@@ -1,6 +1,7 @@
 package storage_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -32,9 +33,21 @@ func TestCompressedTextMakesItsLocalDir(t *testing.T) {
 	path, local := filepath.Join(t.TempDir(), "a.csv.gz"), filepath.Join(t.TempDir(), "new")
 	must(t, longs(1).write(dfio.CSV(path, dfio.SingleFile())))
 	frametest.Want(t, frametest.Session(t, dataframe.WithConf(conf.LocalDir, local)).Read(dfio.CSV(path)), "1")
-	if left := glob(t, local, "*"); left != nil {
-		t.Errorf("%v is left", left)
-	}
+	frametest.WantTempFiles(t, local, 0)
+}
+
+func TestCompressedFilesShareTemporaryFiles(t *testing.T) {
+	path, rows := filepath.Join(t.TempDir(), "out"), longs(1<<40, 2<<40, 3<<40)
+	must(t, rows.write(dfio.CSV(path, dfio.Compression("gzip"), dfio.MaxRecordsPerFile(1))))
+	env := newEnv(t.Context(), new(bytes.Buffer))
+	defer func() { must(t, env.Close()) }()
+	env.Threads, env.LocalDir = 1, t.TempDir()
+	table, err := source(dfio.CSV(path)).Open(env)
+	must(t, err)
+	batches, err := scanAll(env, table, []int{0})
+	must(t, err)
+	data{fields: table.Schema(), batches: batches}.want(t, rows.lines()...)
+	frametest.WantTempFiles(t, env.LocalDir, 1)
 }
 
 func TestJSONFromAReaderIntoPartitions(t *testing.T) {

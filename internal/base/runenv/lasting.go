@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"sync"
+
+	"github.com/gleed/gleed/internal/base/tempfile"
 )
 
 // Lasting holds the clean-ups of what outlives an action but not its session. A session shares it with those that
 // come from it. It is safe for concurrent use.
 type Lasting struct {
+	disk tempfile.Disk
+
 	mutex    sync.Mutex
 	cleanups map[context.Context][]func() error // by their session's lifetime
 	running  sync.RWMutex                       // unlike a WaitGroup, it lets work start while Wait is called

@@ -30,6 +30,7 @@ type Values struct {
 	ANSI               bool
 	Zone               *time.Location
 	LocalDir           string
+	TempDiskLimit      int64
 	MemoryLimit        int64
 	Threads            int
 	BatchRows          int      // the most rows in a batch that a source or an operator makes
@@ -56,6 +57,7 @@ const (
 	ANSIEnabled                = "spark.sql.ansi.enabled"
 	SessionTimeZone            = "spark.sql.session.timeZone"
 	LocalDir                   = "spark.local.dir"
+	TempDiskLimit              = "gleed.tempDisk.limit"
 	MemoryLimit                = "gleed.memory.limit"
 	Threads                    = "gleed.threads"
 	BatchRows                  = "gleed.batch.rows"
@@ -99,6 +101,7 @@ var known = map[string]setting{
 	ANSIEnabled:                define("true", parseBool, func(v *Values) *bool { return &v.ANSI }),
 	SessionTimeZone:            define("UTC", calendar.LoadZone, func(v *Values) **time.Location { return &v.Zone }),
 	LocalDir:                   defineFunc(os.TempDir, parsePath, func(v *Values) *string { return &v.LocalDir }),
+	TempDiskLimit:              define("256GB", parsePositiveBytes, func(v *Values) *int64 { return &v.TempDiskLimit }),
 	MemoryLimit:                defineFunc(halfOfMemory, parsePositiveBytes, func(v *Values) *int64 { return &v.MemoryLimit }),
 	Threads:                    defineFunc(processors, countUpTo(4096), func(v *Values) *int { return &v.Threads }),
 	BatchRows:                  define("4096", countUpTo(1<<20), func(v *Values) *int { return &v.BatchRows }),

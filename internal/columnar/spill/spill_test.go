@@ -4,12 +4,13 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
 func TestDamagedBlockIsAnError(t *testing.T) {
-	f := NewFile(t.Context(), t.TempDir())
+	f := NewFile(runenv.Default())
 	defer func() { _ = f.Close() }()
 	b := &vector.Batch{Columns: []*vector.Vector{vector.OfStrings("skipped", "a", "", "bcd").Slice(1, 4)}, Rows: 3}
 	place, err := f.Write(new(Encoder).Encode(b))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
+	"github.com/gleed/gleed/internal/dev/bench/resident"
 	"github.com/gleed/gleed/internal/dev/frametest"
 	"github.com/gleed/gleed/pandasudf"
 )
@@ -85,8 +85,8 @@ func TestLargerThanMemory(t *testing.T) {
 				dataframe.WithProfiles(func(_ context.Context, p *dataframe.Profile) { spilled = spilled || spills(p.Plan) }))
 			compareWithLoops(t, s, records)
 			check(t, s.Close())
-			if left, err := os.ReadDir(dir); !spilled || len(left) > 0 || err != nil {
-				t.Errorf("spilled: %t; left: %v, %v", spilled, left, err)
+			if left := resident.OpenFiles(dir); !spilled || len(left) > 0 {
+				t.Errorf("spilled: %t; left: %v", spilled, left)
 			}
 		})
 	}

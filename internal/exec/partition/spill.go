@@ -24,7 +24,7 @@ func (w *Writer) spill() error {
 		return nil
 	}
 	if w.file == nil {
-		w.file = spill.NewFile(s.env.Ctx, s.env.LocalDir)
+		w.file = spill.NewFile(s.env)
 		s.mutex.Lock()
 		if s.files = append(s.files, w.file); s.segments == nil {
 			s.segments = make([][]segment, s.Count)

@@ -74,12 +74,10 @@ func (s *fsStore) Open(name string, listed Info) (Handle, error) {
 
 // copy reads to the end of the file, where a zip verifies its checksum.
 func (s *fsStore) copy(file fs.File, size int64) (Handle, error) {
-	spool, err := NewSpool(s.env, s.env.OnClose)
-	if err != nil {
-		return nil, err
-	}
+	spool := NewSpool(s.env)
 	limited := &io.LimitedReader{R: file, N: size + 1}
-	if err = spool.Fill(s.env, limited); err == nil && limited.N != 1 {
+	err := spool.Fill(s.env, limited)
+	if err == nil && limited.N != 1 {
 		err = ErrChanged
 	}
 	return spool, err

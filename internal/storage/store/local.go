@@ -13,12 +13,6 @@ var ErrChanged = errors.New("it changed while it was being read")
 // local is the operating system's files.
 type local struct{}
 
-// Local returns a local file, such as a temporary copy, as it is now.
-func Local(path string) (File, error) {
-	info, err := local{}.Stat(path)
-	return newFile(local{}, path, filepath.Base(path), info), err
-}
-
 func (local) Path(name string) string { return name }
 
 func (local) Stat(name string) (Info, error) {

@@ -52,12 +52,10 @@ func (s *stream) open(env *runenv.Env) (Store, error) {
 // drain returns the errors after which another action can go on, and keeps the others.
 func (s *stream) drain(env *runenv.Env) (err error) {
 	if s.copy.File == nil {
-		if s.copy, err = NewSpool(env, env.OnSessionClose); err != nil {
-			return err
-		}
+		s.copy = Spool{env.NewTempFile()}
 		env.OnSessionClose(func() error {
 			s.removed.Store(true)
-			return nil
+			return s.copy.File.Close()
 		})
 	}
 	defer errs.Recover(&s.err)
@@ -81,11 +79,7 @@ func (s *streamStore) Stat(name string) (Info, error) {
 	if s.name.CompareAndSwap(nil, &name); *s.name.Load() != name {
 		return Info{}, fs.ErrNotExist
 	}
-	info, err := s.copy.Stat()
-	if err != nil {
-		return Info{}, err
-	}
-	return infoOf(info), nil
+	return Info{Size: s.copy.Size()}, nil
 }
 
 func (*streamStore) Children(string) ([]string, error) { return nil, nil }

@@ -17,7 +17,7 @@ const blocksPerLimit = 32
 func (p *Pool) Fill(q *exec.Query, root *exec.Node, level backend.StorageLevel) (*Store, error) {
 	s := &Store{
 		pool: p, level: level, limit: q.MemoryLimit, types: root.Types(),
-		file: spill.NewFile(q.Ctx, q.LocalDir), sizes: make([]int64, len(root.Columns)),
+		file: spill.NewFile(q.Env), sizes: make([]int64, len(root.Columns)),
 	}
 	s.Hold(q.Env)
 	f := &filler{store: s, maxBytes: min(q.MemoryLimit/blocksPerLimit, vector.MaxBatchBytes)}

@@ -135,10 +135,10 @@ func measure(q query, scale float64, limit string, cancelAfter time.Duration) er
 		err = nil
 	}
 	m.Seconds, m.PeakMB = time.Since(start).Seconds(), resident.PeakMB()
-	files, _ := os.ReadDir(spillDir)
 	for deadline := time.Now().Add(patience); runtime.NumGoroutine() > goroutines && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}
+	files := resident.OpenFiles(spillDir)
 	m.Settled, m.Left = time.Since(start).Seconds(), len(files)+runtime.NumGoroutine()-goroutines
 	return errors.Join(err, json.NewEncoder(os.Stdout).Encode(m))
 }

@@ -59,11 +59,7 @@ func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{Reading: r.Reading, decimalMark: r.decimalMark, env: env, files: make([]*file, len(listed)), columns: columns{fields: r.fields}}
-	err := env.Each(len(listed), func(i int) error {
-		text, err := r.Reading.Open(env, listed[i])
-		if err != nil {
-			return err
-		}
+	err := r.OpenAll(env, listed, func(i int, text *textfile.File) error {
 		t.files[i] = &file{File: text, dialect: r.dialect}
 		return t.files[i].readLayout(r.headOptions)
 	})

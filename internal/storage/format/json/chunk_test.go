@@ -21,13 +21,13 @@ import (
 // readBackwards reads the column s, the last morsel first, so that each has to find its own start.
 func readBackwards(path string, chunkBytes int64) ([]string, error) {
 	env := runenv.Default()
-	listed, err := store.Local(path)
+	listed, err := store.List(env, nil, path)
 	if err != nil {
 		return nil, err
 	}
 	r, _ := NewReader(format.Options{Schema: new("s string")})
 	r.(*reader).chunkBytes = chunkBytes
-	table, err := r.Open(env, []store.File{listed})
+	table, err := r.Open(env, listed)
 	if err != nil {
 		return nil, err
 	}

@@ -50,11 +50,7 @@ func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{Reading: r.Reading, columns: r.columns, env: env, files: make([]*file, len(listed))}
-	err := env.Each(len(listed), func(i int) error {
-		text, err := r.Reading.Open(env, listed[i])
-		if err != nil {
-			return err
-		}
+	err := r.OpenAll(env, listed, func(i int, text *textfile.File) error {
 		t.files[i] = &file{File: text}
 		return t.files[i].readLayout(r.multiline)
 	})

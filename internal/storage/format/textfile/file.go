@@ -28,14 +28,23 @@ var ErrEncoding = errors.New(`the text is not UTF-8: name its encoding with the 
 // File is a file's text, which can be read at any offset as UTF-8.
 type File struct {
 	Listed store.File
-	text   store.File // the same, or a plain copy
+	env    *runenv.Env
+	copy   *io.SectionReader // nil if the file itself is plain
 }
 
 // Size returns the bytes of the text.
-func (f *File) Size() int64 { return f.text.Size }
+func (f *File) Size() int64 {
+	if f.copy != nil {
+		return f.copy.Size()
+	}
+	return f.Listed.Size
+}
 
 func (f *File) read(use func(io.ReaderAt) error) error {
-	in, err := f.text.Open()
+	if f.copy != nil {
+		return f.Listed.Failed(use(f.copy))
+	}
+	in, err := f.Listed.Open()
 	if err == nil {
 		err = errors.Join(use(in), in.Close())
 	}
@@ -92,7 +101,8 @@ func (f *File) MalformedAt(offset int64, cause error) error {
 func (f *File) malformed(offset int64, place func(column int) string, cause error) error {
 	var p position
 	if err := f.read(func(in io.ReaderAt) error {
-		_, err := io.CopyBuffer(&p, io.NewSectionReader(in, 0, offset), make([]byte, min(offset+1, 4<<20)))
+		before := store.UntilStopped(f.env, io.NewSectionReader(in, 0, offset))
+		_, err := io.CopyBuffer(&p, before, make([]byte, min(offset+1, 2<<20)))
 		return err
 	}); err != nil {
 		return err
