@@ -8,9 +8,13 @@ import (
 	"github.com/gleed/gleed/internal/base/profile"
 )
 
+// maxIndent keeps the text of a long chain linear in its length: past 200 levels, lines move right no further.
+const maxIndent = 200 * len("+- ")
+
 // walk visits the operators from the top, each with the branches that precede its line.
 func walk(o *profile.Operator, branch, indent string, visit func(o *profile.Operator, branch string)) {
 	visit(o, branch)
+	indent = indent[:min(len(indent), maxIndent)]
 	for i, input := range o.Inputs {
 		if i < len(o.Inputs)-1 {
 			walk(input, indent+":- ", indent+":  ", visit)

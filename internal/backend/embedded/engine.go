@@ -145,6 +145,10 @@ func (q *query) Explain(mode string) (string, error) {
 	case "formatted":
 		return heading + render.Formatted(root.Explain()), nil
 	case "extended":
+		// The parsed plan is shown whole, with what the cache spared the analyzer.
+		if err := unresolved.CheckLimits(q.written, nil); err != nil {
+			return "", err
+		}
 		columns := make([]string, len(q.Schema()))
 		for i, f := range q.Schema() {
 			columns[i] = f.Name + ": " + f.Type.String()

@@ -39,7 +39,7 @@ var modes = []mode{
 
 var tableNames = []string{"t", "orders", "customers"}
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

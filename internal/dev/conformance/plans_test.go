@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/dev/frametest"
 	"github.com/gleed/gleed/internal/dev/property"
 	"github.com/gleed/gleed/udf"
 )
@@ -133,25 +131,4 @@ func TestRandomPlansAgreeInEveryMode(t *testing.T) {
 	if withRows < plans/2 {
 		t.Errorf("only %d of %d plans gave rows", withRows, plans)
 	}
-}
-
-// FuzzSQL checks that no text makes the parser, the analyzer or the optimizer panic.
-func FuzzSQL(f *testing.F) {
-	for _, seed := range []string{
-		"WITH x(a) AS (SELECT i FROM t) SELECT /*+ BROADCAST(x) */ a, count(*) FILTER (WHERE j > 0) FROM x LEFT JOIN t ON a = j GROUP BY CUBE (a) ORDER BY 2 DESC LIMIT 3",
-		"SELECT sum(i) OVER w, ai[0], st.*, transform(ai, (x, k) -> x + k) FROM t WINDOW w AS (ORDER BY j RANGE 1 PRECEDING)",
-		"SELECT CASE i WHEN 1 THEN INTERVAL '1-2' YEAR TO MONTH END, 1.5BD::array<int>, 'a\\u0041' FROM t WHERE i IN (SELECT j FROM t u WHERE u.i = t.j)",
-		"SELECT * FROM VALUES (1, 2) v(a, b) PIVOT (max(a) FOR b IN (2)) LATERAL VIEW explode(array(1)) e AS c UNION TABLE t",
-	} {
-		f.Add(seed)
-	}
-	s := frametest.Session(f)
-	if err := s.FromRows("i int, j long, ai array<int>, st struct<a: string>", nil).CreateTempView("t"); err != nil {
-		f.Fatal(err)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := s.SQL(text).Explain(t.Context(), dataframe.Extended); err != nil && strings.HasPrefix(err.Error(), "[INTERNAL_ERROR]") {
-			t.Fatalf("%+v", err)
-		}
-	})
 }

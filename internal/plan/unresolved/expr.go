@@ -9,9 +9,6 @@ import (
 	"github.com/gleed/gleed/internal/plan"
 )
 
-// MaxDepth is how deeply expressions, and queries within SQL text, may nest.
-const MaxDepth = 5000
-
 // Expr is an unresolved expression.
 type Expr interface{ isExpr() }
 

@@ -56,6 +56,9 @@ type analyzer struct {
 
 // Plan analyzes a plan. functions are the registered ones, by name in lower case.
 func Plan(env *runenv.Env, engine Engine, functions map[string]*expr.Function, n unresolved.Node) (*Relation, error) {
+	if err := checkPlan(engine, n); err != nil {
+		return nil, err
+	}
 	s, err := (&analyzer{env: env, engine: engine, functions: functions}).relation(n)
 	if err != nil {
 		return nil, err
@@ -84,7 +87,13 @@ func (a *analyzer) relation(n unresolved.Node) (*scope, error) {
 			return a.cached(n, entry, filled), nil
 		}
 	}
+	if err := a.env.Err(); err != nil {
+		return nil, err
+	}
 	s, err := a.resolve(n)
+	if err == nil {
+		err = checkColumnCount(len(s.attributes))
+	}
 	if err != nil {
 		return nil, errs.At(err, n.Origin())
 	}

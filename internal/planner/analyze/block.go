@@ -30,7 +30,6 @@ type block struct {
 	allowed allowance
 	// misplacedClass is the class of the error for an aggregate that is not allowed.
 	misplacedClass string
-	depth          int
 
 	// node and then definitions are the plan so far.
 	node        logical.Node

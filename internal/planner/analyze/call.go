@@ -34,6 +34,9 @@ func isCountOfRows(call *unresolved.Call) bool {
 
 // bind resolves a call's arguments and modifiers, and binds its function.
 func (b *block) bind(call *unresolved.Call) (expr.Expr, error) {
+	if err := b.env.Err(); err != nil {
+		return nil, err
+	}
 	f, err := b.function(call)
 	if err != nil {
 		return nil, err
@@ -55,6 +58,9 @@ func (b *block) bind(call *unresolved.Call) (expr.Expr, error) {
 	}
 	binder := builtin.NewBinder(b.env, strings.ToLower(call.Name), names...)
 	bound, err := binder.Bind(f, args)
+	if err == nil {
+		err = checkType(bound.Type())
+	}
 	if err == nil && len(call.WithinGroup) > 0 {
 		bound, err = b.withinGroup(binder, call, bound)
 	}

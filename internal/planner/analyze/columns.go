@@ -24,19 +24,24 @@ func (a *analyzer) withColumns(n *unresolved.WithColumns, in *scope) (*scope, er
 	if err != nil {
 		return nil, err
 	}
-	attributes := append(make([]*attribute, 0, len(in.attributes)+len(added)), in.attributes...)
+	attributes, isCopy := in.attributes, false
+	var appended []*attribute
 	for _, column := range added {
 		replaced := false
 		for i, old := range in.attributes {
-			if sameName(old.name, column.name) {
-				attributes[i], replaced = column, true
+			if !sameName(old.name, column.name) {
+				continue
 			}
+			if !isCopy {
+				attributes, isCopy = slices.Clone(attributes), true
+			}
+			attributes[i], replaced = column, true
 		}
 		if !replaced {
-			attributes = append(attributes, column)
+			appended = append(appended, column)
 		}
 	}
-	return in.selecting(b.flush(), attributes), nil
+	return in.selecting(b.flush(), extended(attributes, appended...)), nil
 }
 
 func rename(n *unresolved.Rename, in *scope) *scope {
@@ -105,7 +110,7 @@ func (a *analyzer) lateralView(n *unresolved.LateralView, in *scope) (*scope, er
 	s := in.derive(nil)
 	for _, it := range items {
 		it.attribute.qualifier = n.Qualifier
-		s.attributes = append(slices.Clip(s.attributes), it.attribute)
+		s.attributes = extended(s.attributes, it.attribute)
 	}
 	err = b.attachPending()
 	s.node = b.flush()

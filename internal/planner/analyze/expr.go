@@ -16,10 +16,6 @@ import (
 
 // expr resolves an expression. Aggregates, windows and subqueries in it become columns that the block will make.
 func (b *block) expr(e unresolved.Expr) (expr.Expr, error) {
-	if b.depth++; b.depth > unresolved.MaxDepth {
-		return nil, errs.New("EXPRESSION_TOO_DEEP", "an expression is nested more than %d levels deep", unresolved.MaxDepth)
-	}
-	defer func() { b.depth-- }()
 	switch e := e.(type) {
 	case *resolved:
 		return e.attribute.column, nil
@@ -169,6 +165,9 @@ func (b *block) spread(list []unresolved.Expr) ([]unresolved.Expr, error) {
 			return nil, err
 		}
 		spread = append(spread, items...)
+		if err := checkColumnCount(len(spread)); err != nil {
+			return nil, err
+		}
 	}
 	return spread, nil
 }

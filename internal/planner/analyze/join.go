@@ -69,7 +69,7 @@ func (a *analyzer) join(n *unresolved.Join) (*scope, error) {
 	}
 	join := &logical.Join{Left: left.node, Right: right.node, Type: n.Type, LeftHint: left.hint, RightHint: right.hint}
 	s := &scope{
-		node: join, attributes: slices.Concat(left.attributes, right.attributes), hidden: slices.Concat(left.hidden, right.hidden),
+		node: join, attributes: extended(left.attributes, right.attributes...), hidden: extended(left.hidden, right.hidden...),
 		inputs: []*scope{left, right},
 	}
 	if n.Lateral {
@@ -91,7 +91,7 @@ func (a *analyzer) join(n *unresolved.Join) (*scope, error) {
 		join.Implicit = !n.Lateral && n.Type == plan.Inner
 	}
 	if n.Type == plan.LeftSemi || n.Type == plan.LeftAnti {
-		s.attributes = slices.DeleteFunc(s.attributes, func(a *attribute) bool { return !slices.Contains(left.attributes, a) })
+		s.attributes = lo.Filter(s.attributes, func(a *attribute, _ int) bool { return slices.Contains(left.attributes, a) })
 		s.hidden = left.hidden
 	}
 	return s, err
@@ -136,7 +136,7 @@ func (a *analyzer) joinByName(names []string, s *scope, join *logical.Join) erro
 		}
 		join.Terms, keys, paired = append(join.Terms, equal), append(keys, key), append(paired, pair[:]...)
 	}
-	s.node, s.hidden = logical.Extended(join, merged...), append(s.hidden, paired...)
+	s.node, s.hidden = logical.Extended(join, merged...), extended(s.hidden, paired...)
 	s.attributes = append(keys, lo.Without(s.attributes, paired...)...)
 	return nil
 }

@@ -100,9 +100,10 @@ func (n *namer) texts(list []unresolved.Expr) []string {
 }
 
 func (n *namer) text(e unresolved.Expr) string {
-	if n.depth++; n.depth > unresolved.MaxDepth {
+	if n.depth > unresolved.MaxDepth {
 		return "..."
 	}
+	n.depth++
 	defer func() { n.depth-- }()
 	switch e := e.(type) {
 	case *resolved:

@@ -86,6 +86,15 @@ func (s *scope) replacing(node logical.Node, attributes []*attribute) *scope {
 	return &scope{node: node, attributes: attributes, hint: s.hint, inputs: []*scope{s}}
 }
 
+// extended returns attributes and then more, and changes neither. It takes the spare room behind attributes unless
+// another list has, so that a chain of steps that each add a column needs linear memory.
+func extended(attributes []*attribute, more ...*attribute) []*attribute {
+	if spare := attributes[len(attributes):cap(attributes)]; len(spare) > 0 && spare[0] != nil {
+		attributes = slices.Clip(attributes)
+	}
+	return append(attributes, more...)
+}
+
 func (s *scope) columns() []*expr.Column { return columnsOf(s.attributes) }
 
 func columnsOf(attributes []*attribute) []*expr.Column {

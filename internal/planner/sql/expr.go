@@ -181,8 +181,9 @@ var operators = map[string]operator{
 // binary parses operators that bind more tightly than the given precedence.
 func (p *parser) binary(above int) unresolved.Expr {
 	e := p.unary()
-	for op := operators[p.peek().key]; op.precedence > above; op = operators[p.peek().key] {
-		p.next()
+	for links := 1; operators[p.peek().key].precedence > above; links++ {
+		p.checkChain(links, unresolved.MaxDepth, unresolved.TooDeep)
+		op := operators[p.next().key]
 		e = call(op.function, e, p.binary(op.precedence))
 	}
 	return e
@@ -201,7 +202,8 @@ func (p *parser) unary() unresolved.Expr {
 }
 
 func (p *parser) postfix(e unresolved.Expr) unresolved.Expr {
-	for {
+	for links := 0; ; links++ {
+		p.checkChain(links, unresolved.MaxDepth, unresolved.TooDeep)
 		switch {
 		case p.accept("["):
 			e = call("getitem", e, p.expr())
@@ -264,6 +266,7 @@ func (p *parser) primary() unresolved.Expr {
 	}
 	parts := []string{p.name()}
 	for p.accept(".") {
+		p.checkChain(len(parts), unresolved.MaxDepth, unresolved.TooDeep)
 		if p.accept("*") {
 			return p.star(parts)
 		}
@@ -313,11 +316,20 @@ func (p *parser) lambda(params []string) unresolved.Expr {
 	return &unresolved.Lambda{Params: params, Body: p.expr()}
 }
 
+// seesLambdaParameters reports whether names in parentheses come next, and then an arrow.
+func (p *parser) seesLambdaParameters() bool {
+	n := 1
+	for t := p.ahead(n); t.kind == wordToken || t.kind == quotedToken || t.key == ","; t = p.ahead(n) {
+		n++
+	}
+	return p.ahead(n).key == ")" && p.ahead(n+1).key == "->"
+}
+
 func (p *parser) parentheses() unresolved.Expr {
 	if p.seesQuery(p.at) {
 		return &unresolved.Subquery{Query: p.subquery()}
 	}
-	if p.ahead(p.peek().partner-p.at+1).key == "->" {
+	if p.seesLambdaParameters() {
 		return p.lambda(parenthesized(p, p.name))
 	}
 	items := nonEmptyList(p, p.argument)

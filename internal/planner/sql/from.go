@@ -12,7 +12,8 @@ import (
 
 func (p *parser) from() unresolved.Node {
 	node := p.joins(p.relation())
-	for p.accept(",") {
+	for links := 1; p.accept(","); links++ {
+		p.checkChain(links, unresolved.MaxChain, unresolved.TooLong)
 		node = p.joins(p.join(node, &unresolved.Join{}))
 	}
 	return node
@@ -20,7 +21,8 @@ func (p *parser) from() unresolved.Node {
 
 // joins parses what may follow a relation and act on everything before it.
 func (p *parser) joins(node unresolved.Node) unresolved.Node {
-	for {
+	for links := 0; ; links++ {
+		p.checkChain(links, unresolved.MaxChain, unresolved.TooLong)
 		switch {
 		case p.accept("LATERAL", "VIEW"):
 			node = p.lateralView(node)
@@ -74,12 +76,17 @@ func (p *parser) join(left unresolved.Node, join *unresolved.Join) unresolved.No
 
 // lateralCall parses a generator that is joined without a condition, which needs no join. If it has one, nothing is taken.
 func (p *parser) lateralCall(left unresolved.Node, outer bool) (unresolved.Node, bool) {
-	at, used := p.at, p.parametersUsed
-	view := &unresolved.LateralView{Unary: p.unaryOf(left), Generator: p.call(), Outer: outer}
-	if view.Qualifier, view.Names = p.tableAlias(); p.sees("ON", "USING") {
-		p.at, p.parametersUsed = at, used
+	start := p.at
+	p.at = p.closing(start + 1)
+	p.next()
+	p.tableAlias()
+	hasCondition := p.sees("ON", "USING")
+	p.at = start
+	if hasCondition {
 		return nil, false
 	}
+	view := &unresolved.LateralView{Unary: p.unaryOf(left), Generator: p.call(), Outer: outer}
+	view.Qualifier, view.Names = p.tableAlias()
 	return view, true
 }
 

@@ -4,6 +4,9 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -31,13 +34,13 @@ func (p *parser) groupingKeys(n *unresolved.Aggregate) {
 	for more := true; more; more = p.accept(",") {
 		element := p.groupingSets(n)
 		if hasSets = hasSets || element != nil; element == nil {
-			element = keySets{{keyPosition(n, p.key())}}
+			element = keySets{{p.keyPosition(n, p.key())}}
 		}
 		p.checkSetCount(len(sets) * len(element))
 		var product keySets
 		for _, set := range sets {
 			for _, added := range element {
-				product = append(product, slices.Concat(set, added))
+				product = append(product, lo.Union(set, added))
 			}
 		}
 		sets = product
@@ -46,7 +49,7 @@ func (p *parser) groupingKeys(n *unresolved.Aggregate) {
 	case hasSets:
 		n.Sets = sets
 	case p.accept("WITH", "ROLLUP"):
-		n.Sets = unresolved.Rollup(len(n.Keys))
+		n.Sets = p.rollup(len(n.Keys))
 	case p.accept("WITH", "CUBE"):
 		n.Sets = p.cube(len(n.Keys))
 	default:
@@ -65,7 +68,15 @@ func (p *parser) cube(keys int) keySets {
 	return unresolved.Cube(keys)
 }
 
-func keyPosition(n *unresolved.Aggregate, key unresolved.Expr) int {
+func (p *parser) rollup(keys int) keySets {
+	p.checkSetCount(keys)
+	return unresolved.Rollup(keys)
+}
+
+func (p *parser) keyPosition(n *unresolved.Aggregate, key unresolved.Expr) int {
+	if err := unresolved.CheckExprLimits(key); err != nil { // Comparing recurses.
+		p.fail(errs.ClassOf(err), "%s", errs.Message(err))
+	}
 	position := slices.IndexFunc(n.Keys, func(known unresolved.Expr) bool { return reflect.DeepEqual(known, key) })
 	if position < 0 {
 		position, n.Keys = len(n.Keys), append(n.Keys, key)
@@ -81,32 +92,35 @@ func (p *parser) groupingSets(n *unresolved.Aggregate) keySets {
 			return nil
 		}
 		for _, key := range fieldsOf(p.key()) {
-			set = append(set, keyPosition(n, key))
+			set = append(set, p.keyPosition(n, key))
 		}
 		return set
 	}
 	if p.accept("GROUPING", "SETS") {
+		count := 0
 		return slices.Concat(nonEmptyList(p, func() keySets {
-			if nested := p.groupingSets(n); nested != nil {
-				return nested
+			sets := p.groupingSets(n)
+			if sets == nil {
+				sets = keySets{oneSet()}
 			}
-			return keySets{oneSet()}
+			count += len(sets)
+			p.checkSetCount(count)
+			return sets
 		})...)
 	}
 	if !p.sees("ROLLUP", "CUBE") || p.ahead(1).key != "(" {
 		return nil
 	}
-	subsets := unresolved.Rollup
+	subsets := p.rollup
 	if p.next().key == "CUBE" {
 		subsets = p.cube
 	}
 	parts := parenthesized(p, oneSet)
-	p.checkSetCount(len(parts))
 	sets := subsets(len(parts))
 	for i, chosen := range sets {
 		sets[i] = nil
 		for _, part := range chosen {
-			sets[i] = append(sets[i], parts[part]...)
+			sets[i] = lo.Union(sets[i], parts[part])
 		}
 	}
 	return sets

@@ -27,7 +27,7 @@ type token struct {
 	// key is what the grammar matches: a word in upper case, or a symbol.
 	key   string
 	start int
-	// partner is, for "(", the position of its ")" among the tokens, or that of the end.
+	// partner is, for "(", the position of its ")" among the tokens, once that has been read.
 	partner int
 }
 
@@ -39,8 +39,9 @@ var (
 
 type lexer struct {
 	*parser
-	at     int
-	inHint bool
+	at      int
+	inHint  bool
+	lastKey string
 }
 
 func isWordRune(r rune) bool {
@@ -49,29 +50,19 @@ func isWordRune(r rune) bool {
 
 func wordLength(text string) int { return len(text) - len(strings.TrimLeftFunc(text, isWordRune)) }
 
-func (p *parser) tokenize() {
-	l := &lexer{parser: p}
-	var open []int
-	for l.skipBlanks(); l.at < len(p.text); l.skipBlanks() {
-		start := l.at
-		t := l.scan()
-		if t.start = start; t.key == "(" {
-			open = append(open, len(p.tokens))
-		} else if t.key == ")" && len(open) > 0 {
-			p.tokens[open[len(open)-1]].partner, open = len(p.tokens), open[:len(open)-1]
-		}
-		if p.tokens = append(p.tokens, t); len(open) > MaxNesting {
-			p.failAt(start, "EXPRESSION_TOO_DEEP", "SQL text is nested more than %d levels deep", MaxNesting)
-		}
+func (l *lexer) nextToken() token {
+	l.skipBlanks()
+	start := l.at
+	if start == len(l.text) {
+		return token{kind: endToken, start: start}
 	}
-	for _, i := range open {
-		p.tokens[i].partner = len(p.tokens)
-	}
-	p.tokens = append(p.tokens, token{start: len(p.text)})
+	t := l.scan()
+	t.start, l.lastKey = start, t.key
+	return t
 }
 
 func (l *lexer) startsHint(rest string) bool {
-	return strings.HasPrefix(rest, "/*+") && len(l.tokens) > 0 && (l.tokens[len(l.tokens)-1].key == "SELECT" || l.tokens[len(l.tokens)-1].key == "*/")
+	return strings.HasPrefix(rest, "/*+") && (l.lastKey == "SELECT" || l.lastKey == "*/")
 }
 
 func (l *lexer) skipBlanks() {
@@ -124,7 +115,7 @@ func (l *lexer) scan() token {
 		return token{kind: binaryToken, text: l.quoted(false)}
 	case first == '.' || first >= '0' && first <= '9':
 		// Digits that run into letters are a name, such as 1st.
-		if digits := number.FindString(rest); digits != "" && wordLength(rest[len(digits):]) == 0 {
+		if digits := numberAtStart(rest); digits != "" && wordLength(rest[len(digits):]) == 0 {
 			l.at += len(digits)
 			return token{kind: numberToken, text: digits}
 		}
@@ -138,6 +129,15 @@ func (l *lexer) scan() token {
 	return token{kind: symbolToken, text: symbol, key: symbol}
 }
 
+// numberAtStart returns the number that text starts with, or "". It spares plain digits the regular expression.
+func numberAtStart(text string) string {
+	rest := strings.TrimLeft(text, "0123456789")
+	if !strings.HasPrefix(rest, ".") && wordLength(rest) == 0 {
+		return text[:len(text)-len(rest)]
+	}
+	return number.FindString(text)
+}
+
 func (l *lexer) symbol(rest string) string {
 	switch {
 	case l.startsHint(rest):
@@ -148,7 +148,7 @@ func (l *lexer) symbol(rest string) string {
 		return "*/"
 	}
 	for _, symbol := range symbols {
-		if strings.HasPrefix(rest, symbol) {
+		if rest[0] == symbol[0] && strings.HasPrefix(rest, symbol) {
 			return symbol
 		}
 	}

@@ -34,11 +34,13 @@ type Parameter struct {
 // parser is recursive descent. It reports an error by a panic, which its entry points recover.
 type parser struct {
 	Bindings
-	text   string
-	site   *unresolved.Site
-	tokens []token
-	at     int
-	depth  int
+	text     string
+	site     *unresolved.Site
+	lexer    *lexer
+	tokens   []token
+	unclosed []int // the positions of the "(" that are open where the lexer is
+	at       int
+	depth    int
 
 	parametersUsed int
 	tables         []namedTable // common table expressions, innermost last
@@ -54,7 +56,8 @@ type namedTable struct {
 func parse[T any](text string, bindings Bindings, rule func(*parser) T) (result T, err error) {
 	defer errs.Recover(&err)
 	p := &parser{Bindings: bindings, text: text, site: unresolved.Caller(), windows: &windowNames{}}
-	p.tokenize()
+	p.checkSize()
+	p.lexer = &lexer{parser: p}
 	result = rule(p)
 	p.resolveWindows()
 	for p.accept(";") {
@@ -85,11 +88,13 @@ func Expr(text string, bindings Bindings) unresolved.Expr {
 
 func (p *parser) peek() token { return p.ahead(0) }
 
-func (p *parser) ahead(n int) token { return p.tokens[min(p.at+n, len(p.tokens)-1)] }
+func (p *parser) ahead(n int) token { return p.tokenAt(p.at + n) }
 
 func (p *parser) next() token {
 	t := p.peek()
-	p.at = min(p.at+1, len(p.tokens)-1)
+	if t.kind != endToken {
+		p.at++
+	}
 	return t
 }
 
@@ -140,10 +145,12 @@ const excerptRunes = 60
 
 func (p *parser) failAt(offset int, class, format string, args ...any) {
 	before := p.text[:offset]
-	left := []rune(strings.ReplaceAll(before[strings.LastIndexByte(before, '\n')+1:], "\t", " "))
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	left := []rune(strings.ReplaceAll(line[max(0, len(line)-utf8.UTFMax*(excerptRunes+1)):], "\t", " "))
 	right, _, _ := strings.Cut(p.text[offset:], "\n")
 	shown := string(left[max(0, len(left)-excerptRunes):])
-	panic(errs.New(class, "%s, at line %d, column %d:\n%s%.*s\n%s^", fmt.Sprintf(format, args...), strings.Count(before, "\n")+1, len(left)+1,
+	panic(errs.New(class, "%s, at line %d, column %d:\n%s%.*s\n%s^", fmt.Sprintf(format, args...),
+		strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1,
 		shown, excerptRunes, strings.TrimSuffix(right, "\r"), strings.Repeat(" ", utf8.RuneCountInString(shown))))
 }
 
@@ -154,6 +161,14 @@ func (p *parser) nest() func() {
 		p.fail("EXPRESSION_TOO_DEEP", "SQL text is nested more than %d levels deep", MaxNesting)
 	}
 	return func() { p.depth-- }
+}
+
+// checkChain refuses a chain as soon as it has too many links, so that the rest of it is never built.
+func (p *parser) checkChain(links, limit int, refusal func() *errs.Error) {
+	if links > limit {
+		err := refusal()
+		p.fail(err.Class, "%s", errs.Message(err))
+	}
 }
 
 func list[T any](p *parser, item func() T) []T {

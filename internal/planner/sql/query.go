@@ -26,13 +26,13 @@ func (p *parser) oneRow() unresolved.Node {
 
 // seesQuery reports whether the token at a position opens parentheses that hold a query and nothing more.
 func (p *parser) seesQuery(at int) bool {
-	for ; at < len(p.tokens)-1 && p.tokens[at].key == "("; at++ {
-		first := p.tokens[at+1]
+	for ; p.tokenAt(at).key == "("; at++ {
+		first := p.tokenAt(at + 1)
 		if first.key != "(" {
 			return first.key == "SELECT" || slices.Contains([]string{"WITH", "VALUES", "TABLE"}, first.key) &&
-				(p.tokens[at+2].kind != symbolToken || p.tokens[at+2].key == "(")
+				(p.tokenAt(at+2).kind != symbolToken || p.tokenAt(at+2).key == "(")
 		}
-		after := p.tokens[min(first.partner+1, len(p.tokens)-1)].key
+		after := p.tokenAt(p.closing(at+1) + 1).key
 		if _, isSet := setKinds[after]; !isSet && !slices.Contains([]string{")", "ORDER", "LIMIT", "OFFSET"}, after) {
 			return false
 		}
@@ -71,7 +71,9 @@ func (p *parser) commonTables() {
 			columns = parenthesized(p, p.name)
 		}
 		p.accept("AS")
-		p.tables = append(slices.Clip(p.tables), namedTable{name, p.renamed(p.subquery(), columns)})
+		table := namedTable{name, p.renamed(p.subquery(), columns)}
+		p.tables = append(p.tables, table)
+		p.checkChain(len(p.tables), unresolved.MaxChain, unresolved.TooLong)
 	}
 }
 
@@ -86,7 +88,8 @@ func (p *parser) intersections() unresolved.Node { return p.setOperations(p.quer
 
 func (p *parser) setOperations(operand func() unresolved.Node, keys ...string) unresolved.Node {
 	node := operand()
-	for p.sees(keys...) {
+	for links := 1; p.sees(keys...); links++ {
+		p.checkChain(links, unresolved.MaxChain, unresolved.TooLong)
 		kind, all := setKinds[p.next().key], p.acceptAny("ALL", "DISTINCT") == "ALL"
 		node = &unresolved.SetOperation{Binary: p.both(node, operand()), Kind: kind, All: all}
 	}
@@ -181,6 +184,7 @@ func (p *parser) hints() []*unresolved.Hint {
 				hint.Params = parenthesized(p, p.expr)
 			}
 			hints = append(hints, hint)
+			p.checkChain(len(hints), unresolved.MaxChain, unresolved.TooLong)
 			p.accept(",")
 		}
 	}
