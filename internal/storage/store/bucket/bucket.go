@@ -3,13 +3,10 @@ package bucket
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"regexp"
 	"sync"
+	"time"
 
 	"gocloud.dev/blob"
-	"gocloud.dev/gcerrors"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gleed/gleed/internal/base/errs"
@@ -20,30 +17,45 @@ import (
 // maxRequests are in flight for one read or one commit.
 const maxRequests = 8
 
-// Driver is what only a store's own SDK can tell or do.
+// Driver is what only a store's own SDK can tell or do. Only Version is required.
 type Driver struct {
+	// Open takes the place of blob.OpenBucket. A store that has real folders lists each as IsDir, without a slash at
+	// the end, even if no delimiter is given, and gives it the ContentType FolderType.
+	Open func(ctx context.Context, url string) (*blob.Bucket, error)
 	// Version returns what changes whenever the object that is being read is replaced, such as its ETag.
 	Version func(*blob.Reader) string
+	// Status returns the HTTP status with which the store refused a request, or 0 if the error has none.
+	Status func(error) int
+	// ChangeInterval is the time that the store wants between two changes of one object.
+	ChangeInterval time.Duration
+
 	Reading blob.ReaderOptions
+	Writing blob.WriterOptions
 	Copying blob.CopyOptions
 }
 
-// Register makes the URLs of a scheme that blob.OpenBucket knows usable as paths. Call it from an init function.
+// FolderType is the ContentType of a real folder.
+const FolderType = "inode/directory"
+
+// Register makes the URLs of a scheme usable as paths. Call it from an init function.
 func Register(scheme string, driver Driver) {
+	if driver.Open == nil {
+		driver.Open = blob.OpenBucket
+	}
 	store.RegisterScheme(scheme, func(env *runenv.Env, url string) (store.Bucket, error) {
 		return keep(env, url, env.OnClose, func() (*view, error) {
-			client, err := keep(env.Session, url, env.OnSessionClose, func() (*blob.Bucket, error) { return connect(env, url) })
+			client, err := keep(env.Session, url, env.OnSessionClose, func() (*blob.Bucket, error) { return driver.connect(env, url) })
 			return newView(env, client, store.Redact(url), driver), err
 		})
 	})
 }
 
 // connect is done once for a session, since finding credentials and opening connections take requests of their own.
-func connect(env *runenv.Env, url string) (*blob.Bucket, error) {
+func (d Driver) connect(env *runenv.Env, url string) (*blob.Bucket, error) {
 	// Credentials keep the context, to renew themselves.
-	client, err := blob.OpenBucket(context.WithoutCancel(env.Ctx), url)
+	client, err := d.Open(context.WithoutCancel(env.Ctx), url)
 	if err != nil {
-		return nil, scrub(err)
+		return nil, d.scrub(err)
 	}
 	env.OnSessionClose(client.Close)
 	return client, nil
@@ -74,28 +86,7 @@ func keep[T any](owner any, url string, onClose func(func() error), open func() 
 	return value, err
 }
 
-// secrets matches the parameters and the user of a URL, which drivers and SDKs quote in their errors.
-var secrets = regexp.MustCompile(`\?[\w.-]+=[^\s"]*|(://)[^\s/"]*@`)
-
-// scrubbed answers errors.Is, but does not give away the error that it stands for.
-type scrubbed struct{ hidden error }
-
-func scrub(err error) error {
-	if err == nil {
-		return nil
-	}
-	return scrubbed{err}
-}
-
-func (s scrubbed) Error() string { return secrets.ReplaceAllString(s.hidden.Error(), "$1") }
-
-func (s scrubbed) Is(target error) bool {
-	return errors.Is(s.hidden, target) || errors.Is(target, fs.ErrPermission) && gcerrors.Code(s.hidden) == gcerrors.PermissionDenied
-}
-
-func isMissing(err error) bool { return gcerrors.Code(err) == gcerrors.NotFound }
-
-// each makes a request for every item, several at a time, until one fails.
+// each makes a request for every item, several at a time, until one fails. It returns when all have ended.
 func each[T any](ctx context.Context, items []T, request func(context.Context, T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxRequests)

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
+	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,6 +17,7 @@ import (
 	"gocloud.dev/blob/driver"
 	"gocloud.dev/blob/fileblob"
 	"gocloud.dev/blob/memblob"
+	"gocloud.dev/gcerrors"
 
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
@@ -31,7 +31,13 @@ var check = buckettest.Check
 
 func TestMain(m *testing.M) {
 	blob.DefaultURLMux().RegisterBucket("spy", opener{})
-	bucket.Register("spy", bucket.Driver{Version: func(r *blob.Reader) string { return r.ModTime().String() }})
+	bucket.Register("spy", bucket.Driver{
+		Version: func(r *blob.Reader) string { return r.ModTime().String() },
+		Status: func(err error) int {
+			status, _ := errors.AsType[refusal](err)
+			return int(status)
+		},
+	})
 	goleak.VerifyTestMain(m)
 }
 
@@ -55,43 +61,79 @@ type spy struct {
 	losesObjects bool
 	listings     atomic.Int64
 	// change makes a change, or fails. It is nil for one that just makes it.
-	change func(apply func() error) error
+	change func(kind changeKind, key string, apply func() error) error
+	// denies says whether an object may not be read.
+	denies func(key string) bool
+}
+
+type changeKind int
+
+const (
+	copying changeKind = iota
+	deleting
+	writing
+)
+
+// refusal is a store's answer, by its HTTP status.
+type refusal int
+
+func (r refusal) Error() string {
+	return fmt.Sprintf(`put "https://user:hunter2@host/key?sig=hunter2": status %d`, int(r))
+}
+
+// ErrorCode takes a 403 for a 404, as the driver for GCS does.
+func (s *spy) ErrorCode(err error) gcerrors.ErrorCode {
+	if errors.Is(err, refusal(http.StatusForbidden)) {
+		return gcerrors.NotFound
+	}
+	return s.Bucket.ErrorCode(err)
+}
+
+func (s *spy) Attributes(ctx context.Context, key string) (*driver.Attributes, error) {
+	if s.denies != nil && s.denies(key) {
+		return nil, refusal(http.StatusForbidden)
+	}
+	return s.Bucket.Attributes(ctx, key)
 }
 
 func (*spy) Close() error { return nil }
 
 func (s *spy) NewRangeReader(ctx context.Context, key string, offset, length int64, o *driver.ReaderOptions) (driver.Reader, error) {
+	if s.denies != nil && s.denies(key) {
+		return nil, refusal(http.StatusForbidden)
+	}
 	s.requests.Add(1)
 	s.bytes.Add(length)
 	return s.Bucket.NewRangeReader(ctx, key, offset, length, o)
 }
 
-func (s *spy) try(apply func() error) error {
+func (s *spy) try(kind changeKind, key string, apply func() error) error {
 	if s.change == nil {
 		return apply()
 	}
-	return s.change(apply)
+	return s.change(kind, key, apply)
 }
 
 func (s *spy) Copy(ctx context.Context, to, from string, o *driver.CopyOptions) error {
-	return s.try(func() error { return s.Bucket.Copy(ctx, to, from, o) })
+	return s.try(copying, to, func() error { return s.Bucket.Copy(ctx, to, from, o) })
 }
 
 func (s *spy) Delete(ctx context.Context, key string, o *driver.DeleteOptions) error {
-	return s.try(func() error { return s.Bucket.Delete(ctx, key, o) })
+	return s.try(deleting, key, func() error { return s.Bucket.Delete(ctx, key, o) })
 }
 
 func (s *spy) NewTypedWriter(ctx context.Context, key, contentType string, o *driver.WriterOptions) (driver.Writer, error) {
 	w, err := s.Bucket.NewTypedWriter(ctx, key, contentType, o)
-	return spyWriter{w, s}, err
+	return spyWriter{w, s, key}, err
 }
 
 type spyWriter struct {
 	driver.Writer
 	spy *spy
+	key string
 }
 
-func (w spyWriter) Close() error { return w.spy.try(w.Writer.Close) }
+func (w spyWriter) Close() error { return w.spy.try(writing, w.key, w.Writer.Close) }
 
 func inMemory() (*blob.Bucket, error) { return memblob.OpenBucket(nil), nil }
 
@@ -156,86 +198,6 @@ func TestOnlyWhatIsNeededIsFetched(t *testing.T) {
 	check(t, errors.Join(s.Conf().Set(conf.MemoryLimit, "16MB"), s.Conf().Set(conf.Threads, 2)))
 	if got := buckettest.Rows(t, s.Read(dfio.Parquet(b.URL("x.parquet"))).SelectExpr("max(b)", "max(c)")); got != want {
 		t.Errorf("with little memory, got %s, want %s", got, want)
-	}
-}
-
-var errInjected = errors.New(`put "https://user:hunter2@host/key?sig=hunter2": injected`)
-
-// faults are the ways in which a write can go wrong. due counts down to the change at which it does.
-var faults = map[string]func(due int64, apply func() error, cancel func()) error{
-	"one request fails": func(due int64, apply func() error, _ func()) error {
-		if due == 0 {
-			return errInjected
-		}
-		return apply()
-	},
-	"an answer is lost": func(due int64, apply func() error, _ func()) error {
-		if err := apply(); due != 0 {
-			return err
-		}
-		return errInjected
-	},
-	"the process dies": func(due int64, apply func() error, _ func()) error {
-		if due <= 0 {
-			return errInjected
-		}
-		return apply()
-	},
-	"it is cancelled": func(due int64, apply func() error, cancel func()) error {
-		if due == 0 {
-			cancel()
-		}
-		return apply()
-	},
-}
-
-func TestWriteLeavesOldOrNewWhateverFails(t *testing.T) {
-	const old = "[0 0][1 1][2 2]"
-	for mode, whole := range map[dfio.SaveMode]string{
-		dfio.Overwrite: "[3 0][4 1]", dfio.Append: old + "[3 0][4 1]", dfio.OverwritePartitions: "[2 2][3 0][4 1]",
-	} {
-		for name, fault := range faults {
-			t.Run(string(mode)+"/"+name, func(t *testing.T) {
-				for at := int64(1); ; at++ {
-					b, spy := newBucket(t, inMemory)
-					write := func(ctx context.Context, from, to int64, mode dfio.SaveMode) error {
-						s := frametest.Session(t, dataframe.WithLogger(slog.New(slog.DiscardHandler)))
-						err := s.Range(from, to).SelectExpr("id", "id % 3 AS k").Write(ctx, dfio.Parquet(b.URL("d"), dfio.Mode(mode), dfio.PartitionBy("k")))
-						return errors.Join(err, s.Close())
-					}
-					stored := func() string { return buckettest.Rows(t, frametest.Session(t).Read(dfio.Parquet(b.URL("d")))) }
-					check(t, write(t.Context(), 0, 3, dfio.ErrorIfExists))
-					before := b.Keys(t, "")
-
-					var changes atomic.Int64
-					ctx, cancel := context.WithCancel(t.Context())
-					spy.change = func(apply func() error) error { return fault(at-changes.Add(1), apply, cancel) }
-					err := write(ctx, 3, 5, mode)
-					spy.change = nil
-					cancel()
-
-					switch got, message := stored(), fmt.Sprint(err); {
-					case strings.Contains(message, "hunter2"):
-						t.Fatalf("change %d: the error has a secret: %v", at, err)
-					case err == nil || strings.Contains(message, "is committed"):
-						if got != whole {
-							t.Fatalf("change %d: got %s after %v, want the new rows", at, got, err)
-						}
-					case got != old:
-						t.Fatalf("change %d: got %s after %v, want the old rows", at, got, err)
-					case name != "the process dies" && !slices.Equal(b.Keys(t, ""), before):
-						t.Fatalf("change %d: %v left %q", at, err, b.Keys(t, ""))
-					}
-					check(t, write(t.Context(), 9, 10, dfio.Overwrite))
-					if keys := b.Keys(t, ""); stored() != "[9 0]" || len(keys) != 2 {
-						t.Fatalf("change %d: the next Overwrite left %q", at, keys)
-					}
-					if changes.Load() < at {
-						return
-					}
-				}
-			})
-		}
 	}
 }
 

@@ -3,6 +3,7 @@ package bucket
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -37,8 +38,11 @@ func (s *view) withoutHidden(ctx context.Context, all []*blob.ListObject) ([]*bl
 			continue
 		}
 		names, err := s.readIgnored(ctx, o)
-		if err != nil {
+		if errors.Is(err, store.ErrChanged) {
 			return nil, fmt.Errorf("a write is being committed, so try again: %s: %w", s.Path(o.Key), err)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %s, which lists the files of an unfinished write: %w", s.Path(o.Key), err)
 		}
 		if time.Since(o.ModTime) > staleAfter {
 			s.env.Logger.Warn("a write was cut off in its commit: other programs also read the files that this lists", "list", s.Path(o.Key))

@@ -35,22 +35,25 @@ func (s *view) fetch(ctx context.Context, o object, buffer []byte, offset int64)
 		}
 		version := s.driver.Version(answer)
 		if first, _ := s.versions.LoadOrStore(o.key, version); first != version || answer.Size() != o.size {
-			return errors.Join(store.ErrChanged, scrub(answer.Close()))
+			return errors.Join(store.ErrChanged, s.driver.scrub(answer.Close()))
 		}
 		_, err = io.ReadFull(answer, buffer)
 		if _ = answer.Close(); err == nil {
 			break
 		}
 	}
-	return scrub(err)
+	return s.driver.scrub(err)
 }
 
 // explain tells a failure from an object that is gone, or too short for the range.
 func (s *view) explain(ctx context.Context, o object, cause error) error {
-	if now, err := s.client.Attributes(ctx, o.key); isMissing(err) || err == nil && now.Size != o.size {
+	if s.driver.isDenied(cause) {
+		return s.driver.scrub(cause)
+	}
+	if now, err := s.client.Attributes(ctx, o.key); s.driver.isMissing(err) || err == nil && now.Size != o.size {
 		return store.ErrChanged
 	}
-	return scrub(cause)
+	return s.driver.scrub(cause)
 }
 
 func (s *view) Open(name string, listed store.Info) (store.Handle, error) {

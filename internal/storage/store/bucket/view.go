@@ -3,7 +3,6 @@ package bucket
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -52,7 +51,7 @@ func (s *view) failed(err error) error {
 	if err == nil {
 		return nil
 	}
-	return cmp.Or(s.env.Err(), error(errs.New("FAILED_READ_FILE", "%w", scrub(err))))
+	return cmp.Or(s.env.Err(), error(errs.New("FAILED_READ_FILE", "%w", s.driver.scrub(err))))
 }
 
 func prefixOf(folder string) string {
@@ -81,45 +80,6 @@ func (s *view) list(ctx context.Context, prefix, delimiter string) (objects []*b
 	}
 }
 
-// snapshot is what a name stands for at one time.
-type snapshot struct {
-	object *blob.ListObject // that has the name itself, or nil
-	// all are the objects below it, and visible those of them that unfinished writes do not hide.
-	all, visible []*blob.ListObject
-}
-
-// look does not list below an object that has bytes. An empty one may be Azure's mark of a folder.
-func (s *view) look(ctx context.Context, name string) (found snapshot, err error) {
-	var headErr error
-	if name != "" {
-		attributes, err := s.client.Attributes(ctx, name)
-		if err == nil {
-			if found.object = (&blob.ListObject{Key: name, Size: attributes.Size, ModTime: attributes.ModTime}); attributes.Size > 0 {
-				return found, nil
-			}
-		} else if !isMissing(err) {
-			if headErr = err; !errors.Is(scrub(err), fs.ErrPermission) {
-				return found, err
-			}
-		}
-	}
-	if err := s.lookBelow(ctx, name, &found); err != nil || len(found.all) == 0 {
-		return found, cmp.Or(err, headErr) // A policy may allow only what is below the name.
-	}
-	found.object = nil
-	return found, nil
-}
-
-func (s *view) lookBelow(ctx context.Context, name string, found *snapshot) (err error) {
-	found.visible, err = store.Consistently(func() (_ []*blob.ListObject, err error) {
-		if found.all, err = s.list(ctx, prefixOf(name), ""); err != nil {
-			return nil, err
-		}
-		return s.withoutHidden(ctx, found.all)
-	})
-	return err
-}
-
 func (s *view) Stat(name string) (store.Info, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -132,7 +92,7 @@ func (s *view) Stat(name string) (store.Info, error) {
 		return store.Info{}, s.failed(err)
 	case found.object != nil:
 		return infoOf(found.object), nil
-	case len(found.visible) == 0:
+	case len(found.visible) == 0 && !found.isRealFolder:
 		return store.Info{}, fs.ErrNotExist
 	}
 	return folderInfo, s.failed(s.remember(name, found.visible))
@@ -148,7 +108,9 @@ func (s *view) remember(root string, objects []*blob.ListObject) error {
 				return fmt.Errorf("%s is both an object and a folder", s.Path(name))
 			}
 			if known {
-				infos[name] = folderInfo
+				if info.Type.IsDir() {
+					infos[name] = folderInfo
+				}
 				break
 			}
 			parent := name[:max(strings.LastIndex(name, "/"), 0)]
