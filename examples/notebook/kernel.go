@@ -33,6 +33,7 @@ var gomacro = source{"github.com/cosmos72/gomacro", "v0.0.0-20240506194242-2ff79
 	{"base/genimport/scanner.go", `output.Errorf("unexpected type %v", typ)`, "_ = output.Errorf; return false"},
 	// An import prints a warning for each generic declaration, and narrates its own steps.
 	{"base/genimport/genimport.go", `gen.output.Warnf("skipping import`, `_ = fmt.Sprintf("skipping import`},
+	{"go/types/converter.go", `fmt.Printf("// warning: skipping import`, `_ = fmt.Sprintf("skipping import`},
 	{"base/genimport/importer_load.go", `output.Debugf("running`, `_ = fmt.Sprintf("running`},
 	{"base/genimport/plugin.go", `o.Debugf("compiling plugin %q ...", dir)`, ""},
 	// The go command lists every module that it adds. That is worth showing only if it fails.
