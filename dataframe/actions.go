@@ -13,34 +13,10 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
 	"github.com/gleed/gleed/internal/convert/govalue"
-	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/io"
 )
-
-// boxedSize is about what a value in a Row takes beside its own bytes.
-const boxedSize = 24
-
-// runHolding runs a query whose whole result the caller keeps, within the memory limit. Each value costs extra bytes more.
-func runHolding(env *runenv.Env, q backend.Query, extra int, keep expr.Emit) error {
-	memory := env.Reserve("the result")
-	return q.Run(func(b *vector.Batch) error {
-		if err := memory.Grow(b.Size() + int64(extra*b.Rows*len(b.Columns))); err != nil {
-			return errs.New(errs.ClassOf(err), "%w. Stream it with Rows or Batches, or Write it", err)
-		}
-		return keep(b)
-	})
-}
-
-func gather(env *runenv.Env, q backend.Query) ([]*vector.Batch, error) {
-	var batches []*vector.Batch
-	err := runHolding(env, q, 0, func(b *vector.Batch) error {
-		batches = append(batches, b)
-		return nil
-	})
-	return batches, err
-}
 
 // Count returns the number of rows.
 func (df *DataFrame) Count(ctx context.Context) (count int64, err error) {
@@ -60,17 +36,10 @@ func (df *DataFrame) IsEmpty(ctx context.Context) (bool, error) {
 	return err == nil && count == 0, err
 }
 
-// Collect returns all the rows. A result over conf.MemoryLimit is an error.
+// Collect returns all the rows. It is an error if, as Go values, they are over conf.MemoryLimit.
 func (df *DataFrame) Collect(ctx context.Context) ([]Row, error) {
-	all := []Row{}
-	err := df.run(ctx, func(env *runenv.Env, q backend.Query) error {
-		return runHolding(env, q, boxedSize, func(b *vector.Batch) error {
-			rows, err := govalue.Rows[Row](q.Schema(), b, env.Zone)
-			all = append(all, rows...)
-			return err
-		})
-	})
-	if err != nil {
+	var all []Row
+	if err := df.CollectInto(ctx, &all); err != nil {
 		return nil, err
 	}
 	return all, nil
@@ -81,13 +50,14 @@ func (df *DataFrame) Collect(ctx context.Context) ([]Row, error) {
 func (df *DataFrame) CollectInto(ctx context.Context, slicePtr any) error {
 	return df.run(ctx, func(env *runenv.Env, q backend.Query) error {
 		collector, err := govalue.NewCollector(slicePtr, q.Schema(), env.Zone)
-		if err == nil {
-			err = runHolding(env, q, 0, collector.Add)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			collector.Finish()
+		all := newGoResult(env, collector)
+		if err := q.Run(all.add); err != nil {
+			return err
 		}
-		return err
+		return all.moveTo(collector)
 	})
 }
 
@@ -116,23 +86,21 @@ func (df *DataFrame) Tail(ctx context.Context, n int) ([]Row, error) {
 	if n < 0 {
 		return nil, errs.Public(errs.New("INVALID_LIMIT_LIKE_EXPRESSION", "Tail cannot return %d rows", n))
 	}
-	last := []Row{}
+	var last []Row
 	err := df.run(ctx, func(env *runenv.Env, q backend.Query) error {
-		var batches []*vector.Batch
-		held := 0
-		err := q.Run(func(b *vector.Batch) error {
-			batches, held = append(batches, b), held+b.Rows
-			for len(batches) > 0 && held-batches[0].Rows >= n {
-				batches, held = batches[1:], held-batches[0].Rows
-			}
-			return nil
-		})
-		for i := 0; err == nil && i < len(batches); i++ {
-			var rows []Row
-			rows, err = govalue.Rows[Row](q.Schema(), batches[i], env.Zone)
-			last = append(last, rows...)
+		collector, err := govalue.NewCollector(&last, q.Schema(), env.Zone)
+		if err != nil {
+			return err
 		}
-		return err
+		kept := newGoResult(env, collector)
+		err = q.Run(func(b *vector.Batch) error {
+			defer kept.keepLast(n)
+			return kept.add(b)
+		})
+		if err != nil {
+			return err
+		}
+		return kept.moveTo(collector)
 	})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,12 @@
 package dataframe
 
-import "github.com/gleed/gleed/internal/backend"
+import (
+	"errors"
+	"sync"
+
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+)
 
 // StorageLevel says where Persist keeps a frame's rows. Files go to conf.LocalDir.
 type StorageLevel int
@@ -27,7 +33,7 @@ func (df *DataFrame) Persist(level StorageLevel) *DataFrame {
 		return df.fail("INVALID_PARAMETER_VALUE", "the level of Persist must be MemoryAndDisk, MemoryOnly, MemoryAndDiskSer or DiskOnly, not %d", level)
 	}
 	if df != nil && df.session != nil {
-		df.session.backend.Cache(df.node, backend.StorageLevel(level))
+		df.session.cache(df.node, backend.StorageLevel(level))
 	}
 	return df
 }
@@ -35,9 +41,35 @@ func (df *DataFrame) Persist(level StorageLevel) *DataFrame {
 // Unpersist undoes Cache or Persist. The memory and files are freed once no action reads them. It returns df.
 func (df *DataFrame) Unpersist() *DataFrame {
 	if df != nil && df.session != nil {
+		df.session.cached.nodes.Delete(df.node)
 		if err := df.session.backend.Uncache(df.node); err != nil {
 			df.session.options.logger.Warn("the file of a cached frame could not be removed", "error", err)
 		}
 	}
 	return df
+}
+
+// cachedFrames is the frames that a session which came from another has put in their common cache.
+type cachedFrames struct {
+	nodes    sync.Map
+	register sync.Once
+}
+
+func (s *Session) cache(n unresolved.Node, level backend.StorageLevel) {
+	if s.lifetime.Err() != nil {
+		return
+	}
+	s.backend.Cache(n, level)
+	if !s.isRoot {
+		s.cached.nodes.Store(n, nil)
+		s.cached.register.Do(func() { s.lasting.Add(s.lifetime, s.uncacheAll) })
+	}
+}
+
+func (s *Session) uncacheAll() (err error) {
+	for n := range s.cached.nodes.Range {
+		err = errors.Join(err, s.backend.Uncache(n.(unresolved.Node)))
+	}
+	s.cached.nodes.Clear()
+	return err
 }

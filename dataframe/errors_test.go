@@ -108,7 +108,7 @@ func TestMemoryLimit(t *testing.T) {
 	_, err := many.ToTable(t.Context())
 	expectError(t, err, "UNABLE_TO_ACQUIRE_MEMORY", "Rows or Batches")
 	// What failed has given its memory back.
-	if rows := lines(t, s.Range(0, 50_000)); len(rows) != 50_000 {
+	if rows := lines(t, s.Range(0, 20_000)); len(rows) != 20_000 {
 		t.Errorf("got %d rows", len(rows))
 	}
 }

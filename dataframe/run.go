@@ -5,6 +5,9 @@ import (
 	"errors"
 	"time"
 
+	"cmp"
+	"fmt"
+
 	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
@@ -28,7 +31,7 @@ func (s *Session) within(ctx context.Context, work func(env *runenv.Env) error) 
 			err = closeErr
 		}
 		if cancelled := ctx.Err(); cancelled != nil && err != nil && !errors.Is(err, cancelled) {
-			err = errs.New(errs.ClassOf(err), "%w: %w", cancelled, err)
+			err = fmt.Errorf("%w: %w", cancelled, err)
 		}
 		err = errs.Public(err)
 	}()
@@ -59,51 +62,66 @@ func (df *DataFrame) run(ctx context.Context, work func(env *runenv.Env, q backe
 	return err
 }
 
-func (df *DataFrame) measure(ctx context.Context, wantProfile bool, work func(env *runenv.Env, q backend.Query) error) (*Profile, error) {
-	var measured *Profile
-	err := df.prepared(ctx, func(env *runenv.Env, q backend.Query) error {
+func (df *DataFrame) measure(
+	ctx context.Context, wantProfile bool, work func(env *runenv.Env, q backend.Query) error,
+) (measured *Profile, err error) {
+	err = df.prepared(ctx, func(env *runenv.Env, q backend.Query) (err error) {
 		o := &df.session.options
 		if wantProfile || o.onProfile != nil {
 			defer func() { measured = profileOf(env, q) }()
 		}
 		if o.onProgress != nil {
-			defer reportProgress(env, q, func(p Progress) { o.onProgress(ctx, p) })()
+			stop := reportProgress(env, q, func(p Progress) error {
+				return callBack("WithProgress", func() { o.onProgress(ctx, p) })
+			})
+			defer func() { err = cmp.Or(err, stop()) }()
 		}
 		return work(env, q)
 	})
 	if measured != nil && df.session.options.onProfile != nil {
-		df.session.options.onProfile(ctx, measured)
+		err = cmp.Or(err, errs.Public(callBack("WithProfiles", func() { df.session.options.onProfile(ctx, measured) })))
 	}
 	return measured, err
 }
 
-// reportProgress calls report regularly, until the function that it returns is called.
-func reportProgress(env *runenv.Env, q backend.Query, report func(Progress)) (stop func()) {
-	stopping, stopped := make(chan struct{}), make(chan error, 1)
+// callBack calls the function that was given to an option, and returns its panic as an error.
+func callBack(option string, call func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = errs.WithStack(errs.New("", "the function given to %s panicked: %v", option, cause))
+		}
+	}()
+	call()
+	return nil
+}
+
+// reportProgress calls report regularly, and a last time when stop is called. An error from report fails the action.
+func reportProgress(env *runenv.Env, q backend.Query, report func(Progress) error) (stop func() error) {
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	var err error
 	go func() {
-		var err error
-		defer func() {
-			if stopped <- err; err != nil {
-				env.Fail(err)
-			}
-		}()
+		defer close(stopped)
 		defer errs.Recover(&err)
 		ticker := time.NewTicker(progressInterval)
 		defer ticker.Stop()
-		for {
+		for err == nil {
 			select {
 			case <-ticker.C:
-				report(Progress(q.Progress()))
+				err = report(Progress(q.Progress()))
 			case <-stopping:
 				return
 			}
 		}
+		env.Fail(err)
 	}()
-	return func() {
-		if close(stopping); <-stopped == nil {
-			last := Progress(q.Progress())
-			last.Finished = true
-			report(last)
+	return func() error {
+		close(stopping)
+		<-stopped
+		if err != nil {
+			return err
 		}
+		last := Progress(q.Progress())
+		last.Finished = true
+		return report(last)
 	}
 }

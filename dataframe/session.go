@@ -27,6 +27,7 @@ type Session struct {
 	budget   *memory.Budget
 	lasting  *runenv.Lasting
 	isRoot   bool
+	cached   cachedFrames
 	// lifetime ends when the session, or the one that it came from, is closed.
 	lifetime context.Context
 	end      context.CancelFunc
@@ -98,11 +99,13 @@ func (s *Session) NewSession() *Session {
 	return child
 }
 
-// Close cancels the session's running actions and removes its temporary files. Unless the session came from another,
-// it also frees the cache, and waits for cancelled actions to delete their files. Results that were returned stay
-// valid. It may be called again.
+// Close cancels the session's running actions, waits until they have stopped, and frees its temporary files and the
+// frames that it cached. It waits at most two seconds for a user function that ignores its context. Results that were
+// returned stay valid. It may be called again.
 func (s *Session) Close() error {
-	if s.end(); !s.isRoot {
+	s.end()
+	s.lasting.WaitForActions()
+	if !s.isRoot {
 		return errs.Public(s.lasting.Sweep())
 	}
 	s.lasting.Wait()

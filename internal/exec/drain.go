@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -71,7 +72,9 @@ const bufferPerWorker = 64 << 20
 // DrainInOrder runs the pipeline that ends in n, and gives deliver its rows in order, frozen, one call at a time.
 // With lazyErrors, a morsel's error counts only once the rows before it have been delivered and more are wanted.
 func DrainInOrder(q *Query, n *Node, lazyErrors bool, deliver expr.Emit) error {
-	o := &orderer{q: q, deliver: deliver, waiting: map[int]*waitingMorsel{}, limit: min(int64(q.Threads)*bufferPerWorker, q.MemoryLimit/4)}
+	o := &orderer{q: q, deliver: deliver, waiting: map[int]*waitingMorsel{}, memory: q.Reserve("rows that wait for their turn")}
+	defer o.memory.Release()
+	o.limit = min(int64(q.Threads)*bufferPerWorker, q.MemoryLimit/8)
 	o.changed.L = &o.mutex
 	defer context.AfterFunc(q.Ctx, func() {
 		o.mutex.Lock()
@@ -103,6 +106,7 @@ type orderer struct {
 	q       *Query
 	deliver expr.Emit
 	limit   int64
+	memory  *memory.Reservation
 
 	mutex      sync.Mutex
 	changed    sync.Cond
@@ -122,6 +126,7 @@ type waitingMorsel struct {
 
 func (o *orderer) Push(b *vector.Batch) error {
 	b, size := b.Freeze(), b.Size()
+	o.memory.Force(size)
 	return o.update(b.Morsel, func(m *waitingMorsel) {
 		m.batches, m.size = append(m.batches, b), m.size+size
 		o.buffered += size
@@ -156,7 +161,7 @@ func (o *orderer) update(morsel int, change func(*waitingMorsel)) error {
 
 // isFull allows less while the receiver is at work: if that is the slow side, more rows would only wait longer.
 func (o *orderer) isFull() bool {
-	return o.buffered > o.limit || o.delivering && o.buffered > o.limit/4
+	return o.buffered > o.limit || o.delivering && o.buffered > o.limit/4 || o.buffered > o.q.BatchBytes && o.memory.IsShort()
 }
 
 func (o *orderer) deliverDue() {
@@ -167,11 +172,14 @@ func (o *orderer) deliverDue() {
 			m.batches, m.size = nil, 0
 			o.stopped = o.deliverUnlocked(batches)
 			o.buffered -= size
-		} else if o.stopped = m.err; m.ended {
+			o.memory.Shrink(size)
+		} else {
+			o.stopped = m.err
+			if !m.ended {
+				break
+			}
 			delete(o.waiting, o.due)
 			o.due++
-		} else {
-			break
 		}
 		o.changed.Broadcast()
 	}

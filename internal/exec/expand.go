@@ -21,17 +21,15 @@ func (e *Expand) Open(q *Query, n *Node) (Stream, error) {
 	return openThrough(q, n, exprs, func(next Consumer) (expr.Emit, error) {
 		program, err := eval.Compile(q.Env, n.Inputs[0].Columns, exprs...)
 		var arena vector.Arena
-		return func(b *vector.Batch) error {
-			results, err := program.Eval(b)
-			if err != nil {
-				return err
-			}
+		expand := func(b *vector.Batch, results []*vector.Vector) error {
 			// Each input row's copies stay together, as in Spark.
 			copies, width := make([]*vector.Batch, len(e.Rows)), len(e.Rows[0])
+			var size int64
 			for i := range copies {
 				copies[i] = withColumns(b, results[i*width:(i+1)*width]).Pick(e.Output)
+				size += copies[i].FlatSize()
 			}
-			step := max(1, q.BatchRows/len(copies))
+			step := max(1, min(q.BatchRows/len(copies), int(int64(b.Rows)*q.BatchBytes/max(size, 1))))
 			for from := 0; from < b.Rows; from += step {
 				arena.Reset()
 				if err := next.Push(interleave(&arena, n.Types(), copies, from, min(from+step, b.Rows))); err != nil {
@@ -39,7 +37,8 @@ func (e *Expand) Open(q *Query, n *Node) (Stream, error) {
 				}
 			}
 			return nil
-		}, err
+		}
+		return func(b *vector.Batch) error { return program.Each(b, expand) }, err
 	})
 }
 

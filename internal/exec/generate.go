@@ -4,7 +4,6 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/eval"
-	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // Generate pairs each row with the rows that a generator makes of it.
@@ -21,9 +20,10 @@ func (g *Generate) Open(q *Query, n *Node) (Stream, error) {
 		if err != nil {
 			return nil, err
 		}
+		program.Feeds(g.Call)
 		w := &generating{Generate: g, q: q, next: next, args: program}
 		w.generate, err = g.Call.Impl.(*expr.Generator).New(q.Env)
-		return w.push, err
+		return func(b *vector.Batch) error { return program.Each(b, w.expand) }, err
 	})
 }
 
@@ -36,18 +36,16 @@ type generating struct {
 	arena    vector.Arena
 
 	input *vector.Batch
+	gauge vector.Gauge
 	// unseen is the first input row that no output row has come from or passed.
 	unseen int32
 }
 
-func (w *generating) push(b *vector.Batch) error {
-	args, err := w.args.Eval(b)
-	if err != nil {
-		return err
-	}
+func (w *generating) expand(b *vector.Batch, args []*vector.Vector) error {
 	w.input, w.unseen = b.Pick(w.Keep), 0
+	w.gauge = vector.NewGauge(w.input)
 	c := &expr.Context{Env: w.q.Env, Arena: w.args.Arena(), Origin: b.Origin, Type: w.Call.Result, Rows: b.Rows}
-	err = w.generate(c, c.Arena.FlattenAll(args), func(columns []*vector.Vector, parents []int32) error {
+	err := w.generate(c, c.Arena.FlattenAll(args), func(columns []*vector.Vector, parents []int32) error {
 		return w.emit(columns, parents, 0)
 	})
 	if err != nil || !w.Outer {
@@ -62,9 +60,8 @@ func (w *generating) emit(columns []*vector.Vector, parents []int32, end int32) 
 	if w.Outer {
 		parents, sources = w.withBarrenRows(parents, end)
 	}
-	step := datasource.RowsPerBatch(w.q.Env, w.input)
-	for from := 0; from < len(parents); from += step {
-		to := min(from+step, len(parents))
+	for from, to := 0, 0; from < len(parents); from = to {
+		to = from + w.gauge.Fitting(parents[from:min(from+w.q.BatchRows, len(parents))], w.q.BatchBytes)
 		w.arena.Reset()
 		out := w.arena.TakeBatch(w.input, parents[from:to])
 		for _, column := range columns {
@@ -73,9 +70,6 @@ func (w *generating) emit(columns []*vector.Vector, parents []int32, end int32) 
 			} else {
 				out.Columns = append(out.Columns, column.Slice(from, to))
 			}
-		}
-		if err := w.q.Err(); err != nil {
-			return err
 		}
 		if err := w.next.Push(out); err != nil {
 			return err

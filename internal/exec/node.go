@@ -6,6 +6,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/base/profile"
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -72,7 +73,7 @@ func (n *Node) Open(q *Query) (Stream, error) {
 	measured := make(Stream, len(stream))
 	for i, stage := range stream {
 		measured[i] = Stage{stage.Morsels, func(next Consumer) (Work, error) {
-			work, err := stage.NewWorker(&meter{n, next})
+			work, err := stage.NewWorker(&meter{node: n, env: q.Env, next: next})
 			return func(morsel int) error {
 				defer addSince(&n.running, time.Now())
 				return work(morsel)
@@ -97,15 +98,25 @@ func (n *Node) CountPartitions(q *Query) (int, error) {
 
 func addSince(nanos *atomic.Int64, start time.Time) { nanos.Add(int64(time.Since(start))) }
 
+// meter is on the way out of every operator. It counts the rows, and holds to two rules for all that follows: a batch is
+// not too large even if it is flattened, and none comes once the action has stopped.
 type meter struct {
-	node *Node
-	next Consumer
+	node     *Node
+	env      *runenv.Env
+	next     Consumer
+	splitter vector.Splitter
 }
 
 func (m *meter) Push(b *vector.Batch) error {
 	m.node.rows.Add(int64(b.Rows))
 	defer addSince(&m.node.pushing, time.Now())
-	return m.next.Push(b)
+	// Producers go by averages, so a batch that is a little too large is not worth cutting.
+	return m.splitter.Each(b, 2*m.env.BatchBytes, func(piece *vector.Batch) error {
+		if err := m.env.Err(); err != nil {
+			return err
+		}
+		return m.next.Push(piece)
+	})
 }
 
 func (m *meter) EndMorsel(morsel int) error {

@@ -12,7 +12,7 @@ import (
 func openThrough(q *Query, n *Node, exprs []expr.Expr, newPush func(next Consumer) (expr.Emit, error)) (Stream, error) {
 	stream, err := n.Inputs[0].Open(q)
 	if slices.ContainsFunc(exprs, func(e expr.Expr) bool { return expr.Has(e, expr.Batched) }) {
-		stream = Regroup(stream, n.Inputs[0].Types(), min(q.MaxRecordsPerBatch, q.BatchRows))
+		stream = Regroup(q, stream, n.Inputs[0].Types())
 	}
 	return stream.Through(func(next Consumer) (Consumer, error) {
 		push, err := newPush(next)
@@ -32,11 +32,9 @@ func (p *Project) Open(q *Query, n *Node) (Stream, error) {
 	return openThrough(q, n, p.Exprs, func(next Consumer) (expr.Emit, error) {
 		program, err := eval.CompileDefinitions(q.Env, n.Inputs[0].Columns, p.Exprs, p.Defines)
 		return func(b *vector.Batch) error {
-			results, err := program.Eval(b)
-			if err != nil {
-				return err
-			}
-			return next.Push(withColumns(b, results).Pick(p.Output))
+			return program.Each(b, func(rows *vector.Batch, results []*vector.Vector) error {
+				return next.Push(withColumns(rows, results).Pick(p.Output))
+			})
 		}, err
 	})
 }
@@ -56,16 +54,17 @@ func (f *Filter) Open(q *Query, n *Node) (Stream, error) {
 	return openThrough(q, n, f.Terms, func(next Consumer) (expr.Emit, error) {
 		program, err := eval.Compile(q.Env, n.Inputs[0].Columns, f.Terms...)
 		var arena vector.Arena
-		return func(b *vector.Batch) error {
-			rows, err := program.Select(b)
-			if err != nil || len(rows) == 0 {
-				return err
+		pass := func(_ int, rows *vector.Batch, selected []int32) error {
+			if len(selected) == 0 {
+				return nil
 			}
-			if b = b.Pick(f.Output); len(rows) < b.Rows {
+			kept := rows.Pick(f.Output)
+			if len(selected) < kept.Rows {
 				arena.Reset()
-				b = arena.TakeBatch(b, rows)
+				kept = arena.TakeBatch(kept, selected)
 			}
-			return next.Push(b)
-		}, err
+			return next.Push(kept)
+		}
+		return func(b *vector.Batch) error { return program.EachSelection(b, pass) }, err
 	})
 }

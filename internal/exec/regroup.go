@@ -8,13 +8,14 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
-// Regroup joins small batches into ones of up to the given rows, and keeps their order. Neighbouring morsels that
+// Regroup joins small batches into full ones for a batch function, and keeps their order. Neighbouring morsels that
 // are small altogether become one, under the number of the first; the others are then empty.
-func Regroup(stream Stream, columnTypes []types.Type, rows int) Stream {
+func Regroup(q *Query, stream Stream, columnTypes []types.Type) Stream {
+	rows := min(q.MaxRecordsPerBatch, q.BatchRows)
 	var regrouped Stream
 	first := 0
 	for _, stage := range stream {
-		shared := &smallMorsels{target: rows, next: first, end: first + stage.Morsels, ended: map[int]*run{}}
+		shared := &smallMorsels{target: rows, maxBytes: q.BatchBytes, next: first, end: first + stage.Morsels, ended: map[int]*run{}}
 		first += stage.Morsels
 		regrouped = append(regrouped, Stream{stage}.Through(func(next Consumer) (Consumer, error) {
 			return &regrouper{next: next, types: columnTypes, shared: shared}, nil
@@ -32,14 +33,15 @@ type run struct {
 }
 
 func (r *run) add(b *vector.Batch) {
-	r.batches, r.rows, r.size = append(r.batches, b), r.rows+b.Rows, r.size+b.Size()
+	r.batches, r.rows, r.size = append(r.batches, b), r.rows+b.Rows, r.size+b.FlatSize()
 }
 
-func (r *run) isFull(target int) bool { return 2*r.rows >= target || r.size >= vector.MaxBatchBytes }
+func (s *smallMorsels) isFull(r *run) bool { return 2*r.rows >= s.target || r.size >= s.maxBytes }
 
 // smallMorsels joins a stage's small morsels in order, whichever workers they come from.
 type smallMorsels struct {
-	target int
+	target   int
+	maxBytes int64
 
 	mutex     sync.Mutex
 	next, end int
@@ -62,7 +64,8 @@ func (s *smallMorsels) update(change func()) (complete []*run) {
 	}
 	for small, ok := s.ended[s.next]; ok; small, ok = s.ended[s.next] {
 		delete(s.ended, s.next)
-		if s.next++; small == nil || s.open != nil && small.rows > 0 && small.batches[0].Partition != s.open.batches[0].Partition {
+		s.next++
+		if small == nil || s.open != nil && small.rows > 0 && small.batches[0].Partition != s.open.batches[0].Partition {
 			closeRun()
 		}
 		if small == nil {
@@ -74,7 +77,8 @@ func (s *smallMorsels) update(change func()) (complete []*run) {
 		for _, b := range small.batches {
 			s.open.add(b)
 		}
-		if s.open.morsels = append(s.open.morsels, small.morsels...); s.open.rows == 0 || s.open.isFull(s.target) {
+		s.open.morsels = append(s.open.morsels, small.morsels...)
+		if s.open.rows == 0 || s.isFull(s.open) {
 			closeRun()
 		}
 	}
@@ -105,7 +109,8 @@ func (r *regrouper) Push(b *vector.Batch) error {
 	if r.held.rows == 0 && 2*b.Rows >= target {
 		return r.pass(b)
 	}
-	if r.held.add(b.Freeze()); r.held.isFull(target) {
+	r.held.add(b.Freeze())
+	if r.shared.isFull(&r.held) {
 		return r.flush()
 	}
 	return nil

@@ -53,6 +53,12 @@ type Accumulator interface {
 	Size() int64
 }
 
+// Chooser is an Accumulator whose results are among its arguments, so that many groups may have one large value.
+type Chooser interface {
+	// Chosen is Result without the copies: group from+i has the value at rows[i]. Both last until the states change.
+	Chosen(from, to int) (values *vector.Vector, rows []int32)
+}
+
 // Reducer returns one value for each group of g.
 type Reducer func(g *Groups) (*vector.Vector, error)
 
@@ -92,8 +98,9 @@ type WindowFunction struct {
 	FrameText string
 	// Reach, if set, lets a partition that is too large for memory be computed in stretches.
 	Reach *Reach
-	// Compute returns a value for each row of w. args are flat.
-	Compute func(w *Window, args []*vector.Vector) (*vector.Vector, error)
+	// Compute returns a value for each row of w. args are flat. With sources, row i has the value at sources[i], or null
+	// if that is negative: so a large value is not copied for all its rows at once.
+	Compute func(w *Window, args []*vector.Vector) (values *vector.Vector, sources []int32)
 	// IgnoringNulls, if set, returns the call with IGNORE NULLS.
 	IgnoringNulls func(b Binder, call *Call) (Expr, error)
 }
@@ -119,7 +126,11 @@ type Reach struct {
 }
 
 // Stretch counts what a partition has before and after the rows of a Window that holds only some of it.
-type Stretch struct{ RowsBefore, RunsBefore, RowsAfter int32 }
+type Stretch struct {
+	RowsBefore, RunsBefore, RowsAfter int32
+	// TiesBefore and TiesAfter count the rows outside the stretch that tie with it, if it is within one long run.
+	TiesBefore, TiesAfter int32
+}
 
 // TableFunction is users' code from rows to rows: ApplyInBatches, CoGroup or MapInBatches. It is immutable.
 type TableFunction struct {

@@ -93,9 +93,15 @@ func (a *Aggregate) OfLatest(v *vector.Vector, rows int) (*vector.Vector, error)
 	for row := range v.Len {
 		starts[row], ends[row] = int32(max(0, row+1-rows)), int32(row+1)
 	}
-	aggregate := overframes.Sliding
+	args := &vector.Batch{Columns: []*vector.Vector{v}, Rows: v.Len}
+	var states expr.Accumulator
 	if rows >= v.Len {
-		aggregate = overframes.Growing
+		states, err = overframes.Growing(nil, impl, args, starts, ends, nil)
+	} else {
+		states, err = overframes.Sliding(nil, impl, args, starts, ends)
 	}
-	return aggregate(nil, impl, &vector.Batch{Columns: []*vector.Vector{v}, Rows: v.Len}, starts, ends)
+	if err != nil {
+		return nil, err
+	}
+	return states.Result(0, v.Len)
 }

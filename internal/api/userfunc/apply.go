@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/gleed/gleed/internal/api/series"
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/govalue"
 	"github.com/gleed/gleed/internal/convert/row"
@@ -22,10 +23,12 @@ type applier struct {
 	plain   func(series.Frame) series.Frame
 	results []series.Frame
 	output  output
+	// roundGroups bounds the next round by the size of the last one's results.
+	roundGroups int
 }
 
 func newApplier(t *table, c *caller) *applier {
-	a := &applier{table: t, caller: c, output: output{table: t, batchRows: c.env.BatchRows, cleans: formOf(t.result) == frameForm}}
+	a := &applier{table: t, caller: c, output: output{table: t, env: c.env, cleans: formOf(t.result) == frameForm}}
 	if len(t.params) == 1 && !t.context && !t.keyed && !t.fails && formOf(t.params[0]) == frameForm && a.output.cleans {
 		a.plain = reinterpret[func(series.Frame) series.Frame](t.fn)
 	}
@@ -35,7 +38,11 @@ func newApplier(t *table, c *caller) *applier {
 func (a *applier) apply(inputs []*expr.Groups, emit expr.Emit) error {
 	for first, groups := 0, len(inputs[0].Starts); first < groups; {
 		end, rows := first, int64(0)
-		for ; end < groups && (rows < int64(a.output.batchRows) || end-first < callsPerGoroutine*a.caller.width); end++ {
+		isFull := func() bool {
+			hasBatch := rows >= int64(a.caller.env.BatchRows) && end-first >= callsPerGoroutine*a.caller.width
+			return hasBatch || end-first >= max(a.roundGroups, a.caller.width)
+		}
+		for ; end < groups && !isFull(); end++ {
 			for _, side := range inputs {
 				rows += countRows(side, end, end+1)
 			}
@@ -44,11 +51,14 @@ func (a *applier) apply(inputs []*expr.Groups, emit expr.Emit) error {
 		if err := a.round(inputs, first, end); err != nil {
 			return err
 		}
+		before := a.output.size()
 		for _, frame := range a.results {
 			if err := a.output.add(frame, emit); err != nil {
 				return err
 			}
 		}
+		fitting := int64(end-first) * a.caller.env.BatchBytes / max(a.output.size()-before, 1)
+		a.roundGroups = int(min(fitting, int64(max(a.roundGroups, stretchGrowth*(end-first)))))
 		first = end
 	}
 	clear(a.results)
@@ -106,12 +116,14 @@ func (a *applier) callGroup(inputs []*expr.Groups, group int, key []any) (series
 
 // output gathers frames of a table's schema into batches.
 type output struct {
-	table     *table
-	batchRows int
-	cleans    bool // NaN becomes null
-	expected  int  // the rows of the last batch
-	arena     vector.Arena
-	batch     vector.Batch
+	table *table
+	env   *runenv.Env
+	// emitted is the bytes of all the batches so far.
+	emitted  int64
+	cleans   bool // NaN becomes null
+	expected int  // the rows of the last batch
+	arena    vector.Arena
+	batch    vector.Batch
 }
 
 func (o *output) add(frame series.Frame, emit expr.Emit) error {
@@ -119,20 +131,28 @@ func (o *output) add(frame series.Frame, emit expr.Emit) error {
 		if o.batch.Rows == 0 {
 			o.start()
 		}
-		n, size := min(frame.Len()-done, o.batchRows-o.batch.Rows), 0
+		n := min(frame.Len()-done, o.env.BatchRows-o.batch.Rows)
 		for c, v := range o.batch.Columns {
 			column := frame.Column(c)
 			v.AppendRange(column.Vector, column.First+done, column.First+done+n)
-			size += len(v.Data)
 		}
 		done += n
-		if o.batch.Rows += n; o.batch.Rows == o.batchRows || size >= vector.MaxBatchBytes {
+		o.batch.Rows += n
+		if o.batch.Rows == o.env.BatchRows || o.batch.Size() >= o.env.BatchBytes {
 			if err := o.flush(emit); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// size returns the bytes of all that was added.
+func (o *output) size() int64 {
+	if o.batch.Rows == 0 {
+		return o.emitted
+	}
+	return o.emitted + o.batch.Size()
 }
 
 func (o *output) start() {
@@ -150,7 +170,9 @@ func (o *output) flush(emit expr.Emit) error {
 		return nil
 	}
 	b := o.batch
-	if o.expected, o.batch.Rows = b.Rows, 0; o.cleans {
+	o.emitted += b.Size()
+	o.expected, o.batch.Rows = b.Rows, 0
+	if o.cleans {
 		b.Columns = withoutNaN(b.Columns)
 	}
 	return emit(&b)

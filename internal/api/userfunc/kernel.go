@@ -88,7 +88,7 @@ func (m *memo) compute(c *expr.Context, args []*vector.Vector) (*vector.Vector, 
 	if codes.Dict == nil || codes.Dict != m.dict && codes.Dict.Len > maxEntriesPerRow*c.Rows {
 		return m.kernel(c, args)
 	}
-	if codes.Dict != m.dict || m.results.Size() > vector.MaxBatchBytes {
+	if codes.Dict != m.dict || m.results.Size() > 4*c.Env.BatchBytes {
 		m.dict, m.places, m.results = codes.Dict, make([]int32, codes.Dict.Len+1), vector.New(c.Type, 0)
 	}
 	sources := c.Arena.Indices(c.Rows)

@@ -50,7 +50,7 @@ type exchange struct {
 
 func (s *streamer) stream(key []*vector.Vector, in iter.Seq[*vector.Batch], emit expr.Emit) error {
 	c := s.caller
-	x := &exchange{streamer: s, in: in, emit: emit, output: output{table: s.table, batchRows: c.env.BatchRows, cleans: true}}
+	x := &exchange{streamer: s, in: in, emit: emit, output: output{table: s.table, env: c.env, cleans: true}}
 	args := s.arguments(c.env.Ctx, 3)
 	if s.keyed {
 		args = append(args, reflect.ValueOf(govalue.Values(key, 0, s.zone)))

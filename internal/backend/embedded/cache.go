@@ -11,7 +11,9 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/analyze"
 	"github.com/gleed/gleed/internal/planner/estimate"
@@ -150,20 +152,42 @@ func (t *cacheTable) fill() error {
 	if t.entry.level == backend.MemoryOnly && free <= t.entry.tooLittle {
 		return nil
 	}
-	_, root, err := t.q.plan(t.relation)
+	optimized, root, err := t.q.plan(t.relation)
 	if err != nil {
 		return err
 	}
-	store, err := t.q.engine.stores.Fill(t.q.Query, root, t.entry.level)
+	store, err := t.q.engine.stores.Fill(t.q.Query, root, t.entry.level, callsUsersCode(optimized))
 	if err != nil {
 		return err
 	}
-	if t.store = store; store == nil {
+	t.store = store
+	if store == nil || store.Overflowed() {
 		t.entry.tooLittle = free
+		t.q.Advise(tooLargeForMemoryOnly)
 	} else {
 		t.entry.keep(t.relation, store)
 	}
 	return nil
+}
+
+const tooLargeForMemoryOnly = "A frame persisted at MemoryOnly does not fit in memory, so each action computes it again. " +
+	"MemoryAndDisk would keep it."
+
+// callsUsersCode reports whether running a plan may call a user function, which must happen only once for a row.
+func callsUsersCode(n logical.Node) (calls bool) {
+	logical.MapExprs(n, func(e expr.Expr) expr.Expr {
+		calls = calls || expr.Has(e, expr.User)
+		return e
+	})
+	switch n := n.(type) {
+	case *logical.Apply:
+		return true
+	case *logical.Scan:
+		if cached, ok := n.Table.(*cacheTable); ok && cached.store == nil {
+			return callsUsersCode(cached.relation.Plan)
+		}
+	}
+	return calls || slices.ContainsFunc(logical.Inputs(n), callsUsersCode)
 }
 
 // cacheScan is the scan of an entry. Where there are no rows to read, it runs the entry's plan in its place.
@@ -192,7 +216,7 @@ func (s cacheScan) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	if s.table.store != nil {
 		return s.Scan.Open(q, n)
 	}
-	q.Advise("A frame persisted at MemoryOnly does not fit in memory, so each action computes it again. MemoryAndDisk would keep it.")
+	q.Advise(tooLargeForMemoryOnly)
 	_, root, err := s.table.q.plan(s.table.relation)
 	if err != nil {
 		return nil, err

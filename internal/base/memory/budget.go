@@ -1,8 +1,8 @@
 // Package memory accounts for the data that operators and the cache hold.
 //
-// Nothing ever waits for memory, so actions that share a budget cannot deadlock. What can spill asks with TryGrow, and
-// together gets half of the limit. The other half is for the working sets that operators cut to a share of the limit,
-// and for results. The cache may use whatever is free, and gives it back on demand.
+// A reservation never waits. What can spill asks with TryGrow, and together gets half of the limit. The other half is
+// for the working sets that operators cut to a share of the limit, and for results. The cache may use whatever is free,
+// and gives it back on demand. So that many actions do not each take such shares at once, large ones take turns: see Claim.
 package memory
 
 import (
@@ -17,6 +17,8 @@ import (
 // Budget counts the bytes reserved by all the actions of a session. It is safe for concurrent use.
 type Budget struct {
 	running, cached atomic.Int64
+
+	queue queue
 
 	evicting sync.Mutex
 	evict    func(bytes int64)
@@ -101,6 +103,9 @@ func (r *Reservation) TryGrow(bytes int64) bool {
 	r.Force(bytes)
 	return true
 }
+
+// IsShort reports whether the running actions hold most of the limit.
+func (r *Reservation) IsShort() bool { return r.budget.running.Load() > r.limit/4*3 }
 
 // Shrink gives bytes back.
 func (r *Reservation) Shrink(bytes int64) { r.Force(-bytes) }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"sync/atomic"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/base/settings"
@@ -16,7 +18,9 @@ import (
 
 // Env is one action's surroundings. It is safe for concurrent use.
 type Env struct {
+	// Values has fewer Threads than were set if the memory limit has no room for them.
 	settings.Values
+	Shares
 	// Ctx ends when the caller cancels, or when a worker fails.
 	Ctx    context.Context
 	Logger *slog.Logger
@@ -33,14 +37,25 @@ type Env struct {
 	lasting   *Lasting
 	cancel    context.CancelCauseFunc
 	budget    *memory.Budget
+	claim     *memory.Claim
+	stopped   atomic.Bool
+	unwatch   func() bool
 	mutex     sync.Mutex
 	cleanups  []func() error
 }
 
+// runningUnder marks the context of an action, which user functions get and may start other actions with.
+type runningUnder struct{ budget *memory.Budget }
+
 // New starts an action. The caller must Close it.
 func New(ctx context.Context, values settings.Values, logger *slog.Logger, budget *memory.Budget) *Env {
 	e := &Env{Values: values, Logger: logger, Start: time.Now(), cancelled: ctx.Done(), lasting: new(Lasting), budget: budget}
-	e.Ctx, e.cancel = context.WithCancelCause(ctx)
+	e.Threads = workersUnder(e.MemoryLimit, e.Threads)
+	e.Shares = sharesOf(e.MemoryLimit, e.Threads)
+	nested := ctx.Value(runningUnder{budget}) != nil
+	e.claim = budget.NewClaim(e.MemoryLimit, 4*int64(e.Threads)*e.WorkingSet, nested)
+	e.Ctx, e.cancel = context.WithCancelCause(context.WithValue(ctx, runningUnder{budget}, true))
+	e.unwatch = context.AfterFunc(e.Ctx, func() { e.stopped.Store(true) })
 	e.Session, e.OnSessionClose = e.Ctx, e.OnClose
 	e.graceEnds = sync.OnceValue(func() time.Time { return time.Now().Add(grace) })
 	return e
@@ -53,6 +68,7 @@ func Default() *Env {
 
 // Err returns why the action must stop, or nil. Long loops poll it.
 func (e *Env) Err() error {
+	e.claim.MarkActive()
 	if e.Ctx.Err() == nil {
 		return nil
 	}
@@ -62,6 +78,9 @@ func (e *Env) Err() error {
 	}
 	return errs.New("", "%w: %w", e.Ctx.Err(), cause)
 }
+
+// Stopped is cheap enough to poll for each row. Once it is true, Err has the reason.
+func (e *Env) Stopped() bool { return e.stopped.Load() }
 
 // failure marks the cause of a cancellation as the action's own error.
 type failure struct{ error }
@@ -91,6 +110,8 @@ func (e *Env) OnClose(cleanup func() error) {
 // Close runs the clean-ups, last first, and returns the first error among them.
 func (e *Env) Close() error {
 	defer e.cancel(nil)
+	defer e.unwatch()
+	defer e.claim.Release()
 	e.mutex.Lock()
 	cleanups := e.cleanups
 	e.cleanups = nil

@@ -23,6 +23,8 @@ const (
 
 // Table gives keys the numbers 0, 1, 2 and so on, in the order in which they first appear.
 type Table struct {
+	// Stopped, if set, is polled during a long Insert. Once it is true, the rest of the rows get the number 0.
+	Stopped func() bool
 	types   []types.Type
 	oneWord bool
 	count   int
@@ -105,6 +107,10 @@ func (f *Finder) Find(keys []*vector.Vector, ids []int32) {
 	}
 	const piece = 8 * stride
 	for from := 0; from < len(ids); from += piece {
+		if from > 0 && f.inserts && f.table.Stopped != nil && f.table.Stopped() {
+			clear(ids[from:])
+			return
+		}
 		to := min(from+piece, len(ids))
 		if part := sliceAll(keys, from, to); !f.codes.find(part, ids[from:to], f) {
 			f.codes.complete = false

@@ -52,6 +52,9 @@ type item struct {
 
 // Sorter sorts for one goroutine, and keeps its buffers.
 type Sorter struct {
+	// Stopped, if set, is polled. Once it is true a long sort ends early, and leaves the rows in any order.
+	Stopped func() bool
+
 	batch        *vector.Batch
 	items, spare []item
 }
@@ -78,7 +81,7 @@ func (s *Sorter) sortByKeys(items []item, keys []Key) {
 	}
 	column := s.batch.Columns[keys[0].Column]
 	if column.Type.IsNested() {
-		slices.SortStableFunc(items, func(a, b item) int { return Compare(keys, s.batch, int(a.row), s.batch, int(b.row)) })
+		s.sortByComparing(items, keys)
 		return
 	}
 	if column.Nulls != nil {
@@ -87,6 +90,20 @@ func (s *Sorter) sortByKeys(items []item, keys []Key) {
 		s.sortByKeys(nulls, keys[1:])
 	}
 	s.sortByWord(items, keys, 0)
+}
+
+// pollItems is how many rows are sorted without a look at Stopped.
+const pollItems = 1 << 10
+
+func (s *Sorter) givesUp(rows int) bool { return rows > pollItems && s.Stopped != nil && s.Stopped() }
+
+func (s *Sorter) sortByComparing(items []item, keys []Key) {
+	slices.SortStableFunc(items, func(a, b item) int {
+		if s.givesUp(len(items)) {
+			return 0
+		}
+		return Compare(keys, s.batch, int(a.row), s.batch, int(b.row))
+	})
 }
 
 func (s *Sorter) splitNulls(items []item, marks []bool, nullsFirst bool) (values, nulls []item) {
@@ -109,7 +126,7 @@ func (s *Sorter) splitNulls(items []item, marks []bool, nullsFirst bool) (values
 func (s *Sorter) sortByWord(items []item, keys []Key, depth int) {
 	column := s.batch.Columns[keys[0].Column]
 	fillWords(items, column, depth, keys[0].Descending)
-	radixSort(items, s.spare)
+	s.radixSort(items)
 	storage := column.Type.Storage()
 	if len(keys) == 1 && storage < types.StoreInt128 {
 		return
@@ -124,6 +141,10 @@ func (s *Sorter) sortByWord(items []item, keys []Key, depth int) {
 		}
 		switch {
 		case n == 1:
+		case s.givesUp(len(items)):
+			return
+		case depth == maxDepth:
+			s.sortByComparing(items[:n], keys)
 		case storage == types.StoreInt128 && depth == 0, storage == types.StoreBytes && byte(word) > wordText:
 			s.sortByWord(items[:n], keys, depth+1)
 		default:
@@ -135,6 +156,9 @@ func (s *Sorter) sortByWord(items []item, keys []Key, depth int) {
 
 // wordText is how many bytes of a string a word holds. Its last byte is how many are left, up to one more than that.
 const wordText = 7
+
+// maxDepth is the words after which strings that still tie are compared whole, as each word takes a level of the stack.
+const maxDepth = 32
 
 const signBit = 1 << 63
 
@@ -148,7 +172,14 @@ func fillWords(items []item, v *vector.Vector, depth int, descending bool) {
 			items[i].word = textWord(values.Bytes(row)[depth*wordText:]) ^ flip
 		}
 	case v.Dict != nil:
-		fillWords(items, (*vector.Arena)(nil).Flatten(v), depth, descending)
+		entries, codes := make([]item, len(items)), v.Codes()
+		for i, item := range items {
+			entries[i].row = codes[item.row]
+		}
+		fillWords(entries, v.Dict, depth, descending)
+		for i, entry := range entries {
+			items[i].word = entry.word
+		}
 	case storage == types.StoreInt128:
 		for i, values := 0, vector.Values[int128.Int](v); i < len(items); i++ {
 			value := values[items[i].row]
@@ -196,7 +227,7 @@ const (
 )
 
 // radixSort sorts stably by the highest bits in which the words differ, and then each bucket likewise.
-func radixSort(items, spare []item) {
+func (s *Sorter) radixSort(items []item) {
 	if len(items) <= insertionItems {
 		insertionSort(items)
 		return
@@ -206,21 +237,22 @@ func radixSort(items, spare []item) {
 		word := items[i].word
 		low, high, descents = min(low, word), max(high, word), descents+vector.Bit(word < items[i-1].word)
 	}
-	if descents == 0 {
+	if descents == 0 || s.givesUp(len(items)) {
 		return
 	}
 	digitBits := min(maxDigitBits, bits.Len(uint(len(items))))
 	shift := max(0, bits.Len64(high-low)-digitBits) & 63
 	if digitBits <= 8 {
 		var ends [1 << 8]int32
-		distribute(items, spare, ends[:(high-low)>>shift+1], low, shift)
+		s.distribute(items, ends[:(high-low)>>shift+1], low, shift)
 		return
 	}
 	var ends [1 << maxDigitBits]int32
-	distribute(items, spare, ends[:(high-low)>>shift+1], low, shift)
+	s.distribute(items, ends[:(high-low)>>shift+1], low, shift)
 }
 
-func distribute(items, spare []item, ends []int32, low uint64, shift int) {
+func (s *Sorter) distribute(items []item, ends []int32, low uint64, shift int) {
+	spare := s.spare
 	for _, item := range items {
 		ends[(item.word-low)>>shift]++
 	}
@@ -239,7 +271,7 @@ func distribute(items, spare []item, ends []int32, low uint64, shift int) {
 	start := int32(0)
 	for _, end := range ends {
 		if end-start > 1 {
-			radixSort(items[start:end], spare)
+			s.radixSort(items[start:end])
 		}
 		start = end
 	}

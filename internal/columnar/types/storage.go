@@ -41,3 +41,6 @@ func (t Type) Storage() Storage {
 
 // Width returns the bytes in one value, or 0 if values vary in size.
 func (t Type) Width() int { return widths[t.Storage()] }
+
+// IsUnbounded reports whether a value may be of any size.
+func (t Type) IsUnbounded() bool { return t.Storage() == StoreBytes || t.IsNested() }

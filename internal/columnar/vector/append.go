@@ -11,8 +11,8 @@ import (
 // Reserve makes room for size more bytes in Data.
 func (v *Vector) Reserve(size int) {
 	if need := len(v.Data) + size; need > cap(v.Data) {
-		if v.Offsets != nil {
-			checkOffset(need)
+		if v.Offsets != nil || v.headroom > 0 {
+			v.CheckOffset(need)
 		}
 		v.Data = append(v.slab.buffer(max(need, 2*cap(v.Data))), v.Data...)
 	}
@@ -26,16 +26,20 @@ func (v *Vector) extend(size int) []byte {
 	return v.Data[start:]
 }
 
-func checkOffset(offset int) int32 {
-	if offset > math.MaxInt32 {
-		offsetOverflow()
+// CheckOffset returns a size of v's buffer as an offset. It panics past its arena's limit, and past that of offsets.
+func (v *Vector) CheckOffset(offset int) int32 {
+	if offset > int(math.MaxInt32-v.headroom) {
+		v.overflow(offset)
 	}
 	return int32(offset)
 }
 
-func offsetOverflow() {
-	panic(errs.New("EXCEED_LIMIT_LENGTH", "one column of a batch, group or join table holds more than 2 GiB of text or 2^31 elements; "+
-		"for a function that makes very long values, lower gleed.batch.rows"))
+func (v *Vector) overflow(offset int) {
+	if v.headroom > 0 {
+		panic(Oversized(offset))
+	}
+	panic(errs.New("EXCEED_LIMIT_LENGTH",
+		"one column of a batch, group or join table holds more than 2 GiB of text or 2^31 elements"))
 }
 
 // NullMarks returns Nulls for writing, and first makes it all false if it was nil.
@@ -88,13 +92,13 @@ func (v *Vector) AppendBytes(b []byte) {
 
 // EndString completes a row whose bytes were appended to Data.
 func (v *Vector) EndString() {
-	v.Offsets = append(v.Offsets, checkOffset(len(v.Data)))
+	v.Offsets = append(v.Offsets, v.CheckOffset(len(v.Data)))
 	v.EndRow()
 }
 
 // EndList completes an array or map row whose elements were appended to Children[0].
 func (v *Vector) EndList() {
-	v.Offsets = append(v.Offsets, checkOffset(v.Children[0].Len))
+	v.Offsets = append(v.Offsets, v.CheckOffset(v.Children[0].Len))
 	v.EndRow()
 }
 
@@ -207,7 +211,7 @@ func (v *Vector) copyValues(src *Vector, from, to int) {
 
 // copyOffsets appends all but the first of offsets, moved so that the first would be start.
 func (v *Vector) copyOffsets(offsets []int32, start int) {
-	checkOffset(start + int(offsets[len(offsets)-1]-offsets[0]))
+	v.CheckOffset(start + int(offsets[len(offsets)-1]-offsets[0]))
 	shift := int32(start) - offsets[0]
 	out := v.extendOffsets(len(offsets) - 1)
 	for i, offset := range offsets[1:] {
@@ -218,6 +222,9 @@ func (v *Vector) copyOffsets(offsets []int32, start int) {
 func (v *Vector) extendOffsets(n int) []int32 {
 	start := len(v.Offsets)
 	if need := start + n; need > cap(v.Offsets) {
+		if v.headroom > 0 {
+			v.CheckOffset(4 * need)
+		}
 		grown := v.slab.buffer(4 * max(need, 2*cap(v.Offsets)))
 		v.Offsets = append(Values[int32](&Vector{Data: grown[:cap(grown)]})[:0], v.Offsets...)
 	}

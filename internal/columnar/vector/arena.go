@@ -1,13 +1,18 @@
 package vector
 
-import "github.com/gleed/gleed/internal/columnar/types"
+import (
+	"math"
+
+	"github.com/gleed/gleed/internal/columnar/types"
+)
 
 // Arena lends vectors, and reuses the buffers of those that nobody froze. It belongs to one goroutine.
 // A nil Arena allocates fresh vectors.
 type Arena struct {
-	vectors []*Vector
-	used    int
-	slab    slab
+	vectors  []*Vector
+	used     int
+	slab     slab
+	headroom int32
 }
 
 // Go's allocator takes a process-wide lock for every one or two objects of a few kilobytes, and sweeps each alone. So
@@ -36,6 +41,34 @@ func (s *slab) buffer(size int) []byte {
 // Reset ends the life of every borrowed vector.
 func (a *Arena) Reset() { a.used = 0 }
 
+// Limit makes a vector that is lent from now on panic with Oversized before a buffer of it grows past so many bytes.
+func (a *Arena) Limit(bytes int64) { a.headroom = int32(max(math.MaxInt32-bytes, 0)) }
+
+// LimitLike gives a the limit of another arena.
+func (a *Arena) LimitLike(other *Arena) { a.headroom = other.headroom }
+
+// Oversized is the panic by which a vector ends a computation that would pass its arena's limit, as the code that
+// appends to vectors returns no errors. It is the size that was wanted.
+type Oversized int64
+
+// CheckSize panics if the arena's limit has no room for a buffer of so many bytes. The arena may be nil.
+func (a *Arena) CheckSize(bytes int64) {
+	if a != nil && a.headroom > 0 && bytes > int64(math.MaxInt32-a.headroom) {
+		panic(Oversized(bytes))
+	}
+}
+
+// Lent returns the bytes in the vectors that were borrowed since the last reset.
+func (a *Arena) Lent() (size int64) {
+	for _, v := range a.vectors[:a.used] {
+		size += int64(len(v.Data) + 4*len(v.Offsets))
+	}
+	return size
+}
+
+// Drop is Reset that also gives up the buffers.
+func (a *Arena) Drop() { a.vectors, a.used = nil, 0 }
+
 func (a *Arena) take(t types.Type) *Vector {
 	if a == nil {
 		return &Vector{Type: t}
@@ -57,6 +90,7 @@ func (a *Arena) take(t types.Type) *Vector {
 		}
 		*v = Vector{Type: t, Data: v.Data[:0], Offsets: offsets, spareNulls: v.spareNulls}
 	}
+	v.headroom = a.headroom
 	a.used++
 	return v
 }

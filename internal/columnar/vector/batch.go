@@ -2,7 +2,7 @@ package vector
 
 import "github.com/gleed/gleed/internal/columnar/types"
 
-// MaxBatchBytes is the size at which a producer ends a batch, even if it has few rows.
+// MaxBatchBytes is the size at which rows that belong to no action end a batch. An action has its own BatchBytes.
 const MaxBatchBytes = 16 << 20
 
 // Batch is some rows of a table. It may have rows and no columns.
@@ -45,15 +45,6 @@ func (b *Batch) Pick(positions []int) *Batch {
 		picked.Columns[i] = b.Columns[position]
 	}
 	return picked
-}
-
-// Size returns the bytes that b's rows take.
-func (b *Batch) Size() int64 {
-	var size int64
-	for _, column := range b.Columns {
-		size += column.Size()
-	}
-	return size
 }
 
 // TakeBatch returns the given rows of b.

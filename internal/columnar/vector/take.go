@@ -161,7 +161,7 @@ func (v *Vector) gatherValues(src *Vector, rows []int32) {
 		elements, offsets := v.Children[0], v.extendOffsets(len(rows))
 		for i, row := range rows {
 			elements.AppendRange(src.Children[0], int(src.Offsets[row]), int(src.Offsets[row+1]))
-			offsets[i] = checkOffset(elements.Len)
+			offsets[i] = v.CheckOffset(elements.Len)
 		}
 	case types.StoreStruct:
 		for f, child := range v.Children {
@@ -179,7 +179,7 @@ func (v *Vector) gatherBytes(src *Vector, rows []int32) {
 		offsets[i] = int32(end)
 	}
 	v.Reserve(end - start + simd.ShortMove)
-	out, in := v.Data[:checkOffset(end)+simd.ShortMove], src.Data
+	out, in := v.Data[:v.CheckOffset(end)+simd.ShortMove], src.Data
 	for i, row := range rows {
 		at, size := int(from[row]), int(offsets[i])-start
 		if size <= simd.ShortMove && at+simd.ShortMove <= len(in) {

@@ -36,8 +36,10 @@ type Vector struct {
 	// Distinct may be set on a dictionary of text whose entries all differ, so that its codes can stand for them.
 	Distinct bool
 
-	pin        int // -1 in a constant, whose buffers hold one row, so that i&^pin is the position of row i
-	frozen     bool
+	pin    int // -1 in a constant, whose buffers hold one row, so that i&^pin is the position of row i
+	frozen bool
+	// headroom is how far short of the most that offsets can address its arena lets a buffer grow.
+	headroom   int32
 	owner      *Vector // of a view's buffers
 	nullsOwner *Vector // of a view's null marks, if they are its own
 	spareNulls []bool
@@ -130,21 +132,4 @@ func (v *Vector) Freeze() *Vector {
 		child.Freeze()
 	}
 	return v
-}
-
-// Size returns the bytes that v's rows take, without a dictionary, which is shared.
-func (v *Vector) Size() int64 {
-	size := int64(len(v.Nulls) + 4*len(v.Offsets))
-	if v.Offsets == nil {
-		size += int64(len(v.Data))
-		for _, child := range v.Children {
-			size += child.Size()
-		}
-		return size
-	}
-	used := int64(v.Offsets[len(v.Offsets)-1] - v.Offsets[0])
-	if v.Children == nil {
-		return size + used
-	}
-	return size + v.Children[0].Size()*used/int64(max(v.Children[0].Len, 1))
 }

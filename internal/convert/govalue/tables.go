@@ -81,18 +81,32 @@ func NewCollector(slicePtr any, schema []types.Field, zone *time.Location) (*Col
 	return c, InColumn(c.column, err)
 }
 
+// values returns the vector whose rows become the elements.
+func (c *Collector) values(b *vector.Batch) *vector.Vector {
+	if c.record.Kind == types.KindVoid {
+		return b.Columns[0]
+	}
+	return Record(c.record, b.Columns, b.Rows)
+}
+
+// Footprint estimates the bytes that b's rows will take as elements.
+func (c *Collector) Footprint(b *vector.Batch) int64 {
+	return Footprint(c.values(b), c.rows.Type().Elem())
+}
+
+// Expect makes room for so many rows.
+func (c *Collector) Expect(rows int) { c.rows.Grow(rows) }
+
 // Add appends the rows of b, which is frozen.
 func (c *Collector) Add(b *vector.Batch) error {
 	start := c.rows.Len()
-	if c.rows.Cap() < start+b.Rows {
-		c.rows.Grow(max(b.Rows, start))
-	}
+	c.rows.Grow(b.Rows)
 	c.rows.SetLen(start + b.Rows)
-	cells := SliceCells(c.rows.Slice(start, start+b.Rows))
+	err := c.decode(c.values(b), SliceCells(c.rows.Slice(start, start+b.Rows)))
 	if c.record.Kind == types.KindVoid {
-		return InColumn(c.column, c.decode(b.Columns[0], cells))
+		return InColumn(c.column, err)
 	}
-	return c.decode(Record(c.record, b.Columns, b.Rows), cells)
+	return err
 }
 
 // Finish replaces the slice with the rows.

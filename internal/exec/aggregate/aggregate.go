@@ -52,8 +52,10 @@ type run struct {
 	keyTypes   []types.Type
 	// positions is set if a column of exec.Positions is added to the input.
 	positions bool
-	store     *partition.Store
-	partials  []*partial
+	// stateBytes is about what a new group takes beside its key.
+	stateBytes int64
+	store      *partition.Store
+	partials   []*partial
 }
 
 // rows returns the store of the rows that no worker aggregated. The input is open by its first call.
@@ -70,6 +72,7 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	if r.positions = o.any(func(c *Call) bool { return c.aggregate().Positions }); r.positions {
 		r.inputTypes = append(r.inputTypes, types.Long)
 	}
+	r.stateBytes = o.measureState()
 	partials, err := exec.Drain(q, r.input, r.newPartial)
 	if err == nil {
 		err = n.Timed(r.rows().Seal)
@@ -96,6 +99,24 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 			return f.emitPart(part, parts, exec.InPartition(part*n.Partitions/parts, emit))
 		}, f.start()
 	}), nil
+}
+
+func (o *Operator) measureState() int64 {
+	const groups, slotBytes = 16, 16
+	size := int64(slotBytes)
+	for i := range o.Calls {
+		if newAccumulator := o.Calls[i].aggregate().New; newAccumulator != nil {
+			states := newAccumulator()
+			states.Grow(groups)
+			size += states.Size() / groups
+		}
+	}
+	return size
+}
+
+// groupsAtOnce is how many groups may be made or emitted in one go, as many calls make each of them large.
+func (r *run) groupsAtOnce() int {
+	return int(max(1, min(int64(r.q.BatchRows), r.q.BatchBytes/r.stateBytes)))
 }
 
 func (o *Operator) any(test func(*Call) bool) bool {

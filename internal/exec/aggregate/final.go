@@ -36,9 +36,10 @@ func (f *final) start() error {
 }
 
 func (f *final) emitPart(part, parts int, emit expr.Emit) error {
-	sides := []partition.Side{{Part: f.store.Part(part, parts), Keys: f.Keys}}
+	sides := []partition.Side{{Part: f.store.Part(part, parts), Keys: f.Keys, RowBytes: f.stateBytes / 2}}
 	for _, p := range f.partials {
-		sides = append(sides, partition.Side{Part: p.groups.Part(part, parts), Keys: exec.FirstPositions(len(f.Keys))})
+		keys := exec.FirstPositions(len(f.Keys))
+		sides = append(sides, partition.Side{Part: p.groups.Part(part, parts), Keys: keys, RowBytes: f.stateBytes / 2})
 	}
 	return partition.Split(sides, func(pieces []*partition.Part) error { return f.emitPiece(pieces[0], pieces[1:], emit) })
 }
@@ -74,7 +75,7 @@ func (f *final) add(rows *partition.Part) ([]*vector.Vector, error) {
 	s := f.states
 	update := func(b *vector.Batch, ids []int32) error {
 		err := s.update(b, ids)
-		if s.account(); err == nil && s.reserved > f.q.MemoryLimit && s.reserved > 8*partition.WorkingSet(f.q.Env) {
+		if s.account(); err == nil && s.reserved > f.q.MemoryLimit && s.reserved > 8*f.q.WorkingSet {
 			return memory.TooLarge("the state of one group", s.reserved, f.q.MemoryLimit)
 		}
 		return cmp.Or(err, f.q.Err())

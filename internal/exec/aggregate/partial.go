@@ -44,6 +44,19 @@ func (o *Operator) WholeGroups() bool {
 }
 
 func (p *partial) Push(b *vector.Batch) error {
+	step := p.groupsAtOnce()
+	if b.Rows <= step || len(p.Keys) == 0 {
+		return p.push(b)
+	}
+	for from := 0; from < b.Rows; from += step {
+		if err := p.push(b.Slice(from, min(from+step, b.Rows))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *partial) push(b *vector.Batch) error {
 	p.arena.Reset()
 	if p.positions {
 		column := p.arena.New(types.Long, b.Rows)
@@ -54,9 +67,15 @@ func (p *partial) Push(b *vector.Batch) error {
 		return p.writer.Push(b)
 	}
 	missed, err := p.add(b)
+	before := p.reserved
 	p.account()
-	isFull := p.reserved > partition.WorkingSet(p.q.Env)
-	if p.seen, p.missed = p.seen+b.Rows, p.missed+missed; p.missed >= trialMisses {
+	if err == nil {
+		err = p.q.Claim(p.reserved - before)
+	}
+	isFull := p.reserved > p.q.WorkingSet
+	p.seen += b.Rows
+	p.missed += missed
+	if p.missed >= trialMisses {
 		p.passing, isFull = p.seen < leastReduction*p.missed, isFull || p.seen < growingReduction*p.missed
 		p.seen, p.missed = 0, 0
 	}

@@ -17,6 +17,7 @@ type states struct {
 	accumulators []expr.Accumulator
 	seen         []*hashtable.Table // for a distinct call, the pairs of group and arguments so far
 	arena        vector.Arena
+	perCall      vector.Arena // lasts for one call's arguments
 	reserved     int64
 }
 
@@ -70,6 +71,9 @@ func (s *states) accumulate(b *vector.Batch, ids []int32) error {
 // eachGroups visits the groups, a morsel at a time, as their borrowed keys and their numbers.
 func (s *states) eachGroups(visit func(keys []*vector.Vector, numbers []int32) error) error {
 	for from := 0; from < s.table.Len(); from += datasource.MorselRows {
+		if err := s.q.Err(); err != nil {
+			return err
+		}
 		to := min(from+datasource.MorselRows, s.table.Len())
 		numbers := make([]int32, to-from)
 		for i := range numbers {
@@ -96,16 +100,17 @@ func (s *states) merge(other *states, keys []*vector.Vector, numbers []int32) er
 	return nil
 }
 
-// rowsFor returns the groups and arguments of the rows that count for a call.
+// rowsFor returns the groups and arguments of the rows that count for a call. They last until it is called again.
 func (s *states) rowsFor(call int, b *vector.Batch, groups []int32) ([]int32, []*vector.Vector) {
+	s.perCall.Reset()
 	c := &s.Calls[call]
-	args := c.Args.Of(&s.arena, b)
+	args := c.Args.Of(&s.perCall, b)
 	if c.aggregate().Positions {
 		args = append(args, b.Columns[len(b.Columns)-1])
 	}
-	keep := func(rows []int32) { groups, args = s.arena.Pick(groups, rows), s.arena.TakeAll(args, rows) }
+	keep := func(rows []int32) { groups, args = s.perCall.Pick(groups, rows), s.perCall.TakeAll(args, rows) }
 	if c.Filter >= 0 {
-		keep(s.arena.Where(s.arena.Truth(b.Columns[c.Filter]), true))
+		keep(s.perCall.Where(s.perCall.Truth(b.Columns[c.Filter]), true))
 	}
 	if c.Distinct {
 		keep(s.firstSeen(call, groups, args[:len(c.Args)]))
@@ -119,7 +124,7 @@ func (s *states) firstSeen(call int, groups []int32, args []*vector.Vector) []in
 	if s.seen[call] == nil {
 		s.seen[call] = hashtable.New(vector.Types(keys))
 	}
-	next, ids := int32(s.seen[call].Len()), s.arena.Indices(len(groups))
+	next, ids := int32(s.seen[call].Len()), s.perCall.Indices(len(groups))
 	s.seen[call].Insert(keys, ids)
 	rows := ids[:0]
 	for row, id := range ids {
@@ -147,8 +152,8 @@ func (s *states) account() {
 
 // emit passes on the groups. reduced has the results of the calls that have no accumulator.
 func (s *states) emit(reduced []*vector.Vector, emit expr.Emit) error {
-	for from := 0; from < s.table.Len(); from += s.q.BatchRows {
-		to := min(from+s.q.BatchRows, s.table.Len())
+	for from, step := 0, s.groupsAtOnce(); from < s.table.Len(); from += step {
+		to := min(from+step, s.table.Len())
 		s.arena.Reset()
 		columns := slices.Grow(s.table.CodedKeys(&s.arena, from, to), len(s.Calls))
 		for i, accumulator := range s.accumulators {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
-	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
 )
 
@@ -15,7 +14,7 @@ const lightGroups, lightBytes = 1 << 18, 32 << 20
 func (r *run) isLight() bool {
 	return !r.any(func(c *Call) bool { return c.Traits&expr.User != 0 }) &&
 		lo.SumBy(r.partials, func(p *partial) int { return p.table.Len() }) <= lightGroups &&
-		lo.SumBy(r.partials, func(p *partial) int64 { return p.reserved }) <= min(lightBytes, partition.WorkingSet(r.q.Env))
+		lo.SumBy(r.partials, func(p *partial) int64 { return p.reserved }) <= min(lightBytes, r.q.WorkingSet)
 }
 
 // unite merges the workers' groups into the first one's, and returns them.

@@ -45,10 +45,11 @@ func (g *Groups) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	n.Partitions = stores[0].Visible(q.Env, parts, size)
 	return exec.Produce(q.Env, parts, func() (func(int, expr.Emit) error, error) {
 		w := &groupWorker{Groups: g, q: q, rows: rows, builders: make([]vector.Builder, len(stores))}
+		w.sorter.Stopped = q.Stopped
 		return func(part int, emit expr.Emit) error {
 			sides := make([]partition.Side, len(stores))
 			for i, store := range stores {
-				sides[i] = partition.Side{Part: store.Part(part, parts), Keys: g.Sides[i].Keys}
+				sides[i] = partition.Side{Part: store.Part(part, parts), Keys: g.Sides[i].Keys, RowBytes: 8}
 			}
 			emit = exec.InPartition(part*n.Partitions/parts, emit)
 			return partition.Split(sides, func(pieces []*partition.Part) error {
@@ -125,7 +126,7 @@ func (w *groupWorker) arrange(pieces []*partition.Part) ([]*expr.Groups, error) 
 		columns := w.arena.FlattenAll(w.arena.TakeAll(batches[i].Pick(side.Columns).Columns, order))
 		inputs[i] = &expr.Groups{Columns: (&vector.Batch{Columns: columns}).Freeze().Columns, Starts: starts[:groups], Ends: starts[1:], Keys: keys}
 	}
-	return inputs, nil
+	return inputs, w.q.Err()
 }
 
 // inPieces yields b within the limit for a batch function, and reports whether to go on.

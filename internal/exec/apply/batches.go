@@ -18,7 +18,7 @@ type Batches struct {
 // Open implements exec.Operator.
 func (m *Batches) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	stream, err := n.Inputs[0].Open(q)
-	stream = exec.Regroup(stream, n.Inputs[0].Types(), min(q.MaxRecordsPerBatch, q.BatchRows))
+	stream = exec.Regroup(q, stream, n.Inputs[0].Types())
 	return stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
 		w := &batchWorker{Batches: m, q: q, next: next}
 		q.OnClose(func() error {

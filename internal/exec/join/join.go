@@ -8,6 +8,8 @@ package join
 import (
 	"math"
 
+	"slices"
+
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
@@ -20,6 +22,8 @@ const (
 	smallBuild = 1 << 20
 	// maxBroadcastBytes keeps a table's columns within their 32-bit offsets.
 	maxBroadcastBytes = 1 << 30
+	// indexBytes is what a build row weighs beside its values.
+	indexBytes = 12
 )
 
 // Method is how a join pairs rows.
@@ -99,7 +103,7 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 		n.Partitions = 1
 		return nil, nil
 	}
-	fits := !built.IsSpilled() && built.Size() <= min(q.MemoryLimit/4, maxBroadcastBytes)
+	fits := !built.IsSpilled() && built.All().Weight(indexBytes) <= min(q.MemoryLimit/4, maxBroadcastBytes)
 	small := o.Adapts && built.Rows() <= smallBuild && built.Size() <= 64*smallBuild
 	if fits && (o.Method == Broadcast || small) {
 		return r.broadcast(built)
@@ -115,8 +119,12 @@ func (r *run) broadcast(built *partition.Store) (exec.Stream, error) {
 			return err
 		}
 		t = r.newTable(nil, nil, rows, math.MaxInt32) // The probe rows are yet to come, and likely many.
+		if err := r.q.Err(); err != nil {
+			return err
+		}
 		r.pruneScans(t)
 		t.shareStrings()
+		t.gauge = r.gaugeOf(t.rows, true)
 		r.holder.Force(t.size())
 		return built.Free()
 	})
@@ -143,12 +151,23 @@ func (r *run) broadcast(built *partition.Store) (exec.Stream, error) {
 	})), err
 }
 
+// gaugeOf measures those columns of a side's rows that are copied for a pair.
+func (r *run) gaugeOf(rows *vector.Batch, isBuild bool) vector.Gauge {
+	var copied []int
+	for _, column := range slices.Concat(r.Output, r.TestedFrom) {
+		if column.Build == isBuild && column.Position >= 0 {
+			copied = append(copied, column.Position)
+		}
+	}
+	return vector.NewGauge(rows.Pick(copied))
+}
+
 // emitBuildRows passes on those of the table's rows from to to that the build side keeps.
 func (r *run) emitBuildRows(arena *vector.Arena, t *table, from, to int, emit expr.Emit) error {
-	for ; from < to; from += t.batchRows {
+	for step := datasource.RowsPerBatch(r.q.Env, t.rows); from < to; from += step {
 		arena.Reset()
-		rows := arena.Indices(t.batchRows)[:0]
-		for row := from; row < min(from+t.batchRows, to); row++ {
+		rows := arena.Indices(step)[:0]
+		for row := from; row < min(from+step, to); row++ {
 			if t.matched[row].Load() == (r.Build.Keep == Matched) {
 				rows = append(rows, int32(row))
 			}

@@ -7,11 +7,14 @@ import (
 )
 
 // sort numbers the table's keys in ascending order.
-func (t *table) sort(arena *vector.Arena, keys []*vector.Vector) {
+func (t *table) sort(arena *vector.Arena, keys []*vector.Vector, stopped func() bool) {
 	order := rowsort.Ascending(len(keys))
 	t.sortedKeys, t.byKey, t.starts = &vector.Batch{Columns: keys}, arena.Sequence(t.rows.Rows), arena.Indices(t.rows.Rows + 1)[:0]
-	new(rowsort.Sorter).Sort(t.sortedKeys, order, t.byKey)
+	(&rowsort.Sorter{Stopped: stopped}).Sort(t.sortedKeys, order, t.byKey)
 	for i, row := range t.byKey {
+		if stopped() {
+			return
+		}
 		if i == 0 || rowsort.Compare(order, t.sortedKeys, int(t.byKey[i-1]), t.sortedKeys, int(row)) != 0 {
 			t.starts = append(t.starts, int32(i))
 		}

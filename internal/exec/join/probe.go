@@ -6,7 +6,6 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/eval"
-	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // prober is one worker's side of a join.
@@ -22,6 +21,7 @@ type prober struct {
 	perBatch, perOutput vector.Arena
 
 	input *vector.Batch
+	gauge vector.Gauge // of input
 	// For each probe row: whether it has a match, and whether Test was null for a pair of it.
 	matched, unknown []bool
 	// history, if the build side comes in several tables, has those marks for all the probe rows.
@@ -66,7 +66,8 @@ func (p *prober) push(b *vector.Batch) error {
 	p.input = b
 	ids, nullKeys := p.lookUp()
 	byKeysAlone := p.terms == nil && p.test == nil
-	if byKeysAlone && p.Pairs && p.table.starts == nil && p.table.batchRows >= b.Rows && p.history == nil {
+	isUnique := p.table.starts == nil && p.history == nil
+	if byKeysAlone && p.Pairs && isUnique && p.table.gauge.Fitting(ids, p.q.BatchBytes) == len(ids) {
 		return p.emitUnique(ids)
 	}
 	if h := p.history; h != nil {
@@ -150,7 +151,8 @@ func (p *prober) gather(columns []Column, probeRows, buildRows []int32, gaps boo
 // eachPairs settles the pairs with equal keys, a batch at a time. In an outer join, a pair with no build row follows
 // those of each probe row, and stands for it if none of them matches.
 func (p *prober) eachPairs(ids []int32) error {
-	t, limit := p.table, min(p.table.batchRows, datasource.RowsPerBatch(p.q.Env, p.input))
+	t, limit := p.table, p.q.BatchRows
+	p.gauge = p.gaugeOf(p.input, false)
 	probeRows, buildRows := p.perBatch.Indices(limit + 1)[:0], p.perBatch.Indices(limit + 1)[:0]
 	outer, firstIsEnough := p.Pairs && p.Probe.Keep == Unmatched && p.isFinal(), !p.Pairs && p.Build.Keep == None
 	for row, id := range ids {
@@ -182,8 +184,21 @@ func (p *prober) eachPairs(ids []int32) error {
 	return p.settle(probeRows, buildRows)
 }
 
-// settle tests pairs, records the matches and, if pairs come out, emits them.
+// settle takes pairs as many at a time as have room.
 func (p *prober) settle(probeRows, buildRows []int32) error {
+	for len(probeRows) > 0 {
+		n := p.gauge.Fitting(probeRows, p.q.BatchBytes)
+		n = p.table.gauge.Fitting(buildRows[:n], p.q.BatchBytes)
+		if err := p.settleBatch(probeRows[:n], buildRows[:n]); err != nil {
+			return err
+		}
+		probeRows, buildRows = probeRows[n:], buildRows[n:]
+	}
+	return nil
+}
+
+// settleBatch tests pairs, records the matches and, if pairs come out, emits them.
+func (p *prober) settleBatch(probeRows, buildRows []int32) error {
 	p.perOutput.Reset()
 	passed, err := p.passing(probeRows, buildRows)
 	if err != nil {
@@ -222,21 +237,35 @@ func (p *prober) passing(probeRows, buildRows []int32) ([]bool, error) {
 		return p.gather(p.TestedFrom, arena.Pick(probeRows, pairs), arena.Pick(buildRows, pairs), false)
 	}
 	if p.terms != nil && len(pairs) > 0 {
-		rows, err := p.terms.Select(candidates())
+		kept := pairs[:0]
+		err := p.terms.EachSelection(candidates(), func(first int, _ *vector.Batch, selected []int32) error {
+			for _, i := range selected {
+				kept = append(kept, pairs[first+int(i)])
+			}
+			return nil
+		})
 		if err != nil {
 			return nil, err
 		}
-		pairs = arena.Pick(pairs, rows)
+		pairs = kept
 	}
 	if p.test != nil && len(pairs) > 0 {
-		results, err := p.test.Eval(candidates())
+		kept, rest := pairs[:0], pairs
+		err := p.test.Each(candidates(), func(rows *vector.Batch, results []*vector.Vector) error {
+			for i, isTrue := range arena.Truth(results[0]) {
+				row := probeRows[rest[i]]
+				p.unknown[row] = p.unknown[row] || results[0].IsNull(i)
+				if isTrue {
+					kept = append(kept, rest[i])
+				}
+			}
+			rest = rest[rows.Rows:]
+			return nil
+		})
 		if err != nil {
 			return nil, err
 		}
-		for i, pair := range pairs {
-			p.unknown[probeRows[pair]] = p.unknown[probeRows[pair]] || results[0].IsNull(i)
-		}
-		pairs = arena.Pick(pairs, arena.Where(arena.Truth(results[0]), true))
+		pairs = kept
 	}
 	clear(passed)
 	for _, pair := range pairs {

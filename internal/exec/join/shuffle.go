@@ -37,9 +37,12 @@ func (r *run) shuffle(built *partition.Store) (exec.Stream, error) {
 		w := &shuffleWorker{prober: p}
 		return func(i int, emit expr.Emit) error {
 			p.emit = exec.InPartition(tasks[i].partition, emit)
-			// A null anywhere in the build side matters to every row of a null-aware join.
 			sides := []partition.Side{
-				{Part: tasks[i].build, Keys: lo.Ternary(r.NullAware, nil, r.Build.Keys)}, {Part: tasks[i].probe, Keys: r.Probe.Keys, Streams: true},
+				{Part: tasks[i].build, Keys: r.Build.Keys, RowBytes: indexBytes},
+				{Part: tasks[i].probe, Keys: r.Probe.Keys, Streams: true},
+			}
+			if r.NullAware {
+				sides[0].Keys = nil // A null anywhere in the build side matters to every row.
 			}
 			return partition.Split(sides, func(pieces []*partition.Part) error { return w.join(pieces[0], pieces[1]) })
 		}, err
@@ -78,8 +81,8 @@ func (w *shuffleWorker) join(build, probe *partition.Part) error {
 		return nil
 	}
 	blocks := []*partition.Part{build}
-	if room := partition.WorkingSet(w.q.Env); build.Size > room && build.Rows > 1 {
-		blocks = build.Divide(build.RowsIn(room))
+	if weight := build.Weight(indexBytes); weight > w.q.WorkingSet && build.Rows > 1 {
+		blocks = build.Divide(int(max(1, w.q.WorkingSet/(weight/int64(build.Rows)))))
 	}
 	if w.history = nil; len(blocks) > 1 {
 		w.history = &history{matched: make([]bool, probe.Rows), unknown: make([]bool, probe.Rows)}
@@ -108,6 +111,10 @@ func (w *shuffleWorker) join(build, probe *partition.Part) error {
 func (w *shuffleWorker) joinTable(rows *vector.Batch, probe *partition.Part) error {
 	w.arena.Reset()
 	w.use(w.newTable(&w.arena, w.table, rows, probe.Rows))
+	if err := w.q.Err(); err != nil {
+		return err
+	}
+	w.table.gauge = w.gaugeOf(rows, true)
 	size := w.table.size()
 	w.holder.Force(size)
 	defer w.holder.Shrink(size)

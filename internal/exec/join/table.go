@@ -7,7 +7,6 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec/partition"
-	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // table is build rows, indexed by key.
@@ -20,12 +19,14 @@ type table struct {
 	matched       []atomic.Bool // if the build side keeps rows
 	sortedKeys    *vector.Batch // in place of keys, for a merge
 	hasNullKey    bool
-	batchRows     int // how many of its rows make a batch
+	// gauge measures the columns that are copied for a match, as one large row may match many.
+	gauge vector.Gauge
 }
 
-// newTable indexes the rows, for so many probe rows. It reuses the memory of old, which may be nil.
+// newTable indexes the rows, for so many probe rows. It reuses the memory of old, which may be nil. If the action
+// stops, the index is incomplete.
 func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch, probeRows int) *table {
-	t := &table{rows: rows, batchRows: datasource.RowsPerBatch(r.q.Env, rows)}
+	t := &table{rows: rows}
 	keys := rows.Pick(r.Build.Keys).Columns
 	if old != nil {
 		t.keys = old.keys
@@ -33,11 +34,12 @@ func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch, prob
 	} else {
 		t.keys = hashtable.New(vector.Types(keys))
 	}
+	t.keys.Stopped = r.q.Stopped
 	if r.Method == SortMerge {
-		t.sort(arena, keys)
+		t.sort(arena, keys, r.q.Stopped)
 	} else {
 		ids := arena.Indices(rows.Rows)
-		if count := t.number(keys, ids, r.NullSafe, probeRows); count < rows.Rows {
+		if count := t.number(keys, ids, r.NullSafe, probeRows); count < rows.Rows && !r.q.Stopped() {
 			t.byKey, t.starts = partition.ByGroup(arena, ids, count)
 		}
 	}

@@ -13,14 +13,8 @@ const (
 	// Count is the number of partitions where the engine chooses.
 	Count = 256
 	// advisorySize is what adaptive execution puts in each partition that users see, as Spark's default does.
-	advisorySize  = 64 << 20
-	maxWorkingSet = 256 << 20
+	advisorySize = 64 << 20
 )
-
-// WorkingSet returns how many bytes of rows a worker may load at once. An operator makes a few copies of them.
-func WorkingSet(env *runenv.Env) int64 {
-	return min(max(env.MemoryLimit/int64(8*env.Threads), 16<<10), maxWorkingSet)
-}
 
 // UserRows returns the size of a part for users' code, which may be slow enough to want every worker for few rows.
 func UserRows(allRows int) int { return max(1, min(datasource.MorselRows, allRows/32)) }

@@ -38,8 +38,14 @@ func (p *Part) NewStore(layout Layout) *Store {
 	return NewStore(p.store.env, p.store.holder, p.store.types, layout)
 }
 
+// Account changes by so many bytes what p's operator has reserved, for rows that it holds outside a store.
+func (p *Part) Account(bytes int64) { p.store.holder.Force(bytes) }
+
 // RowsIn returns about how many of the rows take so many bytes, and at least one.
 func (p *Part) RowsIn(bytes int64) int { return int(max(1, bytes/(p.Size/int64(max(p.Rows, 1))+1))) }
+
+// Weight is Size with so many bytes more for each row, for what an operator keeps beside it.
+func (p *Part) Weight(rowBytes int64) int64 { return p.Size + rowBytes*int64(p.Rows) }
 
 // Divide cuts p into runs of the given number of rows, or fewer of them where only one key's count.
 func (p *Part) Divide(rows int) []*Part { return p.cut(func(int) int { return rows }) }
@@ -70,7 +76,7 @@ func (p *Part) cut(rowsOf func(run int) int) []*Part {
 }
 
 // eachSegment visits the batch of each segment. A block is read once, and kept until its last rows.
-func (p *Part) eachSegment(visit func(b *vector.Batch, from, to int) error) error {
+func (p *Part) eachSegment(visit func(b *vector.Batch, seg segment) error) error {
 	open, last := map[*block]*vector.Batch{}, map[*block]int{}
 	for i, seg := range p.segments {
 		if seg.block != nil {
@@ -78,16 +84,16 @@ func (p *Part) eachSegment(visit func(b *vector.Batch, from, to int) error) erro
 		}
 	}
 	for i, seg := range p.segments {
+		if err := p.store.env.Err(); err != nil {
+			return err
+		}
 		b := seg.batch
 		if b == nil {
 			b = open[seg.block]
 		}
 		if b == nil {
 			var err error
-			if err = p.store.env.Err(); err == nil {
-				b, err = seg.block.file.Read(seg.block.place, p.store.types)
-			}
-			if err != nil {
+			if b, err = seg.block.file.Read(seg.block.place, p.store.types); err != nil {
 				return err
 			}
 			open[seg.block] = b
@@ -95,7 +101,7 @@ func (p *Part) eachSegment(visit func(b *vector.Batch, from, to int) error) erro
 		if seg.block != nil && last[seg.block] == i {
 			delete(open, seg.block)
 		}
-		if err := visit(b, int(seg.from), int(seg.to)); err != nil {
+		if err := visit(b, seg); err != nil {
 			return err
 		}
 	}
@@ -105,26 +111,32 @@ func (p *Part) eachSegment(visit func(b *vector.Batch, from, to int) error) erro
 // Each emits the rows in borrowed batches of the usual size.
 func (p *Part) Each(builder *vector.Builder, emit expr.Emit) error {
 	env := p.store.env
-	rows := min(env.BatchRows, p.RowsIn(vector.MaxBatchBytes))
+	expected := min(env.BatchRows, p.RowsIn(env.BatchBytes))
 	if p.only != nil {
 		emit = p.only.keeping(emit)
 	}
+	var size int64
 	pass := func(b *vector.Batch) error {
 		if err := env.Err(); err != nil || b.Rows == 0 {
 			return err
 		}
-		defer builder.Reset(p.store.types, rows)
-		b.Origin = vector.Origin{}
+		defer builder.Reset(p.store.types, expected)
+		size, b.Origin = 0, vector.Origin{}
 		return emit(b)
 	}
-	builder.Reset(p.store.types, rows)
-	err := p.eachSegment(func(b *vector.Batch, from, to int) (err error) {
-		for from < to && err == nil {
-			n := min(to-from, rows-builder.Rows)
-			if n == rows {
+	builder.Reset(p.store.types, expected)
+	err := p.eachSegment(func(b *vector.Batch, seg segment) (err error) {
+		for from, to := int(seg.from), int(seg.to); from < to && err == nil; {
+			room := min(env.BatchRows-builder.Rows, int((env.BatchBytes-size)/int64(seg.rowSize))+1)
+			n := min(to-from, room)
+			if n == room && builder.Rows == 0 {
 				err = pass(b.Slice(from, from+n))
-			} else if builder.Add(b, from, from+n); builder.Rows == rows {
-				err = pass(builder.Batch())
+			} else {
+				builder.Add(b, from, from+n)
+				size += int64(n) * int64(seg.rowSize)
+				if n == room {
+					err = pass(builder.Batch())
+				}
 			}
 			from += n
 		}
@@ -139,7 +151,7 @@ func (p *Part) Each(builder *vector.Builder, emit expr.Emit) error {
 // EachMorsel is Each that numbers the batches' morsels. If parallel, all threads share them, each with an emit of its own.
 func (p *Part) EachMorsel(parallel bool, newEmit func(morsels int) expr.Emit) error {
 	env := p.store.env
-	morsels := p.Divide(min(datasource.MorselRows, p.RowsIn(WorkingSet(env)/4)))
+	morsels := p.Divide(min(datasource.MorselRows, p.RowsIn(env.WorkingSet/4)))
 	newWorker := func() (func(int) error, error) {
 		emit := newEmit(len(morsels))
 		var builder vector.Builder
@@ -162,29 +174,40 @@ func (p *Part) EachMorsel(parallel bool, newEmit func(morsels int) expr.Emit) er
 
 // Load returns all the rows as one borrowed batch. It fails if they are too many; what names them in that error.
 func (p *Part) Load(builder *vector.Builder, what string) (*vector.Batch, error) {
-	if limit := p.store.env.MemoryLimit; p.Size > max(limit/2, WorkingSet(p.store.env)) {
-		return nil, memory.TooLarge(what, 2*p.Size, limit) // Whoever loads rows makes a copy of them too.
+	if env := p.store.env; p.Rows > 1 && p.Size > env.WorkingSet && p.loadedSize() > env.MemoryLimit {
+		return nil, memory.TooLarge(what, p.loadedSize(), env.MemoryLimit)
 	}
+	return p.load(builder)
+}
+
+// loadedSize is about what the rows take once they are loaded. Whoever loads them reorders them into a copy.
+func (p *Part) loadedSize() int64 { return 2 * p.Weight(8) }
+
+func (p *Part) load(builder *vector.Builder) (_ *vector.Batch, err error) {
 	builder.Reset(p.store.types, p.Rows)
-	add := func(b *vector.Batch, from, to int) error {
-		builder.Add(b, from, to)
-		return nil
-	}
-	var err error
 	if p.only == nil {
-		err = p.eachSegment(add)
+		err = p.eachSegment(func(b *vector.Batch, seg segment) error {
+			builder.Add(b, int(seg.from), int(seg.to))
+			return nil
+		})
 	} else {
-		err = p.Each(new(vector.Builder), func(b *vector.Batch) error { return add(b, 0, b.Rows) })
+		err = p.Each(new(vector.Builder), func(b *vector.Batch) error {
+			builder.Add(b, 0, b.Rows)
+			return nil
+		})
 	}
 	return builder.Batch(), err
 }
 
-// Sample returns about so many rows, from all over p. They do not depend on how the rows came in batches.
+// Sample returns about so many rows from all over p, or fewer if they are large. They do not depend on how the rows came
+// in batches.
 func (p *Part) Sample(rows int) (*vector.Batch, error) {
+	const leastRows = 8
+	rows = min(rows, max(leastRows, p.RowsIn(max(p.store.env.WorkingSet, chunkBytes))))
 	// Reading a spilled block costs the same for one row as for several.
 	together := 1
 	if p.store.IsSpilled() {
-		together = 16
+		together = min(16, max(1, rows/32))
 	}
 	sample := &Part{store: p.store, only: p.only}
 	stride := max(together, newPart(p.store, p.segments).Rows/max(rows/together, 1))
@@ -199,7 +222,7 @@ func (p *Part) Sample(rows int) (*vector.Batch, error) {
 		}
 		passed += seg.rows()
 	}
-	return sample.Load(new(vector.Builder), "a sample")
+	return sample.load(new(vector.Builder))
 }
 
 // Morsels returns a stream of the parts, each cut into morsels and in the partition that partitionOf gives it.
@@ -207,7 +230,7 @@ func Morsels(q *exec.Query, parts []*Part, partitionOf func(part int) int) exec.
 	var morsels []*Part
 	var partitions []int
 	for i, part := range parts {
-		for _, morsel := range part.Divide(datasource.MorselRows) {
+		for _, morsel := range part.Divide(min(datasource.MorselRows, part.RowsIn(q.WorkingSet))) {
 			morsels, partitions = append(morsels, morsel), append(partitions, partitionOf(i))
 		}
 	}

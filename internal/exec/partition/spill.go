@@ -5,12 +5,13 @@ import "github.com/gleed/gleed/internal/columnar/spill"
 const (
 	blockBytes = 256 << 10
 	// Blocks are written together up to this size. The system then caches them in large pages, which it frees much sooner.
-	writeBytes = 4 << 20
+	mostWriteBytes = 4 << 20
 )
 
 // spiller writes a writer's chunks to its file.
 type spiller struct {
 	*Writer
+	writeBytes int
 	// buffer has the blocks that are not yet written, which end at ends.
 	buffer []byte
 	blocks []*block
@@ -31,7 +32,8 @@ func (w *Writer) spill() error {
 		}
 		s.mutex.Unlock()
 	}
-	out := spiller{Writer: w, buffer: make([]byte, 0, min(w.reserved, writeBytes+2*blockBytes))}
+	out := spiller{Writer: w, writeBytes: int(min(mostWriteBytes, s.env.BatchBytes))}
+	out.buffer = make([]byte, 0, min(int(w.reserved), out.writeBytes+2*blockBytes))
 	for p := range s.Count {
 		if err := out.addPartition(p); err != nil {
 			return err
@@ -79,7 +81,7 @@ func (w *spiller) addBlock(partition int, segments []segment) error {
 	s.mutex.Lock()
 	s.segments[partition] = append(s.segments[partition], moved...)
 	s.mutex.Unlock()
-	if err := s.env.Err(); err != nil || len(w.buffer) < writeBytes {
+	if err := s.env.Err(); err != nil || len(w.buffer) < w.writeBytes {
 		return err
 	}
 	return w.write()

@@ -22,7 +22,11 @@ type Side struct {
 	Keys []int
 	// Streams is set if the rows are only ever read in batches, so that their size does not matter.
 	Streams bool
+	// RowBytes is added to the size of each row, for what the operator keeps beside it.
+	RowBytes int64
 }
+
+func (s Side) weight() int64 { return s.Weight(s.RowBytes) }
 
 // Split visits pieces of the sides that each have all the rows of their keys. A piece fits in a worker's working set,
 // unless it has a single key, or there are no keys.
@@ -30,17 +34,18 @@ func Split(sides []Side, visit func(pieces []*Part) error) error { return split(
 
 func split(sides []Side, level uint64, visit func([]*Part) error) (err error) {
 	held := lo.Reject(sides, func(side Side, _ int) bool { return side.Streams })
-	size, room := lo.SumBy(held, func(side Side) int64 { return side.Size }), WorkingSet(sides[0].store.env)
-	if size <= room || len(sides[0].Keys) == 0 || level > maxLevels {
+	size, room := lo.SumBy(held, Side.weight), sides[0].store.env.WorkingSet
+	rows := lo.SumBy(held, func(side Side) int { return side.Rows })
+	if size <= room || rows <= 1 || len(sides[0].Keys) == 0 || level > maxLevels {
 		return visit(lo.Map(sides, func(side Side, _ int) *Part { return side.Part }))
 	}
 	// No hash divides the rows of one key, so those of a large one are not copied: they are read again where they are.
-	largest := lo.MaxBy(held, func(a, b Side) bool { return a.Size > b.Size })
+	largest := lo.MaxBy(held, func(a, b Side) bool { return a.weight() > b.weight() })
 	hot, share, err := commonestKey(largest)
 	if err != nil {
 		return err
 	}
-	if hotSize := int64(share * float64(largest.Size)); hotSize > room/2 && share > 0.02 {
+	if hotSize := int64(share * float64(largest.weight())); hotSize > room/2 && share > 0.02 {
 		size -= hotSize
 	} else {
 		hot = nil
@@ -55,7 +60,10 @@ func split(sides []Side, level uint64, visit func([]*Part) error) (err error) {
 		}
 	}
 	for p := range count {
-		pieces := lo.Map(sides, func(side Side, i int) Side { return Side{stores[i].Part(p, count), side.Keys, side.Streams} })
+		pieces := lo.Map(sides, func(side Side, i int) Side {
+			side.Part = stores[i].Part(p, count)
+			return side
+		})
 		if err := split(pieces, level+1, visit); err != nil {
 			return err
 		}
@@ -90,6 +98,9 @@ func commonestKey(side Side) (*hashtable.Table, float64, error) {
 		return nil, 0, err
 	}
 	keys, ids := sample.Pick(side.Keys), make([]int32, sample.Rows)
+	if sample.Rows == 0 {
+		return nil, 0, nil
+	}
 	table := hashtable.New(vector.Types(keys.Columns))
 	table.Insert(keys.Columns, ids)
 	counts, best := make([]int, table.Len()), 0
@@ -99,6 +110,9 @@ func commonestKey(side Side) (*hashtable.Table, float64, error) {
 		}
 	}
 	share := float64(counts[ids[best]]) / float64(sample.Rows)
+	if counts[ids[best]] == 1 && sample.Rows > 1 {
+		share = 0 // A sample of large rows is so small that any one of them is a large share of it.
+	}
 	table.Reset()
 	table.Insert(keys.Slice(best, best+1).Columns, ids[:1])
 	return table, share, nil

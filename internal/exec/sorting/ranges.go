@@ -23,7 +23,7 @@ type ranges struct {
 }
 
 func chooseRanges(rows *partition.Part, keys []rowsort.Key, count int, partTies bool) (*ranges, error) {
-	sample, err := rows.Sample(min(count*samplesPerRange, maxSample, rows.RowsIn(16*vector.MaxBatchBytes)))
+	sample, err := rows.Sample(min(count*samplesPerRange, maxSample))
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ func EmitShared(env *runenv.Env, rows *partition.Part, keys []rowsort.Key, emit 
 	if len(keys) == 0 {
 		return rows.Each(new(vector.Builder), emit)
 	}
-	store, err := divide(rows, keys, min(partition.Count, max(rows.Rows/datasource.MorselRows, rangesFor(env, rows.Size))), true, true)
+	store, err := divide(rows, keys, min(partition.Count, max(rows.Rows/datasource.MorselRows, rangesFor(env, rows))), true, true)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,9 @@ import (
 // maxLevels ends the dividing of what will not shrink, such as single rows over the working set.
 const maxLevels = 6
 
+// rowBytes is what a row weighs beside its values, for its place in the order.
+const rowBytes = 8
+
 // Sort orders rows. It divides them into ranges by a sample, and sorts the ranges in parallel.
 type Sort struct {
 	Keys   []rowsort.Key
@@ -63,7 +66,7 @@ func (s *Sort) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 func (s *Sort) divideAll(q *exec.Query, all *partition.Store) (*partition.Store, error) {
 	count := s.Layout.Count
 	if s.Layout.Merges || s.Layout.Method == partition.AsItComes {
-		count = min(partition.Count, max(all.Rows()/datasource.MorselRows+1, rangesFor(q.Env, all.Size())))
+		count = min(partition.Count, max(all.Rows()/datasource.MorselRows+1, rangesFor(q.Env, all.All())))
 	}
 	if count == 1 {
 		return all, nil
@@ -73,7 +76,9 @@ func (s *Sort) divideAll(q *exec.Query, all *partition.Store) (*partition.Store,
 }
 
 // rangesFor returns how many ranges are likely to fit a working set each.
-func rangesFor(env *runenv.Env, size int64) int { return int(2*size/partition.WorkingSet(env)) + 1 }
+func rangesFor(env *runenv.Env, rows *partition.Part) int {
+	return int(2*rows.Weight(rowBytes)/env.WorkingSet) + 1
+}
 
 // Worker sorts parts of any size, for one goroutine.
 type Worker struct {
@@ -92,10 +97,10 @@ func (w *Worker) Emit(env *runenv.Env, rows *partition.Part, keys []rowsort.Key,
 	switch {
 	case len(keys) == 0:
 		return rows.Each(&w.builder, func(b *vector.Batch) error { return emit(b.Pick(columns)) })
-	case rows.Size > partition.WorkingSet(env) && w.level < maxLevels:
+	case rows.Weight(rowBytes) > env.WorkingSet && rows.Rows > 2 && w.level < maxLevels:
 		w.level++
 		defer func() { w.level-- }()
-		store, err := divide(rows, keys, min(partition.Count, rangesFor(env, rows.Size)), true, rows.HasOneKey())
+		store, err := divide(rows, keys, min(partition.Count, rangesFor(env, rows)), true, rows.HasOneKey())
 		if err != nil {
 			return err
 		}
@@ -110,6 +115,7 @@ func (w *Worker) Emit(env *runenv.Env, rows *partition.Part, keys []rowsort.Key,
 	}
 	w.order.Reset()
 	order := w.order.Sequence(b.Rows)
+	w.sorter.Stopped = env.Stopped
 	w.sorter.Sort(b, keys, order)
 	return EmitRows(env, &w.piece, b.Pick(columns), order, emit)
 }
@@ -117,6 +123,9 @@ func (w *Worker) Emit(env *runenv.Env, rows *partition.Part, keys []rowsort.Key,
 // EmitRows passes on the given rows of b, in batches of the usual size.
 func EmitRows(env *runenv.Env, arena *vector.Arena, b *vector.Batch, rows []int32, emit expr.Emit) error {
 	for step := datasource.RowsPerBatch(env, b); len(rows) > 0; rows = rows[min(step, len(rows)):] {
+		if err := env.Err(); err != nil {
+			return err
+		}
 		arena.Reset()
 		if err := emit(arena.TakeBatch(b, rows[:min(step, len(rows))])); err != nil {
 			return err

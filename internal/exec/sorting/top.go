@@ -4,16 +4,20 @@ import (
 	"math"
 	"slices"
 
+	"errors"
+
 	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/rowsort"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
-// Top is a Sort and a Limit that holds only rows that may yet be among the first.
+// Top is a Sort and a Limit that holds only rows that may yet be among the first. If even those are too large for
+// memory, it spills and sorts them.
 type Top struct {
 	Keys          []rowsort.Key
 	Count, Offset int
@@ -21,35 +25,58 @@ type Top struct {
 
 // Open implements exec.Operator.
 func (t *Top) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
-	width, memory := len(n.Columns), n.Hold(q, "TakeOrderedAndProject").Reservation
 	n.Partitions = 1
-	newLeaders := func() *leaders {
-		// The position in the input is the last key, so that ties fall as in a full sort.
-		keys := append(slices.Clip(t.Keys), rowsort.Key{Column: width})
-		return &leaders{keys: keys, types: append(n.Types(), types.Long), wanted: t.Count + t.Offset, cutoff: math.MaxUint64, memory: memory}
+	// The position in the input is the last key, so that ties fall as in a full sort.
+	width, columnTypes := len(n.Columns), append(n.Types(), types.Long)
+	keys := append(slices.Clip(t.Keys), rowsort.Key{Column: width})
+	holder := n.Hold(q, "TakeOrderedAndProject")
+	store := partition.NewStore(q.Env, holder, columnTypes, partition.Whole)
+	workers, err := exec.Drain(q, n.Inputs[0], func() *candidates {
+		return &candidates{
+			env: q.Env, keys: keys, types: columnTypes, wanted: t.Count + t.Offset, cutoff: math.MaxUint64,
+			memory: holder.Reservation, overflow: store.NewWriter(),
+		}
+	})
+	if err == nil {
+		err = n.Timed(func() error { return q.Each(len(workers), func(w int) error { return workers[w].finish() }) })
 	}
-	workers, err := exec.Drain(q, n.Inputs[0], newLeaders)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = store.Seal()
 	}
 	return exec.Produce(q.Env, 1, func() (func(int, expr.Emit) error, error) {
-		return func(_ int, emit expr.Emit) error {
-			all := newLeaders()
-			for _, w := range workers {
-				all.held = append(all.held, w.held...)
-			}
-			best := all.best()
-			return datasource.EmitInPieces(q.Env, best.Slice(min(t.Offset, best.Rows), best.Rows).Pick(exec.FirstPositions(width)), emit)
-		}, nil
-	}), nil
+		return func(_ int, emit expr.Emit) error { return t.emitFirst(q.Env, store.All(), keys, emit) }, nil
+	}), err
 }
 
-// leaders is one worker's candidates.
-type leaders struct {
-	keys   []rowsort.Key
-	types  []types.Type
-	wanted int
-	memory *memory.Reservation
+var errAllEmitted = errors.New("the first rows have been emitted")
+
+func (t *Top) emitFirst(env *runenv.Env, rows *partition.Part, keys []rowsort.Key, emit expr.Emit) error {
+	skip, wanted := t.Offset, t.Count
+	err := new(Worker).Emit(env, rows, keys, exec.FirstPositions(len(rows.Types())-1), func(b *vector.Batch) error {
+		from := min(skip, b.Rows)
+		to := min(from+wanted, b.Rows)
+		skip -= from
+		wanted -= to - from
+		err := emit(b.Slice(from, to))
+		if err == nil && wanted == 0 {
+			return errAllEmitted
+		}
+		return err
+	})
+	if errors.Is(err, errAllEmitted) {
+		return nil
+	}
+	return err
+}
+
+// candidates is the rows of one worker that may be among the first.
+type candidates struct {
+	env      *runenv.Env
+	keys     []rowsort.Key
+	types    []types.Type
+	wanted   int
+	memory   *memory.Reservation
+	overflow *partition.Writer
 
 	held []*vector.Batch
 	rows int
@@ -62,36 +89,73 @@ type leaders struct {
 	arena     vector.Arena
 }
 
-func (l *leaders) Push(b *vector.Batch) error {
-	l.arena.Reset()
-	positions := l.arena.New(types.Long, b.Rows)
-	l.positions.Fill(vector.Values[int64](positions), b)
-	rows := l.arena.Indices(b.Rows)[:0]
-	for row, word := range l.leader.Words(b, l.keys[0]) {
-		if word <= l.cutoff {
+// spareRows keeps a small limit from sorting its candidates for every few rows.
+const spareRows = 256
+
+func (c *candidates) Push(b *vector.Batch) error {
+	c.arena.Reset()
+	positions := c.arena.New(types.Long, b.Rows)
+	c.positions.Fill(vector.Values[int64](positions), b)
+	rows := c.arena.Indices(b.Rows)[:0]
+	for row, word := range c.leader.Words(b, c.keys[0]) {
+		if word <= c.cutoff {
 			rows = append(rows, int32(row))
 		}
 	}
 	if len(rows) == 0 {
 		return nil
 	}
-	b = (*vector.Arena)(nil).TakeBatch(&vector.Batch{Columns: append(slices.Clip(b.Columns), positions)}, rows)
-	if l.held = append(l.held, b.Freeze()); l.rows+b.Rows >= 2*l.wanted+256 {
-		b = l.best()
-		l.memory.Shrink(l.size)
-		l.held, l.rows, l.size = []*vector.Batch{b}, 0, 0
-		l.cutoff = l.leader.Words(b.Slice(b.Rows-1, b.Rows), l.keys[0])[0]
+	numbered := &vector.Batch{Columns: append(slices.Clip(b.Columns), positions)}
+	c.hold((*vector.Arena)(nil).TakeBatch(numbered, rows))
+	isLarge := c.size > c.env.WorkingSet
+	if c.rows >= 2*c.wanted+spareRows || isLarge && c.rows >= 2*c.wanted {
+		c.keepBest()
 	}
-	l.rows, l.size = l.rows+b.Rows, l.size+b.Size()
-	return l.memory.Grow(b.Size())
+	if isLarge && c.size > c.env.WorkingSet/2 {
+		return c.moveOut()
+	}
+	return nil
 }
 
-func (*leaders) EndMorsel(int) error { return nil }
+func (*candidates) EndMorsel(int) error { return nil }
 
-// best returns the wanted rows among those held, in order.
-func (l *leaders) best() *vector.Batch {
-	b := l.arena.ConcatBatches(l.types, l.held)
-	order := l.arena.Sequence(b.Rows)
-	l.sorter.Sort(b, l.keys, order)
-	return (*vector.Arena)(nil).TakeBatch(b, order[:min(l.wanted, b.Rows)]).Freeze()
+func (c *candidates) hold(b *vector.Batch) {
+	size := b.FlatSize()
+	c.held = append(c.held, b.Freeze())
+	c.rows += b.Rows
+	c.size += size
+	c.memory.Force(size)
+}
+
+func (c *candidates) release() (held []*vector.Batch) {
+	c.memory.Shrink(c.size)
+	held, c.held, c.rows, c.size = c.held, nil, 0, 0
+	return held
+}
+
+// keepBest drops all but the wanted rows, of which there are enough.
+func (c *candidates) keepBest() {
+	all := c.arena.ConcatBatches(c.types, c.release())
+	order := c.arena.Sequence(all.Rows)
+	c.sorter.Sort(all, c.keys, order)
+	best := (*vector.Arena)(nil).TakeBatch(all, order[:c.wanted])
+	c.hold(best)
+	c.cutoff = c.leader.Words(best.Slice(best.Rows-1, best.Rows), c.keys[0])[0]
+}
+
+// moveOut passes the rows to the store, from which the first of all are sorted.
+func (c *candidates) moveOut() error {
+	for _, b := range c.release() {
+		if err := c.overflow.Push(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *candidates) finish() error {
+	if c.rows > c.wanted {
+		c.keepBest()
+	}
+	return c.moveOut()
 }

@@ -3,8 +3,8 @@ package window
 
 import (
 	"fmt"
-	"slices"
 
+	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/columnar/hashtable"
 	"github.com/gleed/gleed/internal/columnar/rowsort"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -14,6 +14,9 @@ import (
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
 )
+
+// wholeRowBytes is about what a row needs beside its values while its partition is sorted and computed whole.
+const wholeRowBytes = 80
 
 // Operator adds a column for each call.
 type Operator struct {
@@ -49,24 +52,37 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	n.Partitions = store.Visible(q.Env, parts, store.Size())
 	return exec.Produce(q.Env, parts, func() (func(int, expr.Emit) error, error) {
 		w := &worker{Operator: o, q: q, reducers: make([]expr.Reducer, len(o.Calls))}
+		w.sorter.Stopped = q.Stopped
 		return func(part int, emit expr.Emit) error {
-			return partition.Split([]partition.Side{{Part: store.Part(part, parts), Keys: o.Partition}}, func(pieces []*partition.Part) error {
+			side := partition.Side{Part: store.Part(part, parts), Keys: o.Partition, RowBytes: w.rowBytes()}
+			return partition.Split([]partition.Side{side}, func(pieces []*partition.Part) error {
 				return w.emitPiece(pieces[0], parts == 1 || !o.Layout.Merges, exec.InPartition(part*n.Partitions/parts, emit))
 			})
 		}, nil
 	}), nil
 }
 
+// rowBytes is what a row weighs beside its values, for its frames and states. It also keeps a piece to so few rows that
+// no step over all of them holds up a cancellation.
+func (w *worker) rowBytes() int64 {
+	const perCall, mostRows = 32, 1 << 20
+	return max(perCall*int64(len(w.Calls)), w.q.WorkingSet/mostRows)
+}
+
 func (w *worker) emitPiece(rows *partition.Part, sorted bool, emit expr.Emit) error {
 	if rows.Rows == 0 {
 		return nil
 	}
-	if (rows.HasOneKey() || len(w.Partition) == 0) && rows.Size > partition.WorkingSet(w.q.Env) {
+	if (rows.HasOneKey() || len(w.Partition) == 0) && rows.Weight(w.rowBytes()) > w.q.WorkingSet {
 		if s := w.newStream(rows, emit); s != nil {
 			return s.run()
 		}
 	}
-	b, err := rows.Load(&w.builder, fmt.Sprintf("a window partition of %d rows, whose functions or frames must see it whole,", rows.Rows))
+	what := fmt.Sprintf("a window partition of %d rows, whose functions or frames must see it whole,", rows.Rows)
+	if need := 2*rows.Size + wholeRowBytes*int64(rows.Rows); need > max(w.q.MemoryLimit, 4*w.q.WorkingSet) && rows.Rows > 1 {
+		return memory.TooLarge(what, need, w.q.MemoryLimit)
+	}
+	b, err := rows.Load(&w.builder, what)
 	if err != nil {
 		return err
 	}
@@ -82,6 +98,7 @@ type worker struct {
 	sorter   rowsort.Sorter
 	builder  vector.Builder
 	arena    vector.Arena
+	perBatch vector.Arena // lasts for a batch of the output
 
 	rows       *vector.Batch // sorted
 	partitions []int32
@@ -117,30 +134,28 @@ func (w *worker) ranks(table *hashtable.Table) []int32 {
 }
 
 func (w *worker) emit(emit expr.Emit) error {
-	out := &vector.Batch{Columns: slices.Clone(w.rows.Columns), Rows: w.rows.Rows}
+	results := make([]result, len(w.Calls))
 	for i := range w.Calls {
-		if err := w.q.Err(); err != nil {
-			return err
+		err := w.q.Err()
+		if err == nil {
+			results[i], err = w.compute(i)
 		}
-		result, err := w.compute(i)
 		if err != nil {
 			return err
 		}
-		out.Columns = append(out.Columns, result)
 	}
-	return datasource.EmitInPieces(w.q.Env, out.Pick(w.Output), emit)
+	return w.emitWith(w.rows, results, emit)
 }
 
-func (w *worker) compute(call int) (*vector.Vector, error) {
+func (w *worker) compute(call int) (result, error) {
 	c := &w.Calls[call]
-	args := c.Args.Of(&w.arena, w.rows)
 	function, ok := c.Impl.(*expr.WindowFunction)
 	if !ok {
-		return w.aggregate(call, args, nil)
+		return w.aggregate(call, nil)
 	}
 	window := &expr.Window{Rows: w.rows.Rows, Partitions: w.partitions, Peers: w.peerRuns(), Stretch: w.around}
 	if function.Framed {
 		window.Starts, window.Ends = w.frames(c)
 	}
-	return function.Compute(window, w.arena.FlattenAll(args))
+	return pick(function.Compute(window, w.arena.FlattenAll(c.Args.Of(&w.arena, w.rows)))), nil
 }

@@ -103,6 +103,7 @@ func (n *callNode) runInSteps(f *frame, step int) (*vector.Vector, error) {
 			return nil, err
 		}
 		n.scratch.Reset()
+		n.scratch.LimitLike(f.arena)
 		part := f.child(selection)
 		part.arena = &n.scratch
 		for i, v := range n.values {
@@ -157,6 +158,12 @@ func (n *callNode) run(f *frame, arena *vector.Arena, args []*vector.Vector, row
 }
 
 func (n *callNode) invoke(f *frame, arena *vector.Arena, args []*vector.Vector, rows int, nulls []bool) (*vector.Vector, error) {
+	if err := n.program.env.Err(); err != nil {
+		return nil, err
+	}
+	if n.call.Traits&(expr.Nondeterministic|expr.User) != 0 {
+		n.program.commit(arena)
+	}
 	if n.kernel == nil {
 		var err error
 		if n.kernel, err = n.scalar.NewKernel(n.program.env); err != nil {

@@ -10,7 +10,7 @@ import (
 type dictionaryResults struct {
 	dict     *vector.Vector
 	rowsSeen int
-	failed   bool           // on an entry, which the rows may not use
+	failed   bool           // on an entry, which the rows may not use, or for the size of the results
 	results  *vector.Vector // flat
 	values   *vector.Vector // results without its nulls, to serve as a dictionary
 }
@@ -61,11 +61,15 @@ func (n *callNode) fill(f *frame, arg int) bool {
 		}
 	}
 	var fresh vector.Arena
-	results, err := n.run(f, &fresh, args, d.dict.Len)
-	if err != nil {
+	fresh.Limit(n.program.env.WorkingSet)
+	catchOversized(func() {
+		if results, err := n.run(f, &fresh, args, d.dict.Len); err == nil {
+			d.results = fresh.Flatten(results).Freeze()
+		}
+	})
+	if d.results == nil {
 		return false
 	}
-	d.results = fresh.Flatten(results).Freeze()
 	d.values = d.results.WithoutNulls()
 	return true
 }

@@ -7,6 +7,7 @@ package eval
 import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 )
@@ -22,6 +23,14 @@ type Program struct {
 	defines bool
 	inputs  int
 	origin  vector.Origin
+	pace    pace
+	// read has the slot of each column that has been compiled, as often as it was.
+	read []columnRead
+}
+
+type columnRead struct {
+	slot int
+	of   types.Type
 }
 
 // node is a compiled expression.
@@ -73,18 +82,14 @@ func (p *Program) compile(e expr.Expr) (node, error) {
 		if !ok {
 			return nil, errs.New("INTERNAL_ERROR", "column %s#%d is not in the operator's input", e.Name, e.ID)
 		}
+		p.read = append(p.read, columnRead{slot, e.Of})
 		return columnNode(slot), nil
 	case *expr.Literal:
 		return &literalNode{e.Value.Repeat(0, 1)}, nil
 	case *expr.Lambda:
-		lambda := &lambdaNode{}
-		for _, param := range e.Params {
-			lambda.slots = append(lambda.slots, p.declare(param))
-		}
-		var err error
-		lambda.body, err = p.compile(e.Body)
-		return lambda, err
+		return p.compileLambda(e)
 	case *expr.Call:
+		p.pace.expect(e)
 		args, err := p.compileAll(e.Args)
 		if err != nil {
 			return nil, err
@@ -154,11 +159,11 @@ func Constant(env *runenv.Env, e expr.Expr) (literal *expr.Literal, err error) {
 	if err != nil {
 		return nil, err
 	}
-	results, err := p.Eval(&vector.Batch{Rows: 1})
-	if err != nil {
-		return nil, err
-	}
-	return expr.NewLiteral(results[0]), nil
+	err = p.Each(&vector.Batch{Rows: 1}, func(_ *vector.Batch, results []*vector.Vector) error {
+		literal = expr.NewLiteral(results[0])
+		return nil
+	})
+	return literal, err
 }
 
 // IsConstant reports whether e can be evaluated while planning.

@@ -19,6 +19,14 @@ func (f *frame) column(slot int) *vector.Vector {
 	return f.columns[slot]
 }
 
+// locate returns where the value of a column for one of f's rows is, without gathering the column.
+func (f *frame) locate(slot int, row int32) (column *vector.Vector, at int) {
+	for ; f.columns[slot] == nil; f = f.parent {
+		row = f.selection[row]
+	}
+	return f.columns[slot], int(row)
+}
+
 // child returns a frame of the given rows of f, which may repeat.
 func (f *frame) child(rows []int32) *frame {
 	return &frame{rows: len(rows), columns: make([]*vector.Vector, len(f.columns)), arena: f.arena, parent: f, selection: rows}
@@ -63,21 +71,4 @@ func (n *literalNode) eval(f *frame) (*vector.Vector, error) {
 		n.constant = n.constant.Repeat(0, f.rows)
 	}
 	return n.constant, nil
-}
-
-// lambdaNode has no value. The call that holds it runs it through apply.
-type lambdaNode struct {
-	slots []int
-	body  node
-}
-
-func (*lambdaNode) eval(*frame) (*vector.Vector, error) { return nil, nil }
-
-func (n *lambdaNode) apply(f *frame, arena *vector.Arena, params []*vector.Vector, rows []int32) (*vector.Vector, error) {
-	elements := f.child(rows)
-	elements.arena = arena
-	for i, slot := range n.slots {
-		elements.columns[slot] = params[i]
-	}
-	return n.body.eval(elements)
 }

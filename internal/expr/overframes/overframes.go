@@ -17,16 +17,12 @@ func newChain(arena *vector.Arena, rows int) chain {
 	return chain{arena.Indices(rows)[:0], arena.Indices(rows)[:0]}
 }
 
-// Growing aggregates frames that start with their partition. Each takes the rows that it adds, and then the frame before.
-func Growing(arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, starts, ends []int32) (*vector.Vector, error) {
-	return GrowingFrom(arena, impl, args, starts, ends, nil)
-}
-
-// GrowingFrom is Growing for a stretch of one partition. carried, unless nil, is the state of the rows before the
-// stretch, and gains those in it.
-func GrowingFrom(
+// Growing returns the state of each of the frames, which start with their partition. Each takes the rows that it adds,
+// and then the frame before. For a stretch of one partition, carried is the state of the rows before the stretch, and
+// gains those in it. Otherwise it is nil.
+func Growing(
 	arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, starts, ends []int32, carried expr.Accumulator,
-) (*vector.Vector, error) {
+) (expr.Accumulator, error) {
 	frames, earlier := len(starts), newChain(arena, args.Rows)
 	adder := arena.Indices(args.Rows)
 	row := int32(0)
@@ -59,14 +55,17 @@ func GrowingFrom(
 	if err := states.Merge(earlier.targets, states, earlier.sources); err != nil {
 		return nil, err
 	}
-	return states.Result(0, frames)
+	return states, nil
 }
 
-// Sliding aggregates any frames whose starts and ends never decrease.
+// Sliding returns the state of each of any frames whose starts and ends never decrease.
 // It picks pivots so that each frame holds one, and is then the rows from its start to the pivot and the rows from
 // the pivot to its end. Those are running totals away from the pivot, which no two pivots share.
-func Sliding(arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, starts, ends []int32) (*vector.Vector, error) {
-	backward, forward, heads, tails := newChain(arena, args.Rows), newChain(arena, args.Rows), newChain(arena, args.Rows), newChain(arena, args.Rows)
+func Sliding(
+	arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, starts, ends []int32,
+) (expr.Accumulator, error) {
+	backward, forward := newChain(arena, args.Rows), newChain(arena, args.Rows)
+	heads, tails := newChain(arena, len(starts)), newChain(arena, len(starts))
 	pivot, reached := int32(0), int32(0)
 	for frame, start := range starts {
 		end := ends[frame]
@@ -79,7 +78,8 @@ func Sliding(arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, star
 				backward.add(row, row+1)
 			}
 		}
-		if heads.add(int32(frame), start); end > pivot {
+		heads.add(int32(frame), start)
+		if end > pivot {
 			for ; reached < end; reached++ {
 				forward.add(reached, reached-1)
 			}
@@ -88,6 +88,9 @@ func Sliding(arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, star
 	}
 	results := impl.New()
 	results.Grow(len(starts))
+	if args.Rows == 0 {
+		return results, nil
+	}
 	for _, half := range [][2]chain{{backward, heads}, {forward, tails}} {
 		totals, uses, states := half[0], half[1], impl.New()
 		states.Grow(args.Rows)
@@ -101,5 +104,5 @@ func Sliding(arena *vector.Arena, impl *expr.Aggregate, args *vector.Batch, star
 			return nil, err
 		}
 	}
-	return results.Result(0, len(starts))
+	return results, nil
 }

@@ -23,5 +23,5 @@ func EmitInPieces(env *runenv.Env, b *vector.Batch, emit expr.Emit) error {
 // RowsPerBatch returns how many rows like b's make a batch.
 func RowsPerBatch(env *runenv.Env, b *vector.Batch) int {
 	rowSize := b.Size()/int64(max(b.Rows, 1)) + 1
-	return max(1, min(env.BatchRows, int(vector.MaxBatchBytes/rowSize)))
+	return max(1, min(env.BatchRows, int(env.BatchBytes/rowSize)))
 }

@@ -96,7 +96,7 @@ type Partitioned interface {
 }
 
 // Reader emits a morsel's rows, in batches that are not empty and hold at most Env.BatchRows rows and about
-// vector.MaxBatchBytes. It sets their Partition and File; the engine sets Morsel. It stops at emit's first error and
+// Env.BatchBytes. It sets their Partition and File; the engine sets Morsel. It stops at emit's first error and
 // returns that as it is.
 type Reader func(morsel int, emit expr.Emit) error
 

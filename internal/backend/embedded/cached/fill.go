@@ -13,14 +13,15 @@ import (
 // blocksPerLimit keeps a block, which is read and evicted whole, a small part of the memory limit.
 const blocksPerLimit = 32
 
-// Fill runs a plan into a new store, which the action holds. It returns nil if the rows do not fit at MemoryOnly.
-func (p *Pool) Fill(q *exec.Query, root *exec.Node, level backend.StorageLevel) (*Store, error) {
+// Fill runs a plan into a new store, which the action holds. If the rows do not fit at MemoryOnly it returns nil, unless
+// the plan must not run again: the rest of them then go to a file, and the store is Overflowed.
+func (p *Pool) Fill(q *exec.Query, root *exec.Node, level backend.StorageLevel, onlyOnce bool) (*Store, error) {
 	s := &Store{
 		pool: p, level: level, limit: q.MemoryLimit, types: root.Types(),
 		file: spill.NewFile(q.Env), sizes: make([]int64, len(root.Columns)),
 	}
 	s.Hold(q.Env)
-	f := &filler{store: s, maxBytes: min(q.MemoryLimit/blocksPerLimit, vector.MaxBatchBytes)}
+	f := &filler{store: s, onlyOnce: onlyOnce, maxBytes: min(q.MemoryLimit/blocksPerLimit, 4*q.BatchBytes)}
 	working := q.Reserve("the cache")
 	defer working.Release()
 	working.Force(2 * f.maxBytes) // The pending batches, and the block that is made of them.
@@ -46,6 +47,7 @@ func (p *Pool) Fill(q *exec.Query, root *exec.Node, level backend.StorageLevel) 
 // filler joins neighbouring batches into blocks.
 type filler struct {
 	store    *Store
+	onlyOnce bool
 	maxBytes int64
 	encoder  spill.Encoder
 
@@ -85,10 +87,11 @@ func (f *filler) flush() (err error) {
 	switch {
 	case s.level != backend.DiskOnly && s.pool.budget.TryCache(c.reserved, s.limit):
 		s.resident = append(s.resident, b)
-	case s.level == backend.MemoryOnly:
+	case s.level == backend.MemoryOnly && !f.onlyOnce:
 		f.overflowed = true
 		return exec.ErrEnough
 	default:
+		s.overflowed = s.level == backend.MemoryOnly
 		if c, err = s.write(&f.encoder, c); err != nil {
 			return err
 		}

@@ -26,11 +26,12 @@ type Store struct {
 	rows   int64
 	sizes  []int64 // of each column, as vectors
 	// resident is the blocks in memory. The last goes first, since it may use a dictionary that an earlier one pays for.
-	resident []*block
-	shared   int64 // reserved for the dictionaries of whole columns
-	holders  int
-	kept     bool
-	freed    bool
+	resident   []*block
+	shared     int64 // reserved for the dictionaries of whole columns
+	holders    int
+	kept       bool
+	freed      bool
+	overflowed bool
 }
 
 // block is a morsel of rows from one partition.
@@ -59,6 +60,9 @@ func (s *Store) Hold(env *runenv.Env) bool {
 	env.OnClose(func() error { return s.change(func() { s.holders-- }) })
 	return true
 }
+
+// Overflowed reports whether a store that was just filled did not fit its level, and so is not to be kept.
+func (s *Store) Overflowed() bool { return s.overflowed }
 
 // Keep makes a store that is held outlast its holders.
 func (s *Store) Keep() {

@@ -209,8 +209,11 @@ const maxElements = math.MaxInt32 - 15
 // checkSize refuses to make n elements like those of sample if they cannot fit. It panics, as errs.Recover expects.
 func checkSize(c *expr.Context, sample *vector.Vector, n int) {
 	width := max(sample.Size()/int64(max(sample.Len, 1)), int64(sample.Type.Width()))
-	if n > maxElements || n > c.Rows+1<<12 && int64(n) > c.Env.MemoryLimit/(width+4) {
-		panic(errs.New("COLLECTION_SIZE_LIMIT_EXCEEDED", "cannot make arrays of %d elements for one batch of rows: "+
-			"they must number at most %d and fit in %s", n, maxElements, settings.MemoryLimit))
+	if c.Rows > 1 {
+		c.Arena.CheckSize(min(int64(n), maxElements+1) * width) // Fewer rows at a time may fit.
+	}
+	if n > maxElements || n > c.Rows+1<<12 && int64(n) > min(c.Env.MemoryLimit, math.MaxInt32)/(width+4) {
+		panic(errs.New("COLLECTION_SIZE_LIMIT_EXCEEDED", "cannot make arrays of %d elements: "+
+			"they must number at most %d, and fit in 2 GiB and in %s", n, maxElements, settings.MemoryLimit))
 	}
 }

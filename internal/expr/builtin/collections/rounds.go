@@ -26,6 +26,7 @@ func (r *rounds) call(c *expr.Context, lambda int, rows []int32, params []*vecto
 	r.count++
 	lasting, a := c.Arena, &r.arenas[r.count%2]
 	a.Reset()
+	a.LimitLike(lasting)
 	picked := make([]*vector.Vector, len(params))
 	for i, param := range params {
 		picked[i] = a.Take(param, picks[i])

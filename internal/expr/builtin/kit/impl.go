@@ -53,6 +53,9 @@ func Map1[A, R any](fn func(A) R) Impl {
 	return Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 		x, out := Read[A](c.Arena, args[0]), NewOutput[R](c)
 		for i := range out.Values {
+			if c.Env.Stopped() {
+				return nil, c.Env.Err()
+			}
 			if !c.IsNull(i) {
 				out.Values[i] = fn(x.At(i))
 			}
@@ -66,6 +69,9 @@ func Map2[A, B, R any](fn func(A, B) R) Impl {
 	return Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 		x, y, out := Read[A](c.Arena, args[0]), Read[B](c.Arena, args[1]), NewOutput[R](c)
 		for i := range out.Values {
+			if c.Env.Stopped() {
+				return nil, c.Env.Err()
+			}
 			if !c.IsNull(i) {
 				out.Values[i] = fn(x.At(i), y.At(i))
 			}
@@ -85,6 +91,9 @@ func TryRows[R any](open func(c *expr.Context, args []*vector.Vector) func(row i
 	return Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 		fn, out := open(c, args), NewOutput[R](c)
 		for i := range out.Values {
+			if c.Env.Stopped() {
+				return nil, c.Env.Err()
+			}
 			if c.IsNull(i) {
 				continue
 			}
@@ -130,6 +139,9 @@ func TextRows(open func(c *expr.Context, args []*vector.Vector) func(dst []byte,
 		out.Reserve(TextSize(args[0]))
 		data, ends := out.Data, out.Offsets[1:]
 		for i := range ends {
+			if c.Env.Stopped() {
+				return nil, c.Env.Err()
+			}
 			if !c.IsNull(i) {
 				switch longer, ok := fn(data, i); {
 				case ok:
@@ -140,7 +152,7 @@ func TextRows(open func(c *expr.Context, args []*vector.Vector) func(dst []byte,
 					out.SetNull(i)
 				}
 			}
-			ends[i] = Offset(len(data))
+			ends[i] = out.CheckOffset(len(data))
 		}
 		out.Data = data
 		return out, nil
@@ -191,6 +203,9 @@ func Rows(fn func(out *vector.Vector, args []*vector.Vector, row int) error) Imp
 	return Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 		out := c.Builder()
 		for i := range c.Rows {
+			if c.Env.Stopped() {
+				return nil, c.Env.Err()
+			}
 			if c.IsNull(i) {
 				out.AppendNull()
 			} else if err := fn(out, args, i); err != nil {

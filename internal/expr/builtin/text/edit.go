@@ -17,11 +17,11 @@ var editEntries = []kit.Entry{
 	padEntry("rpad", "end", false),
 	{
 		Usage: "repeat(str, n)", Doc: "The string n times over.", Params: kit.Params{kit.String, kit.Int}, Result: types.String,
-		Impl: kit.Text2(func(dst, s []byte, n int32) []byte { return appendRepeated(dst, s, int(n)) }),
+		Impl: kit.Text2(func(dst, s []byte, n int32) []byte { return appendRepeated(dst, s, int(n)) }).Growing(repeatedSize),
 	},
 	{
 		Usage: "space(n)", Doc: "A string of n spaces.", Params: kit.Params{kit.Int}, Result: types.String,
-		Impl: kit.Text1(func(dst []byte, n int32) []byte { return appendRepeated(dst, space, int(n)) }),
+		Impl: kit.Text1(func(dst []byte, n int32) []byte { return appendRepeated(dst, space, int(n)) }).Growing(spacesSize),
 	},
 	{
 		Usage: "reverse(x)", Doc: "The characters of a string, or the elements of an array, in reverse order.",
@@ -35,7 +35,8 @@ var editEntries = []kit.Entry{
 	},
 	{
 		Usage: "replace(str, search[, replacement])", Doc: "Replaces each occurrence of search, or removes it.",
-		Params: threeStrings, Defaults: []*expr.Literal{expr.String("")}, Result: types.String, Impl: kit.Text3(replace),
+		Params: threeStrings, Defaults: []*expr.Literal{expr.String("")}, Result: types.String,
+		Impl: kit.Text3(replace).Growing(replacedSize),
 	},
 	{
 		Usage: "translate(str, from, to)", Doc: "Replaces each character of from by the one at its place in to, or removes it if there is none.",
@@ -62,6 +63,28 @@ var editEntries = []kit.Entry{
 
 var space = []byte{' '}
 
+func spacesSize(args []*vector.Vector, row int) int64 { return int64(intAt(args[0], row)) }
+
+func repeatedSize(args []*vector.Vector, row int) int64 {
+	return int64(len(args[0].Bytes(row))) * int64(intAt(args[1], row))
+}
+
+func paddedSize(args []*vector.Vector, row int) int64 {
+	if len(args[2].Bytes(row)) == 0 {
+		return 0
+	}
+	return int64(intAt(args[1], row))
+}
+
+// replacedSize does not search where the result can only be a few times the text.
+func replacedSize(args []*vector.Vector, row int) int64 {
+	search, replacement := args[1].Bytes(row), args[2].Bytes(row)
+	if len(search) == 0 || len(replacement) <= 8*len(search) {
+		return 0
+	}
+	return int64(bytes.Count(args[0].Bytes(row), search)) * int64(len(replacement))
+}
+
 func appendRepeated(dst, s []byte, n int) []byte {
 	if n <= 0 || len(s) == 0 {
 		return dst
@@ -86,7 +109,7 @@ func padEntry(name, where string, left bool) kit.Entry {
 		}
 		u := unitOfType(texts[0].Type())
 		impl := kit.Text3(func(dst, s []byte, size int32, padding []byte) []byte { return u.pad(dst, s, int(size), padding, left) })
-		return kit.Call(name, texts[0].Type(), impl, texts[0], args[1], texts[1]), nil
+		return kit.Call(name, texts[0].Type(), impl.Growing(paddedSize), texts[0], args[1], texts[1]), nil
 	}
 	return kit.Entry{
 		Usage: name + "(str, len[, pad])", Doc: "Cuts to len characters, or fills the " + where + " up to that many with spaces or pad.",

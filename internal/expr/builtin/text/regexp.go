@@ -112,6 +112,9 @@ func (f matching) impl() kit.Impl {
 			out.Reserve(kit.TextSize(args[0]))
 		}
 		for row := range c.Rows {
+			if c.Env.Stopped() {
+				return nil, c.Env.Err()
+			}
 			if c.IsNull(row) {
 				out.AppendNull()
 				continue

@@ -99,22 +99,22 @@ func picking(name, ownFrame string, reach *expr.Reach, args []expr.Expr, ignoreN
 		IgnoringNulls: func(expr.Binder, *expr.Call) (expr.Expr, error) {
 			return picking(name+" ignoring nulls", ownFrame, nil, args, true, choose), nil
 		},
-		Compute: func(w *expr.Window, values []*vector.Vector) (*vector.Vector, error) {
+		Compute: func(w *expr.Window, values []*vector.Vector) (*vector.Vector, []int32) {
 			var c counted
 			if ignoreNulls && values[0].Nulls != nil {
 				c = countNotNull(values[0])
 			}
-			var fresh *vector.Arena
 			sources := make([]int32, w.Rows)
-			if choose(w, c, sources); len(values) < 3 || vector.CountMarks(values[2].Nulls) == w.Rows {
-				return fresh.TakeOrNull(values[0], sources), nil
+			choose(w, c, sources)
+			if len(values) < 3 || vector.CountMarks(values[2].Nulls) == w.Rows {
+				return values[0], sources
 			}
 			for row, source := range sources {
 				if source < 0 {
 					sources[row] = int32(w.Rows + row)
 				}
 			}
-			return fresh.Take(fresh.Concat(values[0].Type, []*vector.Vector{values[0], values[2]}), sources), nil
+			return (*vector.Arena)(nil).Concat(values[0].Type, []*vector.Vector{values[0], values[2]}), sources
 		},
 	}, args...)
 }

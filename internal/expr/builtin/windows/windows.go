@@ -39,7 +39,8 @@ func newCall(name string, result types.Type, impl *expr.WindowFunction, args ...
 }
 
 func ranking[T int32 | float64](name, doc string, result types.Type, value func(place) T) kit.Entry {
-	impl := &expr.WindowFunction{FrameText: runningRows, Reach: &expr.Reach{Peers: true}, Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
+	impl := &expr.WindowFunction{FrameText: runningRows, Reach: &expr.Reach{Peers: true}}
+	impl.Compute = func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, []int32) {
 		out := vector.New(result, w.Rows)
 		values, partitions, run := vector.Values[T](out), w.Partitions, w.RunsBefore
 		for r, start := range w.Peers[:len(w.Peers)-1] {
@@ -47,13 +48,16 @@ func ranking[T int32 | float64](name, doc string, result types.Type, value func(
 				partitions, run = partitions[1:], 1
 			}
 			first, end := partitions[0]-w.RowsBefore, w.Peers[r+1]
-			shared := value(place{start - first, end - first, run, partitions[1] - first + w.RowsAfter})
+			shared := value(place{
+				before: start - first - w.TiesBefore, through: end - first + w.TiesAfter,
+				run: run, rows: partitions[1] - first + w.RowsAfter,
+			})
 			for row := start; row < end; row++ {
 				values[row] = shared
 			}
 		}
 		return out, nil
-	}}
+	}
 	entry := kit.Entry{Usage: name + "()", Doc: doc, Display: kit.UpperCase}
 	if name == "cume_dist" {
 		entry.Display, impl.FrameText = nil, ""
@@ -64,7 +68,8 @@ func ranking[T int32 | float64](name, doc string, result types.Type, value func(
 
 // byRow returns a call whose value depends on a row's position, from 0, and on its partition's size.
 func byRow(name string, value func(row, rows int32) int32, args ...expr.Expr) expr.Expr {
-	return newCall(name, types.Int, &expr.WindowFunction{FrameText: runningRows, Reach: &expr.Reach{}, Compute: func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, error) {
+	impl := &expr.WindowFunction{FrameText: runningRows, Reach: &expr.Reach{}}
+	impl.Compute = func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, []int32) {
 		out := vector.New(types.Int, w.Rows)
 		for p, first := range w.Partitions[:len(w.Partitions)-1] {
 			values := vector.Values[int32](out)[first:w.Partitions[p+1]]
@@ -73,7 +78,8 @@ func byRow(name string, value func(row, rows int32) int32, args ...expr.Expr) ex
 			}
 		}
 		return out, nil
-	}}, args...)
+	}
+	return newCall(name, types.Int, impl, args...)
 }
 
 func positive(b expr.Binder, e expr.Expr) (int32, error) {
