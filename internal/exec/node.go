@@ -111,7 +111,7 @@ func (m *meter) Push(b *vector.Batch) error {
 	m.node.rows.Add(int64(b.Rows))
 	defer addSince(&m.node.pushing, time.Now())
 	// Producers go by averages, so a batch that is a little too large is not worth cutting.
-	return m.splitter.Each(b, 2*m.env.BatchBytes, func(piece *vector.Batch) error {
+	return m.splitter.Each(b, 2*m.env.BatchBytesOf(len(b.Columns)), func(piece *vector.Batch) error {
 		if err := m.env.Err(); err != nil {
 			return err
 		}

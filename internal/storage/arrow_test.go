@@ -196,11 +196,6 @@ func TestLargeArrowBatchIsSplitAndPruned(t *testing.T) {
 			t.Errorf("one column of doubles took %d bytes", bytes)
 		}
 	}
-	env.MemoryLimit = 1 << 20
-	_, err = scanAll(env, table, []int{4})
-	if err == nil || !strings.Contains(err.Error(), "gleed.memory.limit") {
-		t.Errorf("got %v, want an error that names the memory limit", err)
-	}
 }
 
 func checkArrowSurvives(t *testing.T, content []byte) (data, error) {

@@ -16,6 +16,13 @@ type Shares struct {
 	BatchBytes int64
 }
 
+// BatchBytesOf is BatchBytes for so many columns. A batch of very many is larger, or its vectors would cost more time and
+// memory than their few rows.
+func (s Shares) BatchBytesOf(columns int) int64 {
+	const leastColumnBytes = 1 << 10
+	return max(s.BatchBytes, min(leastColumnBytes*int64(columns), s.WorkingSet))
+}
+
 // workersUnder returns how many of the wanted workers a memory limit has room for.
 func workersUnder(limit int64, wanted int) int {
 	return int(min(int64(wanted), max(limit/workerBytes, leastWorkers)))

@@ -96,8 +96,8 @@ type Partitioned interface {
 }
 
 // Reader emits a morsel's rows, in batches that are not empty and hold at most Env.BatchRows rows and about
-// Env.BatchBytes. It sets their Partition and File; the engine sets Morsel. It stops at emit's first error and
-// returns that as it is.
+// Env.BatchBytesOf their columns. It sets their Partition and File; the engine sets Morsel. It stops at emit's first
+// error and returns that as it is.
 type Reader func(morsel int, emit expr.Emit) error
 
 // Sink is where a Write puts its rows.

@@ -24,9 +24,18 @@ type Writer interface {
 	Extension() string
 	// UnitRows is how many rows to encode together.
 	UnitRows() int
+	// NewEncoder may be called at any time.
 	NewEncoder() Encoder
 	Header() ([]byte, error)
 	Footer() ([]byte, error)
+}
+
+// Indexed is a Writer whose footer has an entry for each column of each unit, and stays in memory until the file ends.
+type Indexed interface {
+	// LeastUnitBytes is the size of a unit that is worth its entries.
+	LeastUnitBytes() int64
+	// MaxUnits is how many units a file should have at most.
+	MaxUnits() int
 }
 
 // Encoder encodes one unit after another, while other encoders do the same.

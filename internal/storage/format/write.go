@@ -6,16 +6,13 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/storage/store"
-)
-
-const (
-	// A unit ends at maxUnitBytes of memory, or sooner if the memory limit is low.
-	minUnitBytes, maxUnitBytes = 1 << 20, 64 << 20
 )
 
 // Write implements plan.Write. It gathers batches into units, encodes each on a goroutine of its own, and stores the
@@ -27,7 +24,8 @@ type Write struct {
 	target   store.Target
 	id       string
 	maxBytes int64
-	memory   *memory.Reservation // for the units that are not stored yet
+	maxUnits int                 // in a file; 0 for any number
+	memory   *memory.Reservation // for the units that are not stored yet, and the encoders
 
 	// These belong to the caller of Append.
 	pending   unit
@@ -35,7 +33,11 @@ type Write struct {
 	names     []string
 	placed    chan struct{} // closed when the last unit to be dispatched has its place in a file, or has failed
 
-	idle    chan Encoder
+	// inFlight has room for the units of all the encoders, but for fewer if long rows make them larger than maxBytes.
+	inFlight *semaphore.Weighted
+	room     int64
+
+	idle    chan *encoder
 	closing chan struct{}
 	running sync.WaitGroup
 	mutex   sync.Mutex
@@ -45,16 +47,15 @@ type Write struct {
 // output is a file from its first unit to its last.
 type output struct {
 	name, folder string
-	rows         int
+	rows, units  int
 	stored       chan struct{} // closed when the last unit to be dispatched is in the file; nil before the first
 	part         store.Part    // belongs to the unit whose turn it is
 }
 
-type unit struct {
-	file    *output
-	batches []*vector.Batch
-	rows    int
-	bytes   int64
+// encoder is an Encoder with the size of its largest output, which stands for that of its buffers.
+type encoder struct {
+	Encoder
+	held int64
 }
 
 // Begin starts a write. It returns nil if the save mode says that there is nothing to do. It calls checkFit if the
@@ -71,16 +72,19 @@ func Begin(env *runenv.Env, save store.Save, target store.Target, format Writer,
 		target.Abort()
 		return nil, save.Failed(err)
 	}
-	// One encoder more than there are threads keeps them busy while a unit is written out.
-	encoders := env.Threads + 1
+	maxBytes, encoders := unitsUnder(env, format)
 	w := &Write{
 		env: env, save: save, format: format, target: target, id: store.NewID(), memory: env.Reserve("a write"),
-		maxBytes: min(max(env.MemoryLimit/int64(8*encoders), minUnitBytes), maxUnitBytes),
-		placed:   make(chan struct{}), idle: make(chan Encoder, encoders), closing: make(chan struct{}, store.MaxSyncs),
+		maxBytes: maxBytes, room: 2 * maxBytes * int64(encoders),
+		placed: make(chan struct{}), idle: make(chan *encoder, encoders), closing: make(chan struct{}, store.MaxSyncs),
+	}
+	w.inFlight = semaphore.NewWeighted(w.room)
+	if indexed, ok := format.(Indexed); ok && !save.Single {
+		w.maxUnits = indexed.MaxUnits()
 	}
 	close(w.placed)
 	for range encoders {
-		w.idle <- format.NewEncoder()
+		w.idle <- &encoder{Encoder: format.NewEncoder()}
 	}
 	return w, nil
 }
@@ -106,7 +110,9 @@ func (w *Write) AppendTo(folder string, b *vector.Batch) error {
 	for from := 0; from < b.Rows && w.failure() == nil; {
 		// A full unit waits for the next row, which tells whether it ends its file.
 		if u.file != nil {
-			if last := u.file.folder != folder || u.file.rows == w.save.MaxRows; last || u.rows == w.format.UnitRows() || u.bytes >= w.maxBytes {
+			isFull := u.rows == w.format.UnitRows() || u.bytes >= w.maxBytes
+			last := u.file.folder != folder || u.file.rows == w.save.MaxRows || isFull && u.file.units+1 == w.maxUnits
+			if last || isFull {
 				w.dispatch(last)
 				continue
 			}
@@ -116,8 +122,13 @@ func (w *Write) AppendTo(folder string, b *vector.Batch) error {
 		rows := min(b.Rows-from, w.format.UnitRows()-u.rows, w.save.MaxRows-u.file.rows, 1+int((w.maxBytes-u.bytes)/rowBytes))
 		bytes := int64(rows)*rowBytes + u.newDictionaryBytes(b)
 		w.memory.Force(bytes)
-		u.batches = append(u.batches, b.Slice(from, from+rows))
-		u.bytes, u.rows, u.file.rows, from = u.bytes+bytes, u.rows+rows, u.file.rows+rows, from+rows
+		if rows == b.Rows {
+			u.add(b, bytes)
+		} else {
+			u.add(b.Slice(from, from+rows), bytes)
+		}
+		u.file.rows += rows
+		from += rows
 	}
 	return w.failure()
 }
@@ -130,29 +141,23 @@ func (w *Write) startFile(folder string) {
 	w.names = append(w.names, w.pending.file.name)
 }
 
-// newDictionaryBytes counts the dictionaries that b would keep alive. The first of each column is not counted: it may be
-// a large one that all batches share.
-func (u *unit) newDictionaryBytes(b *vector.Batch) (size int64) {
-	for i, v := range b.Columns {
-		if v.Dict != nil && len(u.batches) > 0 && v.Dict != u.batches[len(u.batches)-1].Columns[i].Dict {
-			size += v.Dict.Size()
-		}
-	}
-	return size
-}
-
 // dispatch hands the pending unit to an encoder, once one is idle, unless the action ends first.
 func (w *Write) dispatch(last bool) {
 	u, file := w.pending, w.pending.file
 	if file == nil {
 		return
 	}
-	var encoder Encoder
+	weight := min(u.bytes, w.room)
+	if w.inFlight.Acquire(w.env.Ctx, weight) != nil {
+		return
+	}
+	var encoder *encoder
 	select {
 	case encoder = <-w.idle:
 	case <-w.env.Ctx.Done():
 		return
 	}
+	file.units++
 	if w.pending = (unit{}); !last {
 		w.pending.file = file
 	}
@@ -174,12 +179,24 @@ func (w *Write) dispatch(last bool) {
 		w.attempt(func() error { return file.write(w.target, pieces) })
 		w.memory.Shrink(u.bytes)
 		u.batches = nil
+		w.account(encoder, int64(len(pieces[1])), u.bytes)
+		w.inFlight.Release(weight)
 		if close(stored); last {
 			w.closing <- struct{}{}
 			defer w.closeFile(file)
 		}
 		w.idle <- encoder
 	})
+}
+
+// account counts an encoder's buffers after a unit. Those that long rows have grown are not kept.
+func (w *Write) account(e *encoder, outputBytes, unitBytes int64) {
+	held := max(e.held, outputBytes)
+	if unitBytes > 2*w.maxBytes {
+		e.Encoder, held = w.format.NewEncoder(), 0
+	}
+	w.memory.Force(held - e.held)
+	e.held = held
 }
 
 // place returns the header, the unit and the footer, or nil for each that is not due.

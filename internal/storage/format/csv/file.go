@@ -14,7 +14,8 @@ type file struct {
 	*textfile.File
 	dialect
 	layout
-	chunks []chunk
+	chunks      []chunk
+	firstMorsel int // that of the first chunk
 	// positions has, for each column of the table, its place in a record, or -1.
 	positions []int
 }
@@ -59,7 +60,7 @@ func (f *file) endOf(i int, w *textfile.Window) (int64, error) {
 		case start == supposedStart:
 			c.end = supposedEnd
 		default:
-			c.end, c.err = f.findEnd(w, start, c.to)
+			c.end, c.err = f.findEndOf(i, w, start)
 		}
 	})
 	return c.end, c.err
@@ -82,12 +83,24 @@ func (f *file) suppose(c *chunk, w *textfile.Window) (start, end int64) {
 	return base + int64(first), base + int64(next)
 }
 
+// findEndOf waits for memory only as chunk i would, since the workers of all later chunks need its answer.
+func (f *file) findEndOf(i int, w *textfile.Window, start int64) (int64, error) {
+	own := w.Morsel
+	defer func() { w.Morsel = own }()
+	w.Morsel = f.firstMorsel + i
+	end, err := f.findEnd(w, start, f.chunks[i].to)
+	if err == nil && w.Morsel != own {
+		err = w.Trim()
+	}
+	return end, err
+}
+
 // findEnd goes from the start of a record to the first such start that is not before goal.
 func (f *file) findEnd(w *textfile.Window, start, goal int64) (int64, error) {
 	if start >= goal {
 		return start, nil
 	}
-	for tail := int64(textfile.TailBytes); ; tail *= 4 {
+	for tail := int64(textfile.TailBytes); ; tail = textfile.Longer(tail) {
 		t, err := f.load(w, start, goal+tail)
 		if err != nil {
 			return 0, err

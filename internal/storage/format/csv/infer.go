@@ -1,16 +1,23 @@
 package csv
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
-const inferenceBlock = 1024 // rows
+// The size of the blocks in which types are inferred does not go by the memory limit, since the types must not. A
+// schema's spellings come from one block, which may be larger.
+const (
+	inferenceRows                  = 1024
+	inferenceBytes, headBlockBytes = 1 << 20, 8 << 20
+)
 
 var totalLabel = regexp.MustCompile(`(?i)^\s*(grand )?(totals?|sum):?\s*$`)
 
@@ -149,9 +156,14 @@ func (t *table) newFindings() findings {
 
 // survey looks at morsels in parallel, or only at the first block of each.
 func (t *table) survey(morsels []morsel, headOnly bool) (findings, error) {
+	gate := textfile.NewGate(t.env)
 	surveyors, err := textfile.Survey(t.env, len(morsels),
 		func() *surveyor { return &surveyor{findings: t.newFindings(), parser: t.newParser(), fields: t.fields} },
-		func(s *surveyor, i int) error { return s.survey(morsels[i], headOnly) })
+		func(s *surveyor, i int) error {
+			s.rows.window.Enter(gate, i)
+			defer s.rows.leave()
+			return s.survey(t.env, morsels[i], headOnly)
+		})
 	all := t.newFindings()
 	for _, s := range surveyors {
 		for i, g := range s.guesses {
@@ -169,13 +181,17 @@ type surveyor struct {
 	rows   rows
 }
 
-func (s *surveyor) survey(m morsel, headOnly bool) error {
+func (s *surveyor) survey(env *runenv.Env, m morsel, headOnly bool) error {
 	if err := s.rows.open(m.file, m.chunk); err != nil {
 		return err
 	}
 	defer func() { s.ragged += s.rows.faults.Rows }()
+	blockBytes := int64(inferenceBytes)
+	if headOnly {
+		blockBytes = headBlockBytes
+	}
 	for {
-		if err := s.rows.next(inferenceBlock); err != nil {
+		if err := cmp.Or(env.Err(), s.rows.next(inferenceRows, blockBytes)); err != nil {
 			return err
 		}
 		for i, position := range m.file.positions {

@@ -64,12 +64,11 @@ type headOptions struct {
 }
 
 // readLayout reads ever more of the head, until that holds a header.
-func (f *file) readLayout(o headOptions) error {
-	var w textfile.Window
+func (f *file) readLayout(w *textfile.Window, o headOptions) error {
 	// Part files are written by programs, whose every row counts.
 	isPart := strings.HasPrefix(filepath.Base(f.Listed.Path), "part-")
-	for size := int64(headBytes); ; size *= 4 {
-		t, err := f.load(&w, 0, size)
+	for size := int64(headBytes); ; size = textfile.Longer(size) {
+		t, err := f.load(w, 0, size)
 		if err != nil {
 			return err
 		}

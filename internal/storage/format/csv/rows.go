@@ -8,8 +8,8 @@ import (
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
-// maxBlockCells ends a block of very wide rows early.
-const maxBlockCells = 1 << 20
+// cellBytes is about the size of a cell, and of the value that it becomes.
+const cellBytes = 8
 
 // rows reads a chunk's records for one worker, a block at a time.
 type rows struct {
@@ -52,11 +52,19 @@ func (r *rows) open(f *file, chunk int) error {
 	return f.CheckUTF8(r.data, r.start)
 }
 
-// next reads a block of up to limit rows. At the end of the chunk it has none.
-func (r *rows) next(limit int) (err error) {
+// leave ends a morsel, and reports whether the worker may keep what it has made for that.
+func (r *rows) leave() (mayKeep bool) {
+	r.data = nil
+	return r.window.Leave()
+}
+
+// next reads a block of up to limit rows, and fewer if their cells or their text pass so many bytes. At the end of the
+// chunk it has none.
+func (r *rows) next(limit int, bytes int64) (err error) {
 	f, cells, width := r.file, r.cells[:0], len(r.file.names)
-	limit = min(limit, maxBlockCells/width)
-	for r.count, r.lines = 0, r.lines[:0]; r.count < limit && r.at < len(r.data); {
+	limit = min(limit, max(int(bytes)/cellBytes/width, 1))
+	full := r.at + int(bytes)
+	for r.count, r.lines = 0, r.lines[:0]; r.count < limit && r.at < len(r.data) && (r.at < full || r.count == 0); {
 		first, from := len(cells), r.at
 		cells, r.at, err = r.record(cells, from)
 		row := cells[first:]

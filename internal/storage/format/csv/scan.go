@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/samber/lo"
@@ -10,17 +11,19 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
 func (t *table) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
-	return &scan{t, columns, t.NewTally(t.env, len(t.morsels))}, nil
+	return &scan{t, columns, t.NewTally(t.env, len(t.morsels)), textfile.NewGate(t.env)}, nil
 }
 
 type scan struct {
 	*table
 	wanted []int
 	tally  *textfile.Tally
+	gate   *format.Gate
 }
 
 func (s *scan) Morsels() int { return len(s.morsels) }
@@ -40,11 +43,13 @@ type scanner struct {
 func (s *scanner) read(index int, emit expr.Emit) error {
 	m := s.morsels[index]
 	defer func() { s.tally.Add(index, s.rows.faults) }()
+	s.rows.window.Enter(s.gate, index)
+	defer s.leave()
 	if err := s.rows.open(m.file, m.chunk); err != nil {
 		return err
 	}
-	for {
-		if err := s.rows.next(s.env.BatchRows); err != nil || s.rows.count == 0 {
+	for size := s.env.BatchBytesOf(len(m.file.names)); ; {
+		if err := cmp.Or(s.env.Err(), s.rows.next(s.env.BatchRows, size)); err != nil || s.rows.count == 0 {
 			return err
 		}
 		s.arena.Reset()
@@ -60,6 +65,12 @@ func (s *scanner) read(index int, emit expr.Emit) error {
 		if err != nil {
 			return err
 		}
+	}
+}
+
+func (s *scanner) leave() {
+	if !s.rows.leave() {
+		s.arena = vector.Arena{}
 	}
 }
 

@@ -19,6 +19,18 @@ func (s *stops) find(data []byte, at int, sep, quote byte) {
 	simd.FindBytes(s.marks[:], data[s.start:s.end], [4]byte{'\n', '\r', sep, quote})
 }
 
+// next returns the first marked position from one in the stretch, or -1.
+func (s *stops) next(at int) int {
+	for at < s.end {
+		offset := at - s.start
+		if marks := s.marks[offset/64] >> (offset % 64); marks != 0 {
+			return at + bits.TrailingZeros64(marks)
+		}
+		at += 64 - offset%64
+	}
+	return -1
+}
+
 // bareFields fills out with the fields from a position in the stretch, until a line ending, a field with a quote or the
 // end of the stretch. It returns their number, and where the last one ends. It makes no call, to stay in registers.
 func (s *stops) bareFields(out []cell, data []byte, at int) (n, stop int) {

@@ -59,9 +59,9 @@ func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{Reading: r.Reading, decimalMark: r.decimalMark, env: env, files: make([]*file, len(listed)), columns: columns{fields: r.fields}}
-	err := r.OpenAll(env, listed, func(i int, text *textfile.File) error {
+	err := r.OpenAll(env, listed, func(i int, text *textfile.File, head *textfile.Window) error {
 		t.files[i] = &file{File: text, dialect: r.dialect}
-		return t.files[i].readLayout(r.headOptions)
+		return t.files[i].readLayout(head, r.headOptions)
 	})
 	if err != nil {
 		return nil, err
@@ -69,6 +69,7 @@ func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, e
 	t.MaxBytes = env.MaxPartitionBytes
 	for _, f := range t.files {
 		f.split(cmp.Or(r.chunkBytes, textfile.ChunkBytes(env)))
+		f.firstMorsel = len(t.morsels)
 		for i := range f.chunks {
 			t.morsels = append(t.morsels, morsel{f, i, t.Add(f.chunks[i].to - f.chunks[i].from)})
 		}

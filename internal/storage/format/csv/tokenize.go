@@ -143,7 +143,7 @@ func (t *tokenizer) field(at int) (c cell, end int, err error) {
 	end = t.skipSpaces(at)
 	if end == len(t.data) || t.data[end] != t.quote {
 		for !t.endsField(end) {
-			end++
+			end = t.nextStop(end + 1)
 		}
 		return cell{int32(at), int32(end)}, end, nil
 	}
@@ -164,6 +164,23 @@ func (t *tokenizer) field(at int) (c cell, end int, err error) {
 		return c, at, t.unlessCut(errAfterQuote, end+len(t.sep))
 	}
 	return c, end, nil
+}
+
+// nextStop returns the first position, from the given one, at which a field may end.
+func (t *tokenizer) nextStop(at int) int {
+	sep := byte('\n')
+	if t.sep != "" {
+		sep = t.sep[0]
+	}
+	for ; at < len(t.data); at = t.stops.end {
+		if at < t.stops.start || at >= t.stops.end {
+			t.stops.find(t.data, at, sep, t.quote)
+		}
+		if stop := t.stops.next(at); stop >= 0 {
+			return stop
+		}
+	}
+	return at
 }
 
 // unlessCut returns err if the bytes up to a position suffice to be sure of it.

@@ -19,7 +19,7 @@ import (
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
-const unitRows = 32 << 10
+const usualUnitRows = 32 << 10
 
 // NewWriter returns a writer of CSV files with the given columns.
 func NewWriter(env *runenv.Env, path string, options format.Options, fields []types.Field) (_ format.Writer, err error) {
@@ -28,6 +28,7 @@ func NewWriter(env *runenv.Env, path string, options format.Options, fields []ty
 		return nil, err
 	}
 	w := &writer{env: env, fields: fields, hasHeader: format.Or(options.Header, true), escapesFormulas: options.EscapeFormulas}
+	w.unitRows = textfile.UnitRows(env, usualUnitRows, fields, false)
 	if w.dialect, err = dialectOf(options); err != nil {
 		return nil, err
 	}
@@ -58,12 +59,13 @@ type writer struct {
 	escapesFormulas bool
 	patterns        textfile.Patterns
 	codec           string
+	unitRows        int
 	special         [256]bool
 }
 
 func (w *writer) Extension() string { return ".csv" + w.codec }
 
-func (w *writer) UnitRows() int { return unitRows }
+func (w *writer) UnitRows() int { return w.unitRows }
 
 func (w *writer) Footer() ([]byte, error) { return nil, nil }
 

@@ -21,6 +21,7 @@ const (
 	// A buffer is believed to be this many times its compressed size, and grows beyond that as the bytes come.
 	plausibleRatio = 64
 	maxZstdWindow  = 1 << 27
+	maxBufferBytes = math.MaxInt32
 )
 
 var errBufferSize = errors.New("a buffer is larger than the limit of 2 GiB")
@@ -39,16 +40,16 @@ type decompressor struct {
 
 // decompress expands a buffer that starts with its size. hold is told of memory before it is taken.
 func (d *decompressor) decompress(codec byte, encoded []byte, hold func(int64) error) ([]byte, error) {
-	size, frame := longAt(encoded, 0), encoded[8:]
+	size, frame := longAt(encoded, 0), encoded[sizePrefixBytes:]
 	switch {
 	case size == storedPlain:
 		return frame, nil
 	case size == 0:
 		return nil, nil
-	case size < 0 || size > math.MaxInt32:
+	case size < 0 || size > maxBufferBytes:
 		return nil, errBufferSize
 	}
-	stream, err := d.open(codec, frame)
+	stream, err := d.open(codec, bytes.NewReader(frame))
 	var out []byte
 	for int64(len(out)) < size && err == nil {
 		more := min(size-int64(len(out)), int64(max(len(frame)*plausibleRatio, 3*len(out))))
@@ -72,13 +73,13 @@ func (d *decompressor) decompress(codec byte, encoded []byte, hold func(int64) e
 	return nil, fmt.Errorf("%w: a compressed buffer does not give its %d bytes: %w", errMalformed, size, err)
 }
 
-func (d *decompressor) open(codec byte, frame []byte) (_ io.Reader, err error) {
+func (d *decompressor) open(codec byte, frame io.Reader) (_ io.Reader, err error) {
 	switch codec {
 	case codecLZ4:
 		if d.lz4 == nil {
 			d.lz4 = lz4.NewReader(nil)
 		}
-		d.lz4.Reset(bytes.NewReader(frame))
+		d.lz4.Reset(frame)
 		return d.lz4, nil
 	case codecZstd:
 		if d.zstd == nil {
@@ -86,7 +87,7 @@ func (d *decompressor) open(codec byte, frame []byte) (_ io.Reader, err error) {
 				return nil, err
 			}
 		}
-		return d.zstd, d.zstd.Reset(bytes.NewReader(frame))
+		return d.zstd, d.zstd.Reset(frame)
 	}
 	return nil, fmt.Errorf("codec %d is unknown", codec)
 }

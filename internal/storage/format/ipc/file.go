@@ -241,7 +241,7 @@ func (m message) define() (map[int64]*dictionary, error) {
 
 func (f *file) add(m message) error {
 	rows, err := m.rows()
-	if !m.batch().has(batchCompression) {
+	if !m.isCompressed() {
 		m.plainRows = rows
 	}
 	f.batches, f.rows = append(f.batches, m.block), f.rows+int64(rows)

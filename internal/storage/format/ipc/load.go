@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -11,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/store"
 )
 
@@ -25,9 +26,7 @@ type loader struct {
 	in     io.ReaderAt
 	codecs decompressor
 
-	// held counts the buffers of the present batch.
-	memory      *memory.Reservation
-	held, limit int64
+	pass *format.Pass // counts the buffers of the present batch
 
 	// importer converts each of the dictionaries once, and is replaced when one of them is.
 	importer     *arrowconv.Importer
@@ -45,34 +44,30 @@ func (l *loader) open(f *file, in io.ReaderAt) {
 	}
 }
 
-func (l *loader) hold(bytes int64) error {
-	if l.held+bytes > l.limit {
-		return memory.TooLarge("an Arrow record batch", l.held+bytes, l.limit)
-	}
-	l.held += bytes
-	l.memory.Force(bytes)
-	return nil
-}
+func (l *loader) hold(bytes int64) error { return l.pass.Hold(l.pass.Held() + bytes) }
 
-func (l *loader) release() {
-	l.memory.Shrink(l.held)
-	l.held = 0
-}
-
-func (l *loader) buffer(m message, s store.Span) (*arrowmemory.Buffer, error) {
+func (l *loader) readSpan(in io.ReaderAt, s store.Span) (data []byte, err error) {
 	if err := l.hold(s.Size); err != nil {
 		return nil, err
 	}
-	data := make([]byte, s.Size)
-	var err error
+	data = make([]byte, s.Size)
 	if s.Size > 0 {
-		_, err = l.in.ReadAt(data, s.Offset)
-		if batch := m.batch(); err == nil && batch.has(batchCompression) {
-			data, err = l.codecs.decompress(batch.table(batchCompression).byte(compressionCodec), data, l.hold)
-		}
+		_, err = in.ReadAt(data, s.Offset)
 	}
-	return arrowconv.NewBuffer(data[:len(data):len(data)]), err
+	return data, err
 }
+
+func (l *loader) buffer(m message, s store.Span) (*arrowmemory.Buffer, error) {
+	data, err := l.readSpan(l.in, s)
+	if err == nil && s.Size > 0 && m.isCompressed() {
+		data, err = l.codecs.decompress(m.codec(), data, l.hold)
+	}
+	return arrowconv.NewBuffer(slices.Clip(data)), err
+}
+
+func (m message) isCompressed() bool { return m.batch().has(batchCompression) }
+
+func (m message) codec() byte { return m.batch().table(batchCompression).byte(compressionCodec) }
 
 // whole loads all of an array.
 func (l *loader) whole(m message, n node) (*array.Data, error) {
@@ -97,10 +92,9 @@ func (l *loader) whole(m message, n node) (*array.Data, error) {
 	return l.assemble(m, n, buffers, children)
 }
 
-// rows loads some rows, from a multiple of 8, of an array that canSplit and is not compressed.
-func (l *loader) rows(m message, n node, from, to int64) (*array.Data, error) {
+// rows loads some rows, from a multiple of 8, of an array that canSplit. Its buffers are in body, and not compressed.
+func (l *loader) rows(body io.ReaderAt, m message, n node, from, to int64) (*array.Data, error) {
 	buffers := make([]*arrowmemory.Buffer, len(n.buffers))
-	var err error
 	specs := n.stored.Layout().Buffers
 	for i, spec := range specs {
 		width, s := int64(spec.ByteWidth), n.buffers[i]
@@ -118,9 +112,11 @@ func (l *loader) rows(m message, n node, from, to int64) (*array.Data, error) {
 		default:
 			s = part(s, from*width, to*width)
 		}
-		if buffers[i], err = l.buffer(m, s); err != nil {
+		data, err := l.readSpan(body, s)
+		if err != nil {
 			return nil, err
 		}
+		buffers[i] = arrowconv.NewBuffer(data)
 	}
 	if n.length, n.nulls = int(to-from), 0; buffers[0] != nil {
 		n.nulls = array.UnknownNullCount

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -22,6 +23,7 @@ type morsel struct {
 	partition int
 	blocks    []block
 	from, to  int
+	canSplit  bool
 }
 
 type scan struct {
@@ -29,15 +31,13 @@ type scan struct {
 	format.Packer
 	columns []int
 	morsels []morsel
+	gate    *format.Gate
 }
 
 func (s *scan) Morsels() int { return len(s.morsels) }
 
 func (s *scan) NewReader() datasource.Reader {
-	return (&scanner{
-		scan: s, arrays: make([]arrow.Array, len(s.columns)),
-		loader: loader{memory: s.env.Reserve("an Arrow record batch"), limit: s.env.MemoryLimit},
-	}).read
+	return (&scanner{scan: s, arrays: make([]arrow.Array, len(s.columns))}).read
 }
 
 // scanner reads morsels for one worker.
@@ -55,30 +55,59 @@ func (s *scanner) read(index int, emit expr.Emit) error {
 		return m.file.Failed(err)
 	}
 	defer func() { _ = in.Close() }()
-	defer s.release()
+	s.pass = s.gate.Enter(index)
+	defer s.leave()
 	s.open(m.file, in)
 	if err := s.prefetch(m); err != nil {
 		return m.file.Failed(err)
 	}
-	for _, b := range m.blocks {
-		rows, err := s.load(b, m.from, m.to)
+	finish := func(batch *vector.Batch) error {
+		batch.Partition, batch.File = m.partition, m.file.Path
+		return emit(batch)
+	}
+	for _, at := range m.blocks {
+		b, err := s.locate(m, at)
+		switch {
+		case err != nil:
+			err = s.failedAt(at, err)
+		case s.needsPieces(b):
+			err = s.emitInPieces(b, finish)
+		default:
+			err = s.emitLoaded(b, b.rows, func(n node) (*array.Data, error) { return s.whole(b.message, n) }, finish)
+		}
 		if err != nil {
-			return m.file.Failed(fmt.Errorf("the batch at byte %d: %w", b.offset, err))
+			return err
 		}
-		step := min(s.env.BatchRows, 1+int(int64(rows)*vector.MaxBatchBytes/(s.held+1)))
-		for from := 0; from < rows; from += step {
-			batch, err := s.convert(from, min(from+step, rows))
-			if err != nil {
-				return m.file.Failed(err)
-			}
-			batch.Partition, batch.File = m.partition, m.file.Path
-			if err := cmp.Or(s.env.Err(), datasource.EmitInPieces(s.env, batch, emit)); err != nil {
-				return err
-			}
-		}
-		s.release()
 	}
 	return nil
+}
+
+func (s *scanner) leave() {
+	clear(s.arrays)
+	s.pass.Leave()
+}
+
+func (s *scanner) failedAt(b block, err error) error {
+	return s.file.Failed(fmt.Errorf("the batch at byte %d: %w", b.offset, err))
+}
+
+// emitLoaded loads so many rows of each wanted column, and emits them.
+func (s *scanner) emitLoaded(b located, rows int, load func(node) (*array.Data, error), emit expr.Emit) error {
+	if err := s.load(b, load); err != nil {
+		return s.failedAt(b.block, err)
+	}
+	step := min(s.env.BatchRows, 1+int(int64(rows)*s.env.BatchBytesOf(len(s.columns))/(s.pass.Held()+1)))
+	for from := 0; from < rows; from += step {
+		batch, err := s.convert(from, min(from+step, rows))
+		if err != nil {
+			return s.file.Failed(err)
+		}
+		if err := format.EmitInPieces(s.env, batch, emit); err != nil {
+			return err
+		}
+	}
+	clear(s.arrays)
+	return s.pass.Hold(0)
 }
 
 // prefetch asks for small batches whole, and for the metadata of a large one.
@@ -95,53 +124,65 @@ func (s *scanner) prefetch(m morsel) error {
 	return store.Prefetch(s.in, spans...)
 }
 
-func (s *scanner) prefetchBuffers(nodes []node) error {
+func (s *scanner) prefetchBuffers(nodes []*node) error {
 	if !s.file.Remote || !s.file.hasFooter {
 		return nil
 	}
 	var spans []store.Span
-	for _, column := range s.columns {
-		if position := s.file.positions[column]; position >= 0 {
-			spans = nodes[position].appendSpans(spans)
-		}
+	for _, n := range lo.Compact(nodes) {
+		spans = n.appendSpans(spans)
 	}
 	return store.Prefetch(s.in, spans...)
 }
 
-// load fills arrays, and returns their length.
-func (s *scanner) load(b block, from, to int) (rows int, err error) {
+// located is a record batch whose metadata has been read.
+type located struct {
+	message
+	nodes    []*node // of the wanted columns; nil for one that the file lacks
+	rows     int
+	from, to int   // the rows that are wanted
+	size     int64 // of those columns in memory; 0 if they cannot be loaded in pieces
+}
+
+func (s *scanner) locate(m morsel, at block) (b located, err error) {
 	defer guard(&err)
-	m, err := s.file.messageAt(s.in, b, ipc.MessageRecordBatch)
+	if b.message, err = s.file.messageAt(s.in, at, ipc.MessageRecordBatch); err != nil {
+		return b, err
+	}
+	all, err := nodesOf(b.message, s.file.fields)
 	if err != nil {
-		return 0, err
+		return b, err
 	}
-	nodes, err := nodesOf(m, s.file.fields)
-	if err == nil && to == 0 {
-		err = s.prefetchBuffers(nodes)
-	}
-	if err != nil {
-		return 0, err
-	}
+	b.nodes = make([]*node, len(s.columns))
 	for i, column := range s.columns {
-		position := s.file.positions[column]
-		if s.arrays[i] = nil; position < 0 {
+		if position := s.file.positions[column]; position >= 0 {
+			b.nodes[i] = new(all[position])
+		}
+	}
+	if b.rows, err = b.message.rows(); err == nil && m.to == 0 {
+		err = s.prefetchBuffers(b.nodes)
+	}
+	b.from, b.to = m.from, cmp.Or(m.to, b.rows)
+	if err == nil && m.canSplit {
+		b.size, err = s.plainSize(b.message, b.nodes)
+	}
+	return b, err
+}
+
+// load fills arrays.
+func (s *scanner) load(b located, load func(node) (*array.Data, error)) (err error) {
+	defer guard(&err)
+	for i, n := range b.nodes {
+		if n == nil {
 			continue
 		}
-		var data *array.Data
-		if to > 0 {
-			data, err = s.rows(m, nodes[position], int64(from), int64(to))
-		} else {
-			data, err = s.whole(m, nodes[position])
-		}
+		data, err := load(*n)
 		if err != nil {
-			return 0, fmt.Errorf("column %q: %w", s.fields[column].Name, err)
+			return fmt.Errorf("column %q: %w", s.fields[s.columns[i]].Name, err)
 		}
 		s.arrays[i] = array.MakeFromData(data)
 	}
-	if to > 0 {
-		return to - from, nil
-	}
-	return m.rows()
+	return nil
 }
 
 func (s *scanner) convert(from, to int) (_ *vector.Batch, err error) {

@@ -82,6 +82,7 @@ func (t *table) Estimate(columns []int) (rows, bytes int64) {
 
 func (t *table) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
 	s := &scan{table: t, Packer: format.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns}
+	s.gate = format.NewGate(t.env, "an Arrow record batch")
 	for _, f := range t.files {
 		canSplit := !slices.ContainsFunc(columns, func(c int) bool { return f.positions[c] >= 0 && !f.fields[f.positions[c]].canSplit() })
 		for left := f.batches; len(left) > 0; {
@@ -89,7 +90,7 @@ func (t *table) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, err
 			for ; count < len(left) && size+left[count].bodySize < min(morselBytes, s.MaxBytes); count++ {
 				size += left[count].metadataSize + left[count].bodySize
 			}
-			m := morsel{file: f, partition: s.Add(size), blocks: left[:count]}
+			m := morsel{file: f, partition: s.Add(size), blocks: left[:count], canSplit: canSplit}
 			if rows := left[0].plainRows; canSplit && size >= splitBytes && rows > splitRows {
 				for ; m.to < rows; m.from = m.to {
 					m.to = min(m.from+splitRows, rows)

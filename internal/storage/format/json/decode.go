@@ -99,7 +99,7 @@ type decoder struct {
 	records
 	times *jsonvalue.Times
 	// padding counts the values that the batch has beyond those in its text.
-	padding int
+	padding, maxPadding int
 	// failures counts the values that did not suit their types. Within an array or a map, one makes the whole null.
 	failures int
 	misfit   misfit // the record's first
@@ -115,8 +115,8 @@ func (d *decoder) describe(m misfit) error {
 }
 
 func (d *decoder) null(t *target) {
-	if d.padding += t.width; d.padding > maxNulls {
-		d.fail(d.start, errNulls)
+	if d.padding += t.width; d.padding > d.maxPadding {
+		d.fail(d.start, limitError(fmt.Sprintf("the record makes more than the limit of %d nulls: %s", d.maxPadding, readAsMap)))
 		return
 	}
 	t.out.AppendNull()

@@ -86,7 +86,8 @@ func (r *records) open(f *file, i int) error {
 	}
 	before, _ := f.nestingAfter(i-1, &r.window) // Its error would be the one above.
 	length := int(c.to - c.from)
-	for tail := int64(textfile.TailBytes); ; tail *= 4 {
+	for tail := int64(textfile.TailBytes); ; tail = textfile.Longer(tail) {
+		r.data = nil // The window may need its memory.
 		data, err := r.window.Load(f.File, c.from, c.to+tail)
 		if err != nil {
 			return err

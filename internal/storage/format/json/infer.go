@@ -1,25 +1,52 @@
 package json
 
 import (
+	"sync"
+
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/semantics/datepattern"
 	"github.com/gleed/gleed/internal/semantics/jsonvalue"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
+// pollBytes of text are read between looks at whether the action must stop.
+const pollBytes = 64 << 10
+
 // infer finds the table's columns from all the data.
 func (t *table) infer() error {
+	var mutex sync.Mutex
+	var root shape
+	var count int
+	collect := func(s *surveyor) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if count <= maxFields {
+			root.merge(&s.root, &count)
+		}
+		s.root, s.fields = shape{}, 0
+	}
+	gate := textfile.NewGate(t.env)
 	surveyors, err := textfile.Survey(t.env, len(t.morsels),
-		func() *surveyor { return &surveyor{Reading: t.Reading, times: datepattern.NewParser(t.env.Zone)} },
-		func(s *surveyor, i int) error { return s.survey(t.morsels[i]) })
+		func() *surveyor {
+			return &surveyor{Reading: t.Reading, env: t.env, times: datepattern.NewParser(t.env.Zone)}
+		},
+		func(s *surveyor, i int) error {
+			s.window.Enter(gate, i)
+			defer s.leave()
+			err := s.survey(t.morsels[i])
+			if !format.MayKeep(t.env, fieldBytes*int64(s.fields)) {
+				collect(s)
+			}
+			return err
+		})
 	if err != nil {
 		return err
 	}
-	var root shape
-	var count int
 	for _, s := range surveyors {
-		root.merge(&s.root, &count)
+		collect(s)
 	}
 	path := t.files[0].Listed.Path
 	if count > maxFields {
@@ -39,16 +66,24 @@ func (t *table) infer() error {
 type surveyor struct {
 	records
 	textfile.Reading
-	times  *datepattern.Parser
-	root   shape
-	fields int
+	env     *runenv.Env
+	times   *datepattern.Parser
+	root    shape
+	fields  int
+	stopped error // what ended the wait for memory
 }
 
 func (s *surveyor) survey(m morsel) error {
 	if err := s.open(m.file, m.chunk); err != nil {
 		return err
 	}
-	for s.next() {
+	for polled := 0; s.next(); {
+		if s.at-polled > pollBytes {
+			if err := s.env.Err(); err != nil {
+				return err
+			}
+			polled = s.at
+		}
 		isRow := s.peek(s.at) == '{'
 		if !isRow || s.Mode != textfile.FailFast {
 			s.at = s.skip(s.at) // A malformed record must leave no trace.
@@ -57,6 +92,9 @@ func (s *surveyor) survey(m morsel) error {
 			if s.at = s.object(&s.root, s.start); s.err == nil {
 				continue
 			}
+		}
+		if s.stopped != nil {
+			return m.file.Listed.Failed(s.stopped)
 		}
 		if s.err == nil && s.Mode == textfile.FailFast {
 			return s.faultAt(s.start, errNoObject)()
@@ -117,10 +155,22 @@ func (s *surveyor) unless(pattern *datepattern.Pattern, text []byte, e evidence)
 	return e
 }
 
+// spelling returns the shape for a key that is met for the first time, and counts its memory.
+func (s *surveyor) spelling(of *shape, name string) *spelling {
+	const betweenCounts = 1024
+	found := of.spelling(name, &s.fields)
+	if s.fields%betweenCounts == 0 {
+		if s.stopped = s.window.HoldBeside(fieldBytes * int64(s.fields)); s.stopped != nil {
+			s.fail(s.start, s.stopped)
+		}
+	}
+	return found
+}
+
 func (s *surveyor) object(of *shape, at int) int {
 	if of.objects++; of.objects == 1 {
 		of.seen |= sawObject
-		of.keys.meaning = func(name string) *spelling { return of.spelling(name, &s.fields) }
+		of.keys.meaning = func(name string) *spelling { return s.spelling(of, name) }
 	}
 	k := &of.keys.start
 	var more bool

@@ -19,8 +19,8 @@ type layout struct {
 }
 
 // readLayout takes the option MultiLine.
-func (f *file) readLayout(multiline *bool) error {
-	head, err := new(textfile.Window).Load(f.File, 0, headBytes)
+func (f *file) readLayout(w *textfile.Window, multiline *bool) error {
+	head, err := w.Load(f.File, 0, headBytes)
 	if err != nil {
 		return err
 	}

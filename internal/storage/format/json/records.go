@@ -41,6 +41,14 @@ func (r *records) reset(f *file, data []byte, offset int64, e ending) {
 	r.file, r.offset, r.ending, r.place, r.start, r.at = f, offset, e, atTop, 0, 0
 }
 
+// leave ends a morsel, and reports whether the worker may keep what it has made for that.
+func (r *records) leave() (mayKeep bool) {
+	if mayKeep = r.window.Leave(); !mayKeep {
+		r.data, r.buffer = nil, nil
+	}
+	return mayKeep
+}
+
 // next moves to the start of a record, or to a fault between records. At the end of the chunk it returns false.
 func (r *records) next() bool {
 	for {

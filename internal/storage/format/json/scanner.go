@@ -22,6 +22,8 @@ const (
 	maxNulls       = 1 << 24
 )
 
+const readAsMap = "if keys are data, read their object as a map with the option Schema"
+
 // limitError is fatal in every parse mode.
 type limitError string
 
@@ -30,8 +32,7 @@ func (e limitError) Error() string { return string(e) }
 const (
 	errLong   limitError = "the record is longer than the limit of 256 MiB"
 	errDeep   limitError = "values are nested deeper than the limit of 300 levels"
-	errFields limitError = "there are more than the limit of 65536 different keys: if keys are data, read their object as a map with the option Schema"
-	errNulls  limitError = "the record makes more than the limit of 16777216 nulls: if keys are data, read their object as a map with the option Schema"
+	errFields limitError = "there are more than the limit of 65536 different keys: " + readAsMap
 )
 
 var (

@@ -10,6 +10,9 @@ import (
 	"github.com/gleed/gleed/internal/semantics/jsonvalue"
 )
 
+// fieldBytes is about what a worker holds for each field, whether it infers the type or reads the values.
+const fieldBytes = 800
+
 // evidence is a set of things that were seen at one place in the records.
 type evidence uint16
 

@@ -50,9 +50,9 @@ func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{Reading: r.Reading, columns: r.columns, env: env, files: make([]*file, len(listed))}
-	err := r.OpenAll(env, listed, func(i int, text *textfile.File) error {
+	err := r.OpenAll(env, listed, func(i int, text *textfile.File, head *textfile.Window) error {
 		t.files[i] = &file{File: text}
-		return t.files[i].readLayout(r.multiline)
+		return t.files[i].readLayout(head, r.multiline)
 	})
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
 
-const unitRows = 16 << 10
+const usualUnitRows = 16 << 10
 
 // NewWriter returns a writer of JSON Lines with the given columns.
 func NewWriter(env *runenv.Env, path string, options format.Options, fields []types.Field) (_ format.Writer, err error) {
@@ -18,6 +18,7 @@ func NewWriter(env *runenv.Env, path string, options format.Options, fields []ty
 		return nil, err
 	}
 	w := &writer{env: env, row: types.Struct(fields...), keepsNulls: !format.Or(options.IgnoreNullFields, true)}
+	w.unitRows = textfile.UnitRows(env, usualUnitRows, fields, true)
 	if w.codec, err = textfile.CodecOf(path, options); err != nil {
 		return nil, err
 	}
@@ -31,11 +32,12 @@ type writer struct {
 	keepsNulls bool
 	patterns   textfile.Patterns
 	codec      string
+	unitRows   int
 }
 
 func (w *writer) Extension() string { return ".json" + w.codec }
 
-func (w *writer) UnitRows() int { return unitRows }
+func (w *writer) UnitRows() int { return w.unitRows }
 
 // Header is empty, but compressed: without that, a file of no rows would not be valid gzip.
 func (w *writer) Header() ([]byte, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
 	"github.com/gleed/gleed/internal/storage/format/parquet/snappy"
 )
@@ -121,7 +122,9 @@ func (c *compressor) compress(buffer, in []byte) (out []byte, err error) {
 		return s2.EncodeSnappy(buffer[:cap(buffer)], in), nil
 	case meta.Zstd:
 		if c.zstd == nil {
-			if c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithZeroFrames(true)); err != nil {
+			c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
+				zstd.WithZeroFrames(true), zstd.WithWindowSize(format.ZstdWindow))
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -1,10 +1,18 @@
 package parquet
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
 	"github.com/gleed/gleed/internal/storage/store"
 )
@@ -15,6 +23,8 @@ const (
 	trailerBytes   = 4 + len(magic)
 	maxFooterBytes = 256 << 20
 	footerGuess    = 64 << 10
+	// decodedChunkBytes is about what a column chunk's entry takes in memory.
+	decodedChunkBytes = 320
 )
 
 var (
@@ -25,14 +35,84 @@ var (
 // file is a Parquet file whose footer was read and checked.
 type file struct {
 	store.File
-	schema
-	footer  meta.Footer
-	dataEnd int64
+	*layout
+	groups       []rowGroup
+	totals       []leafTotal
+	columnOrders []meta.ColumnOrder
+	dataEnd      int64
 	// positions has, for each column of the table, its place in columns, or -1.
 	positions []int
 }
 
-func readFooter(listed store.File) (*file, error) {
+// layout is a schema with all that the footer's properties say about it. Files that agree on both share one.
+type layout struct {
+	schema
+	stored []types.Field
+}
+
+// footerReader reads the footers of one table. It is safe for concurrent use.
+type footerReader struct {
+	env     *runenv.Env
+	gate    *format.Gate
+	memory  *memory.Reservation // for the row groups that are kept
+	offered atomic.Int64        // the size of all the row groups so far
+	layouts sync.Map            // a digest to a func() (*layout, error)
+}
+
+func newFooterReader(env *runenv.Env) *footerReader {
+	return &footerReader{env: env, gate: format.NewGate(env, "a Parquet footer"), memory: env.Reserve("Parquet footers")}
+}
+
+// read takes the position of the file among those of the table.
+func (r *footerReader) read(position int, listed store.File) (*file, error) {
+	pass := r.gate.Enter(position)
+	defer pass.Leave()
+	encoded, err := readFooter(listed, pass)
+	if err != nil {
+		return nil, err
+	}
+	var footer meta.Footer
+	if _, err := meta.Decode(encoded, &footer); err != nil {
+		return nil, err
+	}
+	f := &file{File: listed, columnOrders: footer.ColumnOrders, dataEnd: listed.Size - int64(trailerBytes+len(encoded))}
+	if f.layout, err = r.layoutOf(&footer); err != nil {
+		return nil, err
+	}
+	f.totals = make([]leafTotal, len(f.leaves))
+	keep := r.mayKeep(int64(len(encoded) + decodedChunkBytes*len(f.leaves)*len(footer.RowGroups)))
+	for _, group := range footer.RowGroups {
+		if err := cmp.Or(r.env.Err(), f.addGroup(group, keep)); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+func (r *footerReader) mayKeep(bytes int64) bool {
+	if r.offered.Add(bytes) > format.Share(r.env)/2 {
+		return false
+	}
+	r.memory.Force(bytes)
+	return true
+}
+
+func (r *footerReader) layoutOf(footer *meta.Footer) (*layout, error) {
+	elements, properties := footer.Schema, footer.Properties
+	digest := sha256.Sum256(meta.Append(nil, &meta.Footer{Schema: elements, Properties: properties}))
+	parse, _ := r.layouts.LoadOrStore(digest, sync.OnceValues(func() (*layout, error) {
+		s, err := parseSchema(elements)
+		if err != nil {
+			return nil, err
+		}
+		restoreIntervals(s.columns, properties)
+		return &layout{s, s.fields()}, s.rebaseLegacyTimes(properties, r.env.Zone)
+	}))
+	return parse.(func() (*layout, error))()
+}
+
+// readFooter returns a file's footer as it is stored.
+func readFooter(listed store.File, pass *format.Pass) ([]byte, error) {
 	if listed.Size < int64(len(magic)+trailerBytes) {
 		return nil, fmt.Errorf("it is not a Parquet file: it has only %d bytes", listed.Size)
 	}
@@ -49,60 +129,19 @@ func readFooter(listed store.File) (*file, error) {
 		return nil, err
 	}
 	size := int64(binary.LittleEndian.Uint32(trailer[:]))
-	f := &file{File: listed, dataEnd: listed.Size - int64(trailerBytes) - size}
+	footer := store.Span{Offset: listed.Size - int64(trailerBytes) - size, Size: size}
 	switch {
 	case string(trailer[4:]) == encryptedMagic:
 		return nil, errEncrypted
 	case string(trailer[4:]) != magic:
 		return nil, errors.New("it is not a Parquet file, or it is truncated: it does not end in " + magic)
-	case f.dataEnd < int64(len(magic)):
+	case footer.Offset < int64(len(magic)):
 		return nil, errors.New("its footer is said to be longer than the file")
 	case size > maxFooterBytes:
 		return nil, errFooterSize
 	}
-	encoded := make([]byte, size)
-	if _, err := in.ReadAt(encoded, f.dataEnd); err != nil {
+	if err := pass.Hold(size); err != nil {
 		return nil, err
 	}
-	if _, err := meta.Decode(encoded, &f.footer); err != nil {
-		return nil, err
-	}
-	if f.schema, err = parseSchema(f.footer.Schema); err != nil {
-		return nil, err
-	}
-	restoreIntervals(f.columns, f.footer.Properties)
-	for i := range f.footer.RowGroups {
-		if err := f.check(&f.footer.RowGroups[i]); err != nil {
-			return nil, fmt.Errorf("row group %d: %w", i, err)
-		}
-	}
-	return f, nil
-}
-
-func (f *file) check(group *meta.RowGroup) error {
-	if len(group.Columns) != len(f.leaves) || group.Rows < 0 {
-		return errors.New("it does not fit the schema")
-	}
-	for i, column := range group.Columns {
-		switch chunk, leaf := column.Chunk, f.leaves[i]; {
-		case column.Encrypted != nil:
-			return errEncrypted
-		case column.OtherFile != "":
-			return errors.New("its data is in another file, which is not supported")
-		case chunk == nil || chunk.Physical != leaf.Physical:
-			return fmt.Errorf("the chunk of %q does not fit the schema", leaf.Name)
-		case chunk.Entries < group.Rows || leaf.rep == 0 && chunk.Entries != group.Rows:
-			return fmt.Errorf("%q has %d values for %d rows", leaf.Name, chunk.Entries, group.Rows)
-		case group.Rows > 0 && (startOf(chunk) < int64(len(magic)) || startOf(chunk) >= f.dataEnd || chunk.Size < 0 || chunk.CompressedSize < 0):
-			return fmt.Errorf("the chunk of %q lies outside the file", leaf.Name)
-		}
-	}
-	return nil
-}
-
-func startOf(chunk *meta.Chunk) int64 {
-	if chunk.DictionaryOffset > 0 && chunk.DictionaryOffset < chunk.DataOffset {
-		return chunk.DictionaryOffset
-	}
-	return chunk.DataOffset
+	return readSpan(in, footer)
 }

@@ -16,11 +16,17 @@ import (
 
 var errLevels = errors.New("its levels do not fit its schema or its number of rows")
 
+// readerBytes is about the size of a leafReader without its pages.
+const readerBytes = 2 << 10
+
 // leafReader reads one leaf of one row group at a time. An entry is a value, a null or an empty list.
 type leafReader struct {
 	*node
 	pages  pageReader
 	values valueReader
+	// grow is told of the bytes by which the buffers are about to pass held.
+	grow func(bytes int64) error
+	held int64
 
 	chunkLeft, pageLeft int64 // entries in the pages not yet opened, and in the open one
 	defDecoder          encoding.Hybrid[uint8]
@@ -79,7 +85,23 @@ func (r *leafReader) nextPage(skip int64) (int64, error) {
 	return skip, nil
 }
 
+// makeRoom counts the buffers as they will be once a page is open.
+func (r *leafReader) makeRoom(header *meta.PageHeader) error {
+	need := readerBytes + r.pages.bytesWith(header) + int64(cap(r.values.transcoded)+cap(r.values.padded))
+	if header.Type == meta.DictionaryPage {
+		need += int64(header.Size)
+	} else if r.values.dictionary != nil {
+		need += r.values.dictionary.Size()
+	}
+	growth := max(need-r.held, 0)
+	r.held += growth
+	return r.grow(growth)
+}
+
 func (r *leafReader) readDictionary(header *meta.PageHeader) error {
+	if err := r.makeRoom(header); err != nil {
+		return err
+	}
 	if e := header.Dictionary.Encoding; e != meta.Plain && e != meta.PlainDictionary {
 		return fmt.Errorf("a dictionary has encoding %d, which is not supported", e)
 	}
@@ -91,6 +113,9 @@ func (r *leafReader) readDictionary(header *meta.PageHeader) error {
 }
 
 func (r *leafReader) openPage(header *meta.PageHeader) (err error) {
+	if err := r.makeRoom(header); err != nil {
+		return err
+	}
 	var reps, defs, data []byte
 	var valueEncoding meta.Encoding
 	if v2 := header.DataV2; v2 != nil {
@@ -147,7 +172,7 @@ func (r *leafReader) entryBytes() (int64, error) {
 			return 0, err
 		}
 	}
-	return max(r.values.valueBytes, r.pages.chunk.Size/r.pages.chunk.Entries), nil
+	return max(r.values.valueBytes, r.pages.chunk.Size/r.pages.chunk.Entries, int64(r.Type.Width())), nil
 }
 
 // readColumn reads a column that is not nested. Text that the file has in a dictionary stays so.

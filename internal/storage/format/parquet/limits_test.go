@@ -52,7 +52,7 @@ func TestFooterLimits(t *testing.T) {
 	if err = errors.Join(err, file.Close(), listErr); err != nil {
 		t.Fatal(err)
 	}
-	_, err = readFooter(listed[0])
+	_, err = newFooterReader(runenv.Default()).read(0, listed[0])
 	wantPhrase(t, err, "limit of 256 MiB")
 
 	// In Thrift's compact form, field 2 is a long list of structs, each of which has only an empty name.

@@ -76,6 +76,15 @@ func (p *pageReader) header() (meta.PageHeader, error) {
 	}
 }
 
+// bytesWith returns the size of the buffers once they have a page.
+func (p *pageReader) bytesWith(header *meta.PageHeader) int64 {
+	decompressed := cap(p.decompressed)
+	if p.chunk.Codec != meta.Uncompressed {
+		decompressed = max(decompressed, int(header.Size))
+	}
+	return int64(max(cap(p.window), int(header.CompressedSize)) + decompressed)
+}
+
 // skip passes over the page whose header was just read.
 func (p *pageReader) skip(header *meta.PageHeader) {
 	held := min(int(header.CompressedSize), len(p.unread))

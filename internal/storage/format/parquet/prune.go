@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/columnar/types"
@@ -17,6 +18,18 @@ import (
 func (t *table) Accepts(filter datasource.Filter) bool {
 	columnType := t.fields[filter.Column].Type
 	return filter.Relation != expr.NoRelation && !columnType.IsNested() && columnType.Orderable()
+}
+
+// skips reports whether some filter rules a row group out.
+func (t *table) skips(filters []datasource.Filter, f *file, g *rowGroup) (bool, error) {
+	if len(filters) == 0 {
+		return false, nil
+	}
+	group, err := f.loadGroup(g)
+	if err != nil {
+		return false, f.Failed(err)
+	}
+	return slices.ContainsFunc(filters, func(filter datasource.Filter) bool { return t.rulesOut(filter, f, group) }), t.env.Err()
 }
 
 // rulesOut reports whether no row of a group can pass a filter.
@@ -49,7 +62,7 @@ func (t *table) rulesOut(filter datasource.Filter, f *file, group *meta.RowGroup
 // bounds returns vectors of one row that no value of the chunk lies outside of, in Spark's order.
 func (f *file) bounds(leaf *node, statistics *meta.Statistics) (low, high *vector.Vector, known bool) {
 	lowBytes, highBytes := statistics.Min, statistics.Max
-	if orders := f.footer.ColumnOrders; leaf.leaf >= len(orders) || orders[leaf.leaf].TypeDefined == nil || lowBytes == nil {
+	if orders := f.columnOrders; leaf.leaf >= len(orders) || orders[leaf.leaf].TypeDefined == nil || lowBytes == nil {
 		if leaf.unsigned || leaf.Physical >= meta.ByteArray {
 			return nil, nil, false // The old statistics compare everything as signed, bytes too.
 		}

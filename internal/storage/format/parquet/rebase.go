@@ -18,9 +18,9 @@ const (
 
 // rebaseLegacyTimes makes the leaves turn hybrid dates and timestamps into proleptic Gregorian ones, in the files for
 // which Spark does. A file that does not name its zone is taken to be from the session's.
-func (f *file) rebaseLegacyTimes(zone *time.Location) (err error) {
+func (s *schema) rebaseLegacyTimes(listed []meta.Property, zone *time.Location) (err error) {
 	properties := map[string]string{}
-	for _, property := range f.footer.Properties {
+	for _, property := range listed {
 		properties[property.Key] = property.Value
 	}
 	isLegacy := func(mark, firstModernVersion string) bool {
@@ -34,7 +34,7 @@ func (f *file) rebaseLegacyTimes(zone *time.Location) (err error) {
 			return fmt.Errorf("its footer has %s: %w", writerZoneKey, err)
 		}
 	}
-	for _, leaf := range f.leaves {
+	for _, leaf := range s.leaves {
 		switch kind, isInt96 := leaf.Type.Kind, leaf.Physical == meta.Int96; {
 		case kind == types.KindDate && legacyDateTime:
 			leaf.convert = fromHybridDays

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -24,16 +25,26 @@ import (
 type morsel struct {
 	file      *file
 	partition int
-	group     *meta.RowGroup
+	group     *rowGroup
 	from, to  int64
 }
 
 type scan struct {
 	*table
 	format.Packer
-	columns []int
-	firsts  []int // for each of the table's columns, where it first is among columns
-	morsels []morsel
+	distinct []int // the table's columns that are wanted
+	picks    []int // for each column of a batch, its position in distinct; nil if none is wanted twice
+	morsels  []morsel
+	gate     *format.Gate
+}
+
+func newScan(t *table, columns []int) *scan {
+	s := &scan{table: t, Packer: format.Packer{MaxBytes: t.env.MaxPartitionBytes}, distinct: lo.Uniq(columns)}
+	s.gate = format.NewGate(t.env, "reading the pages of a Parquet row group")
+	if len(s.distinct) < len(columns) {
+		s.picks = lo.Map(columns, func(column, _ int) int { return slices.Index(s.distinct, column) })
+	}
+	return s
 }
 
 func (s *scan) Morsels() int { return len(s.morsels) }
@@ -41,9 +52,13 @@ func (s *scan) Morsels() int { return len(s.morsels) }
 func (s *scan) NewReader() datasource.Reader {
 	return func(morsel int, emit expr.Emit) error {
 		worker := idleScanners.Get().(*scanner)
-		worker.scan = s
+		if !format.MayKeep(s.env, worker.idleBytes) {
+			worker = new(scanner) // It is from a session with more memory.
+		}
+		worker.scan, worker.pass = s, s.gate.Enter(morsel)
+		defer worker.pass.Leave()
 		err := worker.read(morsel, emit)
-		if err == nil && worker.release() <= maxIdleBytes {
+		if worker.release(); err == nil && format.MayKeep(s.env, worker.idleBytes) {
 			idleScanners.Put(worker)
 		}
 		return err
@@ -53,56 +68,73 @@ func (s *scan) NewReader() datasource.Reader {
 // idleScanners keeps the buffers for pages, whose allocation and collection would be a third of a short scan.
 var idleScanners = sync.Pool{New: func() any { return new(scanner) }}
 
-// maxIdleBytes keeps one file's huge pages from holding memory for as long as a program goes on reading others.
-const maxIdleBytes = 256 << 20
-
 // scanner reads one morsel at a time.
 type scanner struct {
 	*scan
+	pass   *format.Pass
 	arena  vector.Arena
 	codecs decompressor
 	file   *file
+	group  *meta.RowGroup
+	opened []int // of the table's columns
 	// leaves is by position in the file, and has readers at the active ones. Each reader serves one leaf after another.
 	leaves, readers []*leafReader
 	active          []int
+	idleBytes       int64 // that the readers hold between morsels
 }
 
-// release lets go of the file, and returns the size of the buffers for pages.
-func (s *scanner) release() (size int) {
-	s.scan, s.file = nil, nil
+// release lets go of the file.
+func (s *scanner) release() {
+	s.scan, s.pass, s.file, s.group, s.idleBytes = nil, nil, nil, nil, 0
 	for _, r := range s.readers {
-		r.pages.in, r.values.dictionary = nil, nil
-		size += cap(r.pages.window) + cap(r.pages.decompressed)
+		r.pages.in, r.pages.chunk, r.values.dictionary = nil, nil, nil
+		s.idleBytes += r.held
 	}
-	return size
 }
 
-func (s *scanner) read(index int, emit expr.Emit) error {
+func (s *scanner) read(index int, emit expr.Emit) (err error) {
 	m := s.morsels[index]
 	s.file = m.file
+	if s.group, err = s.file.loadGroup(m.group); err != nil {
+		return s.file.Failed(err)
+	}
 	in, err := s.file.Open()
 	if err != nil {
 		return s.file.Failed(err)
 	}
 	defer func() { _ = in.Close() }()
-	if err := s.open(in, m); err != nil {
+	if err := cmp.Or(s.prefetch(in), s.open(in, m, s.distinct)); err != nil {
 		return s.file.Failed(err)
 	}
+	finish := func(batch *vector.Batch) error {
+		if s.picks != nil {
+			batch = batch.Pick(s.picks)
+		}
+		batch.Partition, batch.File = m.partition, s.file.Path
+		return emit(batch)
+	}
+	if len(s.opened) < len(s.distinct) {
+		return s.readInBands(in, m, finish)
+	}
+	return s.emitOpened(m, s.env.BatchBytesOf(len(s.active)), finish)
+}
+
+// emitOpened reads the opened columns in batches of about so many bytes.
+func (s *scanner) emitOpened(m morsel, bytes int64, emit expr.Emit) error {
 	for left := m.to - m.from; left > 0; {
 		if err := s.env.Err(); err != nil {
 			return err
 		}
-		batch, err := s.nextBatch(m.group, left)
+		batch, err := s.nextBatch(left, bytes)
 		if err != nil {
 			return s.file.Failed(err)
 		}
 		left -= int64(batch.Rows)
-		if left == 0 && m.to == m.group.Rows {
+		if left == 0 && m.to == m.group.rows {
 			if err := s.checkExhausted(); err != nil {
 				return s.file.Failed(err)
 			}
 		}
-		batch.Partition, batch.File = m.partition, s.file.Path
 		if err := emit(batch); err != nil {
 			return err
 		}
@@ -110,31 +142,47 @@ func (s *scanner) read(index int, emit expr.Emit) error {
 	return nil
 }
 
-func (s *scanner) open(in io.ReaderAt, m morsel) (err error) {
-	defer errs.Recover(&err)
-	s.active = s.file.leavesOf(s.active[:0], s.columns)
-	if s.file.Remote {
-		chunks := lo.Map(s.active, func(i, _ int) store.Span {
-			chunk := m.group.Columns[i].Chunk
-			return store.Span{Offset: startOf(chunk), Size: chunk.CompressedSize}
-		})
-		if err := store.Prefetch(in, chunks...); err != nil {
-			return err
-		}
+func (s *scanner) prefetch(in io.ReaderAt) error {
+	if !s.file.Remote {
+		return nil
 	}
-	s.leaves = resize(s.leaves, len(s.file.leaves))
-	for k, i := range s.active {
-		if k == len(s.readers) {
-			s.readers = append(s.readers, &leafReader{pages: pageReader{codecs: &s.codecs}})
+	return store.Prefetch(in, lo.Map(s.file.leavesOf(nil, s.distinct), func(i, _ int) store.Span {
+		chunk := s.group.Columns[i].Chunk
+		return store.Span{Offset: startOf(chunk), Size: chunk.CompressedSize}
+	})...)
+}
+
+// open loads the first pages of some columns, or of as many of them as there is room for.
+func (s *scanner) open(in io.ReaderAt, m morsel, columns []int) (err error) {
+	defer errs.Recover(&err)
+	if err := s.pass.Hold(lo.SumBy(s.readers, func(r *leafReader) int64 { return r.held })); err != nil {
+		return err
+	}
+	s.leaves, s.active, s.opened = resize(s.leaves, len(s.file.leaves)), s.active[:0], columns
+	for n := range columns {
+		if n > 0 && s.pass.Held() > format.Share(s.env) {
+			s.opened = columns[:n]
+			break
 		}
-		s.leaves[i] = s.readers[k]
-		s.leaves[i].open(s.file.leaves[i], in, m.group.Columns[i].Chunk, s.file.dataEnd)
-		if err := s.leaves[i].skip(&s.arena, m.from); err != nil {
-			return s.leaves[i].failed(err)
+		first := len(s.active)
+		s.active = s.file.leavesOf(s.active, columns[n:n+1])
+		for k := first; k < len(s.active); k++ {
+			if k == len(s.readers) {
+				s.readers = append(s.readers, &leafReader{pages: pageReader{codecs: &s.codecs}, grow: s.grow})
+			}
+			leaf, reader := s.active[k], s.readers[k]
+			s.leaves[leaf] = reader
+			reader.open(s.file.leaves[leaf], in, s.group.Columns[leaf].Chunk, s.file.dataEnd)
+			if err := reader.skip(&s.arena, m.from); err != nil {
+				return reader.failed(err)
+			}
 		}
 	}
 	return nil
 }
+
+// grow counts more buffers, once there is room for them. It fails if the action must stop.
+func (s *scanner) grow(bytes int64) error { return s.pass.Hold(s.pass.Held() + bytes) }
 
 func (r *leafReader) failed(err error) error {
 	if err == nil {
@@ -152,25 +200,35 @@ func (s *scanner) checkExhausted() error {
 	return nil
 }
 
-func (s *scanner) nextBatch(group *meta.RowGroup, left int64) (batch *vector.Batch, err error) {
-	defer errs.Recover(&err)
-	rowBytes := 1.0
+// fittingRows guesses how many of the next rows take so many bytes.
+func (s *scanner) fittingRows(bytes int64) (int64, error) {
+	const leastValueBytes = 1 // for a column that the file lacks too
+	rows, rowBytes := int64(s.env.BatchRows), 1+leastValueBytes*float64(len(s.opened))
 	for _, i := range s.active {
-		size, err := s.leaves[i].entryBytes()
+		leaf, chunk := s.leaves[i], s.group.Columns[i].Chunk
+		size, err := leaf.entryBytes()
 		if err != nil {
-			return nil, s.leaves[i].failed(err)
+			return 0, leaf.failed(err)
 		}
-		rowBytes += float64(size+1) * float64(group.Columns[i].Chunk.Entries) / float64(group.Rows)
+		rowBytes += float64(size) * float64(chunk.Entries) / float64(s.group.Rows)
+		if leaf.values.isText && chunk.Size > format.Share(s.env) {
+			rows = min(rows, max(leaf.pageLeft, 1)) // The values of the next page may be far longer.
+		}
 	}
-	rows := int(min(left, int64(s.env.BatchRows), 1+int64(vector.MaxBatchBytes/rowBytes)))
+	return min(rows, 1+int64(float64(bytes)/rowBytes)), nil
+}
+
+func (s *scanner) nextBatch(left, bytes int64) (batch *vector.Batch, err error) {
+	defer errs.Recover(&err)
+	fitting, err := s.fittingRows(bytes)
+	if err != nil {
+		return nil, err
+	}
+	rows := int(min(left, fitting))
 	s.arena.Reset()
-	batch = &vector.Batch{Columns: make([]*vector.Vector, len(s.columns)), Rows: rows}
-	for i, column := range s.columns {
+	batch = &vector.Batch{Columns: make([]*vector.Vector, len(s.opened)), Rows: rows}
+	for i, column := range s.opened {
 		position, t := s.file.positions[column], s.fields[column].Type
-		if earlier := s.firsts[column]; earlier < i {
-			batch.Columns[i] = batch.Columns[earlier]
-			continue
-		}
 		if position < 0 {
 			batch.Columns[i] = vector.Null(t, rows)
 			continue

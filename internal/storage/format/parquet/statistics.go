@@ -88,8 +88,9 @@ func appendTextRange(out, v *vector.Vector) {
 			high, highPrefix = text, prefix
 		}
 	}
-	out.AppendBytes(low)
-	out.AppendBytes(high)
+	// The start of a long value is enough to tell that it is the bound, and too long to be one.
+	out.AppendBytes(low[:min(len(low), maxBoundBytes+1)])
+	out.AppendBytes(high[:min(len(high), maxBoundBytes+1)])
 }
 
 // statistics gives no bounds to a chunk with a NaN, since a reader that trusted them could skip that row.

@@ -15,7 +15,6 @@ import (
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/fileschema"
-	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
 	"github.com/gleed/gleed/internal/storage/store"
 )
 
@@ -34,17 +33,15 @@ func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{env: env, files: make([]*file, len(listed))}
+	footers := newFooterReader(env)
 	err := env.Each(len(listed), func(i int) (err error) {
-		t.files[i], err = readFooter(listed[i])
-		if err == nil {
-			err = t.files[i].rebaseLegacyTimes(env.Zone)
-		}
+		t.files[i], err = footers.read(i, listed[i])
 		return listed[i].Failed(err)
 	})
 	if err != nil {
 		return nil, err
 	}
-	stored := lo.Map(t.files, func(f *file, _ int) []types.Field { return f.fields() })
+	stored := lo.Map(t.files, func(f *file, _ int) []types.Field { return f.stored })
 	if t.fields, err = fileschema.Unify(r.fields, listed, stored, "PARQUET_COLUMN_DATA_TYPE_MISMATCH"); err != nil {
 		return nil, err
 	}
@@ -90,16 +87,13 @@ func (f *file) leavesOf(leaves, columns []int) []int {
 func (t *table) Estimate(columns []int) (rows, bytes int64) {
 	const offsetBytes = 4
 	for _, f := range t.files {
-		leaves := f.leavesOf(nil, columns)
-		for _, group := range f.footer.RowGroups {
-			rows += group.Rows
-			for _, leaf := range leaves {
-				chunk := group.Columns[leaf].Chunk
-				if width := f.leaves[leaf].Type.Width(); width > 0 {
-					bytes += chunk.Entries * int64(width)
-				} else {
-					bytes += chunk.Entries*offsetBytes + chunk.Size
-				}
+		rows += lo.SumBy(f.groups, func(g rowGroup) int64 { return g.rows })
+		for _, leaf := range f.leavesOf(nil, columns) {
+			total := f.totals[leaf]
+			if width := f.leaves[leaf].Type.Width(); width > 0 {
+				bytes += total.entries * int64(width)
+			} else {
+				bytes += total.entries*offsetBytes + total.bytes
 			}
 		}
 	}
@@ -114,21 +108,22 @@ const (
 )
 
 func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Scan, error) {
-	s := &scan{table: t, Packer: format.Packer{MaxBytes: t.env.MaxPartitionBytes}, columns: columns, firsts: make([]int, len(t.fields))}
-	for i, column := range slices.Backward(columns) {
-		s.firsts[column] = i
-	}
+	s := newScan(t, columns)
 	var whole []morsel
 	for _, f := range t.files {
-		for i := range f.footer.RowGroups {
-			group := &f.footer.RowGroups[i]
-			if group.Rows == 0 {
+		for i := range f.groups {
+			group := &f.groups[i]
+			if group.rows == 0 {
 				continue
 			}
 			// Groups that are ruled out count too, so that a filter moves no row to another partition.
-			partition := s.Add(lo.SumBy(group.Columns, func(c meta.Column) int64 { return c.Chunk.CompressedSize }))
-			if !slices.ContainsFunc(filters, func(filter datasource.Filter) bool { return t.rulesOut(filter, f, group) }) {
-				whole = append(whole, morsel{f, partition, group, 0, group.Rows})
+			partition := s.Add(group.compressedBytes)
+			skipped, err := t.skips(filters, f, group)
+			if err != nil {
+				return nil, err
+			}
+			if !skipped {
+				whole = append(whole, morsel{f, partition, group, 0, group.rows})
 			}
 		}
 		s.EndFile()
@@ -139,8 +134,8 @@ func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Sca
 		if nested || m.file.Remote {
 			parts = 1 // A page of a nested column does not say how many rows it has, and each part would fetch whole chunks.
 		}
-		for size := (m.to-1)/parts + 1; m.from < m.group.Rows; m.from = m.to {
-			m.to = m.from + min(size, m.group.Rows-m.from)
+		for size := (m.to-1)/parts + 1; m.from < m.group.rows; m.from = m.to {
+			m.to = m.from + min(size, m.group.rows-m.from)
 			s.morsels = append(s.morsels, m)
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -17,6 +19,7 @@ import (
 
 const (
 	rowGroupRows = 256 << 10
+	footerHolder = "the footer of a single Parquet file"
 	// createdBy has the form that Spark's reader must be able to parse before it trusts the statistics of text.
 	createdBy = "gleed version 1.0.0 (build go)"
 	// sparkVersionKey tells Spark that dates follow the proleptic Gregorian calendar, as they have since its version 3.
@@ -48,6 +51,7 @@ func NewWriter(env *runenv.Env, _ string, options format.Options, fields []types
 		return nil, err
 	}
 	w := &writer{env: env, codecName: codec, footer: meta.Footer{Version: 1, Schema: elements, CreatedBy: createdBy}}
+	w.memory = env.Reserve(footerHolder)
 	if w.schema, err = parseSchema(elements); err != nil {
 		return nil, errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "Parquet cannot hold this data: %w", err)
 	}
@@ -65,14 +69,30 @@ type writer struct {
 	// These describe the file being written.
 	footer meta.Footer
 	offset int64
+	// footerBytes is the size of its row groups' entries, which memory counts.
+	footerBytes atomic.Int64
+	memory      *memory.Reservation
 }
 
 func (w *writer) Extension() string { return w.extension + ".parquet" }
 
 func (w *writer) UnitRows() int { return rowGroupRows }
 
+// LeastUnitBytes implements format.Indexed.
+func (w *writer) LeastUnitBytes() int64 {
+	const leastChunkBytes = 8 << 10
+	return leastChunkBytes * int64(len(w.leaves))
+}
+
+// MaxUnits implements format.Indexed.
+func (w *writer) MaxUnits() int {
+	const entryBytes = 128 // of a chunk whose bounds are not long
+	return int(1 + min(format.Share(w.env), maxFooterBytes)/2/(entryBytes*int64(len(w.leaves)+1)))
+}
+
 func (w *writer) Header() ([]byte, error) {
 	w.footer.Rows, w.footer.RowGroups, w.offset = 0, nil, int64(len(magic))
+	w.memory.Shrink(w.footerBytes.Swap(0))
 	return []byte(magic), nil
 }
 
@@ -97,6 +117,10 @@ type groupEncoder struct {
 }
 
 func (e *groupEncoder) Encode(batches []*vector.Batch) error {
+	const footerCopies = 3 // when it is written
+	if need := footerCopies * e.footerBytes.Load(); need > format.Room(e.env) {
+		return memory.TooLarge(footerHolder, need, e.env.MemoryLimit)
+	}
 	e.group, e.chunks.out = meta.RowGroup{}, e.chunks.out[:0]
 	var size int64
 	for _, b := range batches {
@@ -134,7 +158,10 @@ func (e *groupEncoder) Bytes() []byte {
 		}
 	}
 	e.footer.Rows += e.group.Rows
-	e.footer.RowGroups = append(e.footer.RowGroups, e.group)
+	entry := slices.Clone(meta.Append(nil, &e.group))
+	e.footer.RowGroups = append(e.footer.RowGroups, meta.Encoded{Bytes: entry})
+	e.footerBytes.Add(int64(len(entry)))
+	e.memory.Force(int64(len(entry)))
 	e.offset += int64(len(e.chunks.out))
 	return e.chunks.out
 }

@@ -59,7 +59,8 @@ func (c *Compressor) Compress(text []byte) (_ []byte, err error) {
 	case c.Codec == gzipExtension:
 		c.stream = gzip.NewWriter(nil)
 	default:
-		if c.stream, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true)); err != nil {
+		c.stream, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithWindowSize(format.ZstdWindow))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/gleed/gleed/internal/base/errs"
@@ -15,12 +14,6 @@ import (
 
 // ByteOrderMark may start a file.
 const ByteOrderMark = "\ufeff"
-
-// TailBytes is read beyond a chunk, in the hope that its last record ends there.
-const TailBytes = 16 << 10
-
-// ChunkBytes returns how much of a file makes a morsel. It is less than usual only where partitions are smaller.
-func ChunkBytes(env *runenv.Env) int64 { return min(max(env.MaxPartitionBytes, 4<<10), 2<<20) }
 
 // ErrEncoding is the cause for bytes that are not text.
 var ErrEncoding = errors.New(`the text is not UTF-8: name its encoding with the option Encoding, as in Encoding("windows-1252")`)
@@ -49,29 +42,6 @@ func (f *File) read(use func(io.ReaderAt) error) error {
 		err = errors.Join(use(in), in.Close())
 	}
 	return f.Listed.Failed(err)
-}
-
-// Window holds some bytes of a file for one worker.
-type Window struct {
-	file   *File
-	offset int64
-	buffer []byte
-}
-
-// Load returns the bytes from one offset to another, or to the end of the file. They are valid until the next call.
-func (w *Window) Load(f *File, from, to int64) ([]byte, error) {
-	to = min(to, f.Size())
-	if w.file != f || from < w.offset || to > w.offset+int64(len(w.buffer)) {
-		w.file, w.offset, w.buffer = nil, from, slices.Grow(w.buffer[:0], int(to-from))[:to-from]
-		if err := f.read(func(in io.ReaderAt) error {
-			_, err := io.ReadFull(io.NewSectionReader(in, from, to-from), w.buffer)
-			return err
-		}); err != nil {
-			return nil, err
-		}
-		w.file = f
-	}
-	return w.buffer[from-w.offset : to-w.offset], nil
 }
 
 // CheckUTF8 fails if data, which is at an offset of the file, is not UTF-8.

@@ -17,8 +17,9 @@ import (
 )
 
 // OpenAll finds the text of each file, which is the file itself or a copy that lasts as long as the action, and calls
-// opened with it. The calls are concurrent.
-func (r Reading) OpenAll(env *runenv.Env, listed []store.File, opened func(i int, f *File) error) error {
+// opened with it and a window for its head. The calls are concurrent.
+func (r Reading) OpenAll(env *runenv.Env, listed []store.File, opened func(i int, f *File, head *Window) error) error {
+	gate := NewGate(env)
 	return env.Parallel(len(listed), func() (func(int) error, error) {
 		copies := store.NewSpool(env) // A dataset may have more files than a process may keep open.
 		return func(i int) error {
@@ -26,7 +27,10 @@ func (r Reading) OpenAll(env *runenv.Env, listed []store.File, opened func(i int
 			if err := f.copyUnlessPlain(copies, r.charset); err != nil {
 				return f.Listed.Failed(err)
 			}
-			return opened(i, f)
+			var head Window
+			head.Enter(gate, i)
+			defer head.Leave()
+			return opened(i, f, &head)
 		}, nil
 	})
 }

@@ -23,8 +23,8 @@ const (
 
 // Decode reads a struct from the start of data, and returns the number of bytes that it took.
 // Byte slices in the struct point into data.
-func Decode[T Footer | PageHeader](data []byte, into *T) (int, error) {
-	d := decoder{data: data}
+func Decode[T Footer | RowGroup | PageHeader](data []byte, into *T) (int, error) {
+	d := decoder{data: data, size: len(data)}
 	d.readStruct(reflect.ValueOf(into).Elem())
 	return len(data) - len(d.data), d.err
 }
@@ -32,6 +32,7 @@ func Decode[T Footer | PageHeader](data []byte, into *T) (int, error) {
 // A decoder keeps its first error, and from then on reads zeros.
 type decoder struct {
 	data []byte
+	size int // of the data at first
 	err  error
 	used uint64 // bytes of memory
 }
@@ -133,7 +134,11 @@ func (d *decoder) read(v reflect.Value, w wire) {
 	case wireInt32, wireInt64:
 		v.SetInt(d.signed())
 	case wireStruct:
-		d.readStruct(v)
+		if v.Type() == encodedType {
+			v.Set(reflect.ValueOf(d.takeStruct()))
+		} else {
+			d.readStruct(v)
+		}
 	case wireList:
 		d.readList(v)
 	default:
@@ -143,6 +148,14 @@ func (d *decoder) read(v reflect.Value, w wire) {
 			v.SetBytes(b)
 		}
 	}
+}
+
+var encodedType = reflect.TypeFor[Encoded]()
+
+func (d *decoder) takeStruct() Encoded {
+	start := d.data
+	d.skip(wireStruct, 0)
+	return Encoded{Bytes: start[:len(start)-len(d.data)], Offset: d.size - len(start)}
 }
 
 // readList grows the list as elements arrive, so that a false length costs nothing.

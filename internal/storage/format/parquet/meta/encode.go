@@ -6,7 +6,7 @@ import (
 )
 
 // Append adds the encoding of a struct to out.
-func Append[T Footer | PageHeader](out []byte, value *T) []byte {
+func Append[T Footer | RowGroup | PageHeader](out []byte, value *T) []byte {
 	return appendValue(out, reflect.ValueOf(value).Elem())
 }
 
@@ -17,6 +17,9 @@ func appendValue(out []byte, v reflect.Value) []byte {
 	case wireInt32, wireInt64:
 		return binary.AppendVarint(out, v.Int())
 	case wireStruct:
+		if v.Type() == encodedType {
+			return append(out, v.Interface().(Encoded).Bytes...)
+		}
 		return appendStruct(out, v)
 	case wireList:
 		out = append(out, byte(min(v.Len(), longList))<<4|byte(wireOf(v.Type().Elem())))

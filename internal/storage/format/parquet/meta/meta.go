@@ -106,10 +106,16 @@ type Footer struct {
 	Version      int32         `thrift:"1"`
 	Schema       []Element     `thrift:"2"`
 	Rows         int64         `thrift:"3"`
-	RowGroups    []RowGroup    `thrift:"4"`
+	RowGroups    []Encoded     `thrift:"4"`
 	Properties   []Property    `thrift:"5,optional"`
 	CreatedBy    string        `thrift:"6,optional"`
 	ColumnOrders []ColumnOrder `thrift:"7,optional"`
+}
+
+// Encoded is a struct that is left as it is in the file.
+type Encoded struct {
+	Bytes  []byte
+	Offset int // from the start of what was decoded
 }
 
 // Property is an entry of a footer's free-form metadata.
