@@ -42,7 +42,9 @@ type stressCase struct {
 	prepare func(ctx context.Context, s *dataframe.Session, dir string) error
 	run     action
 	// want is the answer. If it is empty, the work cannot fit and must be refused.
-	want    string
+	want string
+	// refusal is the class of that refusal, if it is not for want of memory.
+	refusal string
 	threads int
 	// hasDeadline makes it a case of deadlines, which has no answer. ample gives it the default memory limit.
 	hasDeadline, ample bool
@@ -51,7 +53,7 @@ type stressCase struct {
 // action does a case's work, and returns its answer.
 type action func(ctx context.Context, s *dataframe.Session, dir string) (string, error)
 
-func allCases() []stressCase { return slices.Concat(memoryCases(), deadlineCases()) }
+func allCases() []stressCase { return slices.Concat(memoryCases(), deadlineCases(), fileCases()) }
 
 // outcome is what a child process reports.
 type outcome struct {
@@ -130,7 +132,7 @@ func (c stressCase) inChild() (o outcome, err error) {
 }
 
 func (c stressCase) judge(o outcome) (summary string, fault error) {
-	switch refused := o.Class == memory.ErrorClass; {
+	switch refused := o.Class == cmp.Or(c.refusal, memory.ErrorClass); {
 	case o.PeakMB >= mostPeakMB && !c.ample:
 		return "", fmt.Errorf("it is not below %d MB. %s", mostPeakMB, o.Error)
 	case refused && c.want == "" && !c.hasDeadline:
