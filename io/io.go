@@ -14,13 +14,10 @@ import (
 	"github.com/gleed/gleed/internal/storage/store"
 )
 
-// Dataset is a path with a format and options. To read, the path is a file, a folder or a glob; files in a folder
-// whose names start with ".", or with "_" and have no "=", are skipped, the others are matched by column name, and
-// folders named key=value become columns. A write makes a folder of part files, unless SingleFile is given, and changes
-// nothing if it fails.
-//
-// In every format, reading takes Schema, Paths and BasePath, and writing takes Mode, PartitionBy, MaxRecordsPerFile,
-// SingleFile and Compression.
+// Dataset is a path with a format and options. To read, the path is a file, a folder or one of Hadoop's globs, such as
+// "2024-{01,02}/*.csv". Files in a folder whose names start with ".", or with "_" and have no "=", are skipped, the others
+// are matched by column name, and folders named key=value become columns. A write makes a folder of part files, unless
+// SingleFile is given, and changes nothing if it fails.
 type Dataset storage.Dataset
 
 // Parquet describes Parquet files.
