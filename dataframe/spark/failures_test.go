@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -164,6 +165,70 @@ func TestARetryDoesNotWriteTwice(t *testing.T) {
 	}
 	if count := must(embedded(t).Read(dfio.Parquet(path)).Count(t.Context())); count != 10 {
 		t.Errorf("there are %d rows", count)
+	}
+}
+
+// outage is a proxy that can be down, in both directions.
+type outage struct {
+	mutex  sync.Mutex
+	isDown bool
+	open   []net.Conn
+	// refused counts the connections that were tried while it was down.
+	refused atomic.Int32
+}
+
+func (o *outage) set(isDown bool) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.isDown = isDown
+	for _, conn := range o.open {
+		_ = conn.Close()
+	}
+}
+
+func (o *outage) relay(client net.Conn) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if o.isDown {
+		o.refused.Add(1)
+		_ = client.Close()
+		return
+	}
+	server := must(new(net.Dialer).DialContext(context.Background(), "tcp", clusterAddress()))
+	o.open = append(o.open, client, server)
+	go func() { _, _ = io.Copy(server, client) }()
+	go func() { _, _ = io.Copy(client, server) }()
+}
+
+func TestAWriteCancelledWhileTheConnectionIsDownIsStopped(t *testing.T) {
+	needCluster(t)
+	listener, proxy := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")), new(outage)
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			proxy.relay(client)
+		}
+	}()
+	s := must(spark.Connect(t.Context(), "sc://"+listener.Addr().String()))
+	t.Cleanup(func() { _, _ = s.Close(), listener.Close() })
+
+	ctx, cancel := context.WithCancel(t.Context())
+	path, done := filepath.Join(t.TempDir(), "numbers"), make(chan error, 1)
+	go func() { done <- s.Range(0, 1e15, 1, 1).Filter("xxhash64(id) = 0").Write(ctx, dfio.Parquet(path)) }()
+	isWriting := func() bool {
+		_, err := os.Stat(filepath.Join(path, "_temporary"))
+		return err == nil
+	}
+	eventually(t, "the write has begun", func() bool { return isWriting() || len(done) > 0 })
+	proxy.set(true)
+	cancel()
+	if err := <-done; !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "may still commit") {
+		t.Errorf("got %v", err)
+	}
+	eventually(t, "the interrupt has failed", func() bool { return proxy.refused.Load() > 3 })
+	proxy.set(false)
+	eventually(t, "the write is aborted", func() bool { return !isWriting() })
+	if _, err := os.Stat(filepath.Join(path, "_SUCCESS")); err == nil {
+		t.Error("the write has committed")
 	}
 }
 

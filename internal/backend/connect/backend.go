@@ -54,6 +54,10 @@ func Open(ctx context.Context, url string) (*Backend, error) {
 	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
+	if err := checkVersion(ctx, first); err != nil {
+		first.Abandon()
+		return nil, errors.Join(err, conn.Close())
+	}
 	return &Backend{conn: conn, remotes: []*remote{{Session: first}}, executors: newExecutors()}, nil
 }
 
@@ -146,7 +150,7 @@ func (b *Backend) Close() error {
 		return nil
 	}
 	b.closed = true
-	err := b.uncacheAll()
+	err := errors.Join(b.conn.AwaitStoppedWrites(), b.uncacheAll())
 	for _, r := range b.remotes {
 		if released := r.Release(); !errors.Is(released, client.ErrSessionLost) {
 			err = errors.Join(err, released)

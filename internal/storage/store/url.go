@@ -32,6 +32,9 @@ func schemeOf(path string) string {
 // queryStart tells a URL's parameters from a glob's question mark.
 var queryStart = regexp.MustCompile(`\?[\w.-]+=`)
 
+// plainHost matches the hosts that have a colon or an at sign but no user: one with a port, and Hadoop's container@account.
+var plainHost = regexp.MustCompile(`(?i)^([^:]+://([\w.-]+|\[[\da-f:.]+\]):\d{1,5}|(abfss?|wasbs?|oci)://[\w$.-]+@[\w.-]+(:\d{1,5})?)$`)
+
 // url is a path in a bucket. Its key is as it was given, not percent-encoded.
 type url struct {
 	scheme, place, query string
@@ -44,7 +47,8 @@ func parseURL(path string) url {
 	if at := queryStart.FindStringIndex(u.place); at != nil {
 		u.place, u.query = u.place[:at[0]], u.place[at[0]:]
 	}
-	if host, _, _ := strings.Cut(u.place, "/"); strings.ContainsAny(host, ":@") {
+	host, _, _ := strings.Cut(u.place, "/")
+	if strings.ContainsAny(host, ":@") && !plainHost.MatchString(u.scheme+"://"+host) {
 		at := strings.LastIndex(u.place, "@") // A secret key may itself have a slash, or this sign.
 		u.place, u.hasUser = u.place[at+1:], at >= 0
 	}

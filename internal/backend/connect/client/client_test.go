@@ -1,7 +1,6 @@
 package client
 
 import (
-	"context"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -175,18 +174,5 @@ func TestExecutions(t *testing.T) {
 				t.Errorf("got %q and %v after %s", batches, err, server.requests())
 			}
 		})
-	}
-}
-
-func TestCancellingInterrupts(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	server := &scripted{answers: []answer{empty, func(stream grpc.ServerStream) error {
-		cancel()
-		<-stream.Context().Done()
-		return nil
-	}}}
-	if err := must(open(t, server.listen(t))).Execute(ctx, &wire.Plan{}, Receiver{}); !errors.Is(err, context.Canceled) || !strings.HasSuffix(server.requests(), "Interrupt ReleaseExecute") {
-		t.Errorf("got %v after %s", err, server.requests())
 	}
 }

@@ -32,6 +32,7 @@ const (
 type Conn struct {
 	grpc *grpc.ClientConn
 	endpoint
+	stopping *stopping
 }
 
 type endpoint struct {
@@ -95,21 +96,31 @@ func Dial(text string) (*Conn, error) {
 	if err != nil {
 		return nil, errs.New("INVALID_CONNECT_URL", "the URL of the cluster is not valid: %w", err)
 	}
+	conn, err := e.dial()
+	if err != nil {
+		return nil, errs.Wrap(err)
+	}
+	return &Conn{conn, e, newStopping()}, nil
+}
+
+func (e endpoint) dial() (*grpc.ClientConn, error) {
 	transport := insecure.NewCredentials()
 	if e.secure {
 		transport = credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12})
 	}
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = firstDelay, longestDelay
-	conn, err := grpc.NewClient("passthrough:///"+e.address,
+	return grpc.NewClient("passthrough:///"+e.address,
 		grpc.WithTransportCredentials(transport), grpc.WithPerRPCCredentials(e), grpc.WithUserAgent(e.agent),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 20 * time.Second}),
 		grpc.WithInitialWindowSize(window), grpc.WithInitialConnWindowSize(4*window),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)))
-	return &Conn{conn, e}, errs.Wrap(err)
 }
 
-// Close ends the connection.
-func (c *Conn) Close() error { return c.grpc.Close() }
+// Close ends the connection, and gives up on the jobs that are still to be stopped.
+func (c *Conn) Close() error {
+	c.stopping.giveUp()
+	return c.grpc.Close()
+}
 
 func method(name string) string { return "/spark.connect.SparkConnectService/" + name }

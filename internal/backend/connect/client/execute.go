@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/google/uuid"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gleed/gleed/internal/backend/connect/wire"
 	"github.com/gleed/gleed/internal/base/errs"
 )
-
-const interruptOperation = 3
 
 // Receiver takes what a job sends. Any of its functions may be nil.
 type Receiver struct {
@@ -31,6 +31,9 @@ type execution struct {
 	lastResponse *string
 	tries        patience
 	complete     bool
+	// hasFailed says that the server itself has reported the job's end.
+	hasFailed bool
+	ending    *ending
 	// refused is an error that is not the stream's, and that no retry would mend.
 	refused error
 
@@ -40,9 +43,26 @@ type execution struct {
 
 // Execute runs a plan to its end, or stops its job. The plan is sent again only when the same session of the server
 // says that it never arrived, so it never runs twice.
-func (s *Session) Execute(ctx context.Context, plan *wire.Plan, receiver Receiver) error {
-	e := &execution{Session: s, Receiver: receiver, operation: uuid.NewString()}
-	defer e.release()
+func (s *Session) Execute(ctx context.Context, plan *wire.Plan, receiver Receiver) (err error) {
+	if ctx.Err() != nil {
+		return errs.Wrap(context.Cause(ctx))
+	}
+	e := &execution{Session: s, Receiver: receiver, operation: uuid.NewString(), ending: &ending{done: make(chan struct{})}}
+	isWrite := plan.Command != nil
+	if isWrite {
+		s.conn.stopping.writes.Store(e.ending, true)
+	}
+	defer func() {
+		isOver := e.end(ctx) || e.complete || e.hasFailed
+		if isWrite && !isOver {
+			err = errs.New(errs.ClassOf(err), "%w; %w", err, ErrMayCommit)
+		}
+	}()
+	return e.run(ctx, plan)
+}
+
+func (e *execution) run(ctx context.Context, plan *wire.Plan) error {
+	s := e.Session
 	start := &wire.ExecutePlanRequest{
 		SessionId: s.id, UserContext: s.user(), ClientObservedServerSideSessionId: &s.ServerID, ClientType: &s.conn.agent, OperationId: &e.operation, Plan: plan,
 		RequestOptions: []*wire.RequestOption{
@@ -61,18 +81,11 @@ func (s *Session) Execute(ctx context.Context, plan *wire.Plan, receiver Receive
 				SessionId: s.id, UserContext: s.user(), ClientObservedServerSideSessionId: &s.ServerID, OperationId: e.operation, LastResponseId: e.lastResponse,
 			})
 		default:
+			e.hasFailed = detail[*errdetails.ErrorInfo](err) != nil && !isPassing(err) && !strings.HasPrefix(class, "INVALID_CURSOR")
 			return s.explain(ctx, err)
 		}
 	}
 	return nil
-}
-
-// release stops the job if it still runs. If the server cannot be told, it drops the job by itself after some minutes.
-func (e *execution) release() {
-	if !e.complete && e.farewell("Interrupt", &wire.InterruptRequest{SessionId: e.id, UserContext: e.user(), InterruptType: interruptOperation, OperationId: e.operation}) != nil {
-		return
-	}
-	_ = e.farewell("ReleaseExecute", &wire.ReleaseExecuteRequest{SessionId: e.id, UserContext: e.user(), OperationId: e.operation, ReleaseAll: &wire.Empty{}})
 }
 
 // follow reads one stream of responses.

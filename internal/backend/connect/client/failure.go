@@ -37,19 +37,34 @@ func detail[D any](err error) (found D) {
 
 func classOf(err error) string { return detail[*errdetails.ErrorInfo](err).GetMetadata()["errorClass"] }
 
+func isSessionLost(err error) bool {
+	lost := []string{"INVALID_HANDLE.SESSION_CLOSED", "INVALID_HANDLE.SESSION_CHANGED", "INVALID_HANDLE.SESSION_NOT_FOUND"}
+	return slices.Contains(lost, classOf(err))
+}
+
+// isPassing reports whether a failure may not happen again.
+func isPassing(err error) bool {
+	isAsked := detail[*errdetails.RetryInfo](err) != nil
+	return isAsked || status.Code(err) == codes.Unavailable || classOf(err) == "INVALID_CURSOR.DISCONNECTED"
+}
+
 // patience counts the retries since something last worked.
 type patience int
 
 // waitToRetry reports whether a failed request is worth another try, once it is time for that.
 func (p *patience) waitToRetry(ctx context.Context, err error) bool {
 	asked := detail[*errdetails.RetryInfo](err)
-	passing := status.Code(err) == codes.Unavailable || asked != nil || classOf(err) == "INVALID_CURSOR.DISCONNECTED"
-	if *p++; !passing || *p > mostRetries {
+	if *p++; !isPassing(err) || *p > mostRetries {
 		return false
 	}
 	delay := min(firstDelay<<(*p-1), longestDelay)
+	return pause(ctx, max(delay/2+rand.N(delay), min(asked.GetRetryDelay().AsDuration(), time.Minute)))
+}
+
+// pause reports whether the time has passed before the context ended.
+func pause(ctx context.Context, delay time.Duration) bool {
 	select {
-	case <-time.After(max(delay/2+rand.N(delay), min(asked.GetRetryDelay().AsDuration(), time.Minute))):
+	case <-time.After(delay):
 		return true
 	case <-ctx.Done():
 		return false
@@ -89,7 +104,7 @@ func (s *Session) explain(ctx context.Context, err error) error {
 		class = ""
 	}
 	message = s.withoutSecrets(strings.TrimSpace(strings.TrimPrefix(message, "["+full+"] ")))
-	if slices.Contains([]string{"INVALID_HANDLE.SESSION_CLOSED", "INVALID_HANDLE.SESSION_CHANGED", "INVALID_HANDLE.SESSION_NOT_FOUND"}, full) {
+	if isSessionLost(err) {
 		s.lost.Store(true)
 		return errs.New(class, "%w: %s", ErrSessionLost, message)
 	}

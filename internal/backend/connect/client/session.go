@@ -117,19 +117,15 @@ func (s *Session) send(ctx context.Context, name string, data []byte, response *
 	return stream.RecvMsg(response)
 }
 
-// farewell makes one request on a context of its own.
-func (s *Session) farewell(name string, request proto.Message) error {
-	ctx, cancel := context.WithTimeout(context.Background(), farewellTime)
-	defer cancel()
-	return s.explain(ctx, s.conn.grpc.Invoke(ctx, method(name), request, new(wire.Empty)))
-}
-
 // Release ends the session on the server.
 func (s *Session) Release() error {
 	if s.IsLost() {
 		return nil
 	}
-	return s.farewell("ReleaseSession", &wire.ReleaseSessionRequest{SessionId: s.id, UserContext: s.user()})
+	ctx, cancel := context.WithTimeout(context.Background(), farewellTime)
+	defer cancel()
+	request := &wire.ReleaseSessionRequest{SessionId: s.id, UserContext: s.user()}
+	return s.explain(ctx, s.conn.grpc.Invoke(ctx, method("ReleaseSession"), request, new(wire.Empty)))
 }
 
 // Abandon releases the session, which then counts as lost.

@@ -44,6 +44,8 @@ type translator struct {
 	// tested has, for each node, those of its columns that a filter or join above it tests, in lower case.
 	tested map[unresolved.Node]map[string]bool
 	site   *unresolved.Site
+	// inlined counts the bytes of the rows that are inside the plan.
+	inlined int64
 }
 
 // Plan translates a plan. functions are the registered ones.

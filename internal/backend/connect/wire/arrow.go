@@ -46,7 +46,8 @@ func Encode(env *runenv.Env, fields []types.Field, batches ...*vector.Batch) ([]
 
 // Decode returns the frozen batches of an Arrow stream, without the empty ones.
 func Decode(env *runenv.Env, stream []byte) (batches []*vector.Batch, err error) {
-	reader, err := ipc.NewReader(bytes.NewReader(stream))
+	// A batch may be as large as the stream, which is in memory already.
+	reader, err := ipc.NewReader(bytes.NewReader(stream), ipc.WithBodySizeLimit(int64(len(stream))))
 	if err != nil {
 		return nil, err
 	}

@@ -255,6 +255,7 @@ type AnalyzePlanRequest struct {
 	Explain                           *Explain               `protobuf:"bytes,5,opt,name=explain,proto3" json:"explain,omitempty"`
 	Persist                           *Persist               `protobuf:"bytes,14,opt,name=persist,proto3" json:"persist,omitempty"`
 	Unpersist                         *Unpersist             `protobuf:"bytes,15,opt,name=unpersist,proto3" json:"unpersist,omitempty"`
+	SparkVersion                      *Empty                 `protobuf:"bytes,10,opt,name=spark_version,json=sparkVersion,proto3" json:"spark_version,omitempty"`
 	ClientObservedServerSideSessionId *string                `protobuf:"bytes,17,opt,name=client_observed_server_side_session_id,json=clientObservedServerSideSessionId,proto3,oneof" json:"client_observed_server_side_session_id,omitempty"`
 	unknownFields                     protoimpl.UnknownFields
 	sizeCache                         protoimpl.SizeCache
@@ -328,6 +329,13 @@ func (x *AnalyzePlanRequest) GetPersist() *Persist {
 func (x *AnalyzePlanRequest) GetUnpersist() *Unpersist {
 	if x != nil {
 		return x.Unpersist
+	}
+	return nil
+}
+
+func (x *AnalyzePlanRequest) GetSparkVersion() *Empty {
+	if x != nil {
+		return x.SparkVersion
 	}
 	return nil
 }
@@ -603,6 +611,7 @@ type AnalyzePlanResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Schema        *Schema                `protobuf:"bytes,2,opt,name=schema,proto3" json:"schema,omitempty"`
 	Explain       *Explanation           `protobuf:"bytes,3,opt,name=explain,proto3" json:"explain,omitempty"`
+	SparkVersion  *Version               `protobuf:"bytes,8,opt,name=spark_version,json=sparkVersion,proto3" json:"spark_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -651,6 +660,57 @@ func (x *AnalyzePlanResponse) GetExplain() *Explanation {
 	return nil
 }
 
+func (x *AnalyzePlanResponse) GetSparkVersion() *Version {
+	if x != nil {
+		return x.SparkVersion
+	}
+	return nil
+}
+
+type Version struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Version       string                 `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Version) Reset() {
+	*x = Version{}
+	mi := &file_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Version) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Version) ProtoMessage() {}
+
+func (x *Version) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Version.ProtoReflect.Descriptor instead.
+func (*Version) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Version) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
 type Schema struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Schema        *DataType              `protobuf:"bytes,1,opt,name=schema,proto3" json:"schema,omitempty"`
@@ -660,7 +720,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_service_proto_msgTypes[11]
+	mi := &file_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -672,7 +732,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[11]
+	mi := &file_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -685,7 +745,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{11}
+	return file_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Schema) GetSchema() *DataType {
@@ -704,7 +764,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_service_proto_msgTypes[12]
+	mi := &file_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -716,7 +776,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[12]
+	mi := &file_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -729,7 +789,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{12}
+	return file_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Explanation) GetExplainString() string {
@@ -754,7 +814,7 @@ type ExecutePlanRequest struct {
 
 func (x *ExecutePlanRequest) Reset() {
 	*x = ExecutePlanRequest{}
-	mi := &file_service_proto_msgTypes[13]
+	mi := &file_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +826,7 @@ func (x *ExecutePlanRequest) String() string {
 func (*ExecutePlanRequest) ProtoMessage() {}
 
 func (x *ExecutePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[13]
+	mi := &file_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +839,7 @@ func (x *ExecutePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecutePlanRequest.ProtoReflect.Descriptor instead.
 func (*ExecutePlanRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{13}
+	return file_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ExecutePlanRequest) GetSessionId() string {
@@ -841,7 +901,7 @@ type RequestOption struct {
 
 func (x *RequestOption) Reset() {
 	*x = RequestOption{}
-	mi := &file_service_proto_msgTypes[14]
+	mi := &file_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -853,7 +913,7 @@ func (x *RequestOption) String() string {
 func (*RequestOption) ProtoMessage() {}
 
 func (x *RequestOption) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[14]
+	mi := &file_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -866,7 +926,7 @@ func (x *RequestOption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestOption.ProtoReflect.Descriptor instead.
 func (*RequestOption) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{14}
+	return file_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RequestOption) GetReattachOptions() *Reattachable {
@@ -892,7 +952,7 @@ type Reattachable struct {
 
 func (x *Reattachable) Reset() {
 	*x = Reattachable{}
-	mi := &file_service_proto_msgTypes[15]
+	mi := &file_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -904,7 +964,7 @@ func (x *Reattachable) String() string {
 func (*Reattachable) ProtoMessage() {}
 
 func (x *Reattachable) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[15]
+	mi := &file_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -917,7 +977,7 @@ func (x *Reattachable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reattachable.ProtoReflect.Descriptor instead.
 func (*Reattachable) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{15}
+	return file_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Reattachable) GetReattachable() bool {
@@ -937,7 +997,7 @@ type Chunking struct {
 
 func (x *Chunking) Reset() {
 	*x = Chunking{}
-	mi := &file_service_proto_msgTypes[16]
+	mi := &file_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -949,7 +1009,7 @@ func (x *Chunking) String() string {
 func (*Chunking) ProtoMessage() {}
 
 func (x *Chunking) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[16]
+	mi := &file_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -962,7 +1022,7 @@ func (x *Chunking) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunking.ProtoReflect.Descriptor instead.
 func (*Chunking) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{16}
+	return file_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Chunking) GetAllowArrowBatchChunking() bool {
@@ -992,7 +1052,7 @@ type ExecutePlanResponse struct {
 
 func (x *ExecutePlanResponse) Reset() {
 	*x = ExecutePlanResponse{}
-	mi := &file_service_proto_msgTypes[17]
+	mi := &file_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1004,7 +1064,7 @@ func (x *ExecutePlanResponse) String() string {
 func (*ExecutePlanResponse) ProtoMessage() {}
 
 func (x *ExecutePlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[17]
+	mi := &file_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1017,7 +1077,7 @@ func (x *ExecutePlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecutePlanResponse.ProtoReflect.Descriptor instead.
 func (*ExecutePlanResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{17}
+	return file_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ExecutePlanResponse) GetArrowBatch() *ArrowBatch {
@@ -1068,7 +1128,7 @@ type ArrowBatch struct {
 
 func (x *ArrowBatch) Reset() {
 	*x = ArrowBatch{}
-	mi := &file_service_proto_msgTypes[18]
+	mi := &file_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1080,7 +1140,7 @@ func (x *ArrowBatch) String() string {
 func (*ArrowBatch) ProtoMessage() {}
 
 func (x *ArrowBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[18]
+	mi := &file_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1093,7 +1153,7 @@ func (x *ArrowBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArrowBatch.ProtoReflect.Descriptor instead.
 func (*ArrowBatch) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{18}
+	return file_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ArrowBatch) GetRowCount() int64 {
@@ -1140,7 +1200,7 @@ type Metrics struct {
 
 func (x *Metrics) Reset() {
 	*x = Metrics{}
-	mi := &file_service_proto_msgTypes[19]
+	mi := &file_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1152,7 +1212,7 @@ func (x *Metrics) String() string {
 func (*Metrics) ProtoMessage() {}
 
 func (x *Metrics) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[19]
+	mi := &file_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1165,7 +1225,7 @@ func (x *Metrics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Metrics.ProtoReflect.Descriptor instead.
 func (*Metrics) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{19}
+	return file_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Metrics) GetMetrics() []*OperatorMetrics {
@@ -1187,7 +1247,7 @@ type OperatorMetrics struct {
 
 func (x *OperatorMetrics) Reset() {
 	*x = OperatorMetrics{}
-	mi := &file_service_proto_msgTypes[20]
+	mi := &file_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1199,7 +1259,7 @@ func (x *OperatorMetrics) String() string {
 func (*OperatorMetrics) ProtoMessage() {}
 
 func (x *OperatorMetrics) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[20]
+	mi := &file_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1212,7 +1272,7 @@ func (x *OperatorMetrics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OperatorMetrics.ProtoReflect.Descriptor instead.
 func (*OperatorMetrics) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{20}
+	return file_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *OperatorMetrics) GetName() string {
@@ -1254,7 +1314,7 @@ type Metric struct {
 
 func (x *Metric) Reset() {
 	*x = Metric{}
-	mi := &file_service_proto_msgTypes[21]
+	mi := &file_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1266,7 +1326,7 @@ func (x *Metric) String() string {
 func (*Metric) ProtoMessage() {}
 
 func (x *Metric) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[21]
+	mi := &file_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1279,7 +1339,7 @@ func (x *Metric) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Metric.ProtoReflect.Descriptor instead.
 func (*Metric) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{21}
+	return file_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Metric) GetName() string {
@@ -1312,7 +1372,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_service_proto_msgTypes[22]
+	mi := &file_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1324,7 +1384,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[22]
+	mi := &file_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1337,7 +1397,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{22}
+	return file_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Progress) GetStages() []*Stage {
@@ -1358,7 +1418,7 @@ type Stage struct {
 
 func (x *Stage) Reset() {
 	*x = Stage{}
-	mi := &file_service_proto_msgTypes[23]
+	mi := &file_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1370,7 +1430,7 @@ func (x *Stage) String() string {
 func (*Stage) ProtoMessage() {}
 
 func (x *Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[23]
+	mi := &file_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1383,7 +1443,7 @@ func (x *Stage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stage.ProtoReflect.Descriptor instead.
 func (*Stage) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{23}
+	return file_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Stage) GetStageId() int64 {
@@ -1420,7 +1480,7 @@ type ReattachExecuteRequest struct {
 
 func (x *ReattachExecuteRequest) Reset() {
 	*x = ReattachExecuteRequest{}
-	mi := &file_service_proto_msgTypes[24]
+	mi := &file_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1432,7 +1492,7 @@ func (x *ReattachExecuteRequest) String() string {
 func (*ReattachExecuteRequest) ProtoMessage() {}
 
 func (x *ReattachExecuteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[24]
+	mi := &file_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1445,7 +1505,7 @@ func (x *ReattachExecuteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReattachExecuteRequest.ProtoReflect.Descriptor instead.
 func (*ReattachExecuteRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{24}
+	return file_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ReattachExecuteRequest) GetSessionId() string {
@@ -1495,7 +1555,7 @@ type ReleaseExecuteRequest struct {
 
 func (x *ReleaseExecuteRequest) Reset() {
 	*x = ReleaseExecuteRequest{}
-	mi := &file_service_proto_msgTypes[25]
+	mi := &file_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1507,7 +1567,7 @@ func (x *ReleaseExecuteRequest) String() string {
 func (*ReleaseExecuteRequest) ProtoMessage() {}
 
 func (x *ReleaseExecuteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[25]
+	mi := &file_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1520,7 +1580,7 @@ func (x *ReleaseExecuteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseExecuteRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseExecuteRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{25}
+	return file_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ReleaseExecuteRequest) GetSessionId() string {
@@ -1563,7 +1623,7 @@ type InterruptRequest struct {
 
 func (x *InterruptRequest) Reset() {
 	*x = InterruptRequest{}
-	mi := &file_service_proto_msgTypes[26]
+	mi := &file_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1575,7 +1635,7 @@ func (x *InterruptRequest) String() string {
 func (*InterruptRequest) ProtoMessage() {}
 
 func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[26]
+	mi := &file_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1588,7 +1648,7 @@ func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptRequest.ProtoReflect.Descriptor instead.
 func (*InterruptRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{26}
+	return file_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *InterruptRequest) GetSessionId() string {
@@ -1619,6 +1679,50 @@ func (x *InterruptRequest) GetOperationId() string {
 	return ""
 }
 
+type InterruptResponse struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	InterruptedIds []string               `protobuf:"bytes,2,rep,name=interrupted_ids,json=interruptedIds,proto3" json:"interrupted_ids,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *InterruptResponse) Reset() {
+	*x = InterruptResponse{}
+	mi := &file_service_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InterruptResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InterruptResponse) ProtoMessage() {}
+
+func (x *InterruptResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InterruptResponse.ProtoReflect.Descriptor instead.
+func (*InterruptResponse) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *InterruptResponse) GetInterruptedIds() []string {
+	if x != nil {
+		return x.InterruptedIds
+	}
+	return nil
+}
+
 type ReleaseSessionRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	SessionId     string                 `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
@@ -1629,7 +1733,7 @@ type ReleaseSessionRequest struct {
 
 func (x *ReleaseSessionRequest) Reset() {
 	*x = ReleaseSessionRequest{}
-	mi := &file_service_proto_msgTypes[27]
+	mi := &file_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1641,7 +1745,7 @@ func (x *ReleaseSessionRequest) String() string {
 func (*ReleaseSessionRequest) ProtoMessage() {}
 
 func (x *ReleaseSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[27]
+	mi := &file_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1654,7 +1758,7 @@ func (x *ReleaseSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseSessionRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseSessionRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{27}
+	return file_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ReleaseSessionRequest) GetSessionId() string {
@@ -1683,7 +1787,7 @@ type ConfigRequest struct {
 
 func (x *ConfigRequest) Reset() {
 	*x = ConfigRequest{}
-	mi := &file_service_proto_msgTypes[28]
+	mi := &file_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1695,7 +1799,7 @@ func (x *ConfigRequest) String() string {
 func (*ConfigRequest) ProtoMessage() {}
 
 func (x *ConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[28]
+	mi := &file_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1708,7 +1812,7 @@ func (x *ConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigRequest.ProtoReflect.Descriptor instead.
 func (*ConfigRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{28}
+	return file_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ConfigRequest) GetSessionId() string {
@@ -1749,7 +1853,7 @@ type ConfigOperation struct {
 
 func (x *ConfigOperation) Reset() {
 	*x = ConfigOperation{}
-	mi := &file_service_proto_msgTypes[29]
+	mi := &file_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1761,7 +1865,7 @@ func (x *ConfigOperation) String() string {
 func (*ConfigOperation) ProtoMessage() {}
 
 func (x *ConfigOperation) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[29]
+	mi := &file_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1774,7 +1878,7 @@ func (x *ConfigOperation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigOperation.ProtoReflect.Descriptor instead.
 func (*ConfigOperation) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{29}
+	return file_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ConfigOperation) GetSet() *Settings {
@@ -1800,7 +1904,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_service_proto_msgTypes[30]
+	mi := &file_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1812,7 +1916,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[30]
+	mi := &file_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1825,7 +1929,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{30}
+	return file_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Settings) GetPairs() []*Setting {
@@ -1845,7 +1949,7 @@ type Setting struct {
 
 func (x *Setting) Reset() {
 	*x = Setting{}
-	mi := &file_service_proto_msgTypes[31]
+	mi := &file_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1857,7 +1961,7 @@ func (x *Setting) String() string {
 func (*Setting) ProtoMessage() {}
 
 func (x *Setting) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[31]
+	mi := &file_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1870,7 +1974,7 @@ func (x *Setting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setting.ProtoReflect.Descriptor instead.
 func (*Setting) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{31}
+	return file_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Setting) GetKey() string {
@@ -1896,7 +2000,7 @@ type Keys struct {
 
 func (x *Keys) Reset() {
 	*x = Keys{}
-	mi := &file_service_proto_msgTypes[32]
+	mi := &file_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1908,7 +2012,7 @@ func (x *Keys) String() string {
 func (*Keys) ProtoMessage() {}
 
 func (x *Keys) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[32]
+	mi := &file_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1921,7 +2025,7 @@ func (x *Keys) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keys.ProtoReflect.Descriptor instead.
 func (*Keys) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{32}
+	return file_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Keys) GetKeys() []string {
@@ -1941,7 +2045,7 @@ type ConfigResponse struct {
 
 func (x *ConfigResponse) Reset() {
 	*x = ConfigResponse{}
-	mi := &file_service_proto_msgTypes[33]
+	mi := &file_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1953,7 +2057,7 @@ func (x *ConfigResponse) String() string {
 func (*ConfigResponse) ProtoMessage() {}
 
 func (x *ConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[33]
+	mi := &file_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1966,7 +2070,7 @@ func (x *ConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigResponse.ProtoReflect.Descriptor instead.
 func (*ConfigResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{33}
+	return file_service_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ConfigResponse) GetWarnings() []string {
@@ -1997,7 +2101,7 @@ type AddArtifactsRequest struct {
 
 func (x *AddArtifactsRequest) Reset() {
 	*x = AddArtifactsRequest{}
-	mi := &file_service_proto_msgTypes[34]
+	mi := &file_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2009,7 +2113,7 @@ func (x *AddArtifactsRequest) String() string {
 func (*AddArtifactsRequest) ProtoMessage() {}
 
 func (x *AddArtifactsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[34]
+	mi := &file_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2022,7 +2126,7 @@ func (x *AddArtifactsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddArtifactsRequest.ProtoReflect.Descriptor instead.
 func (*AddArtifactsRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{34}
+	return file_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *AddArtifactsRequest) GetSessionId() string {
@@ -2076,7 +2180,7 @@ type ArtifactBatch struct {
 
 func (x *ArtifactBatch) Reset() {
 	*x = ArtifactBatch{}
-	mi := &file_service_proto_msgTypes[35]
+	mi := &file_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2088,7 +2192,7 @@ func (x *ArtifactBatch) String() string {
 func (*ArtifactBatch) ProtoMessage() {}
 
 func (x *ArtifactBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[35]
+	mi := &file_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2101,7 +2205,7 @@ func (x *ArtifactBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactBatch.ProtoReflect.Descriptor instead.
 func (*ArtifactBatch) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{35}
+	return file_service_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ArtifactBatch) GetArtifacts() []*Artifact {
@@ -2121,7 +2225,7 @@ type Artifact struct {
 
 func (x *Artifact) Reset() {
 	*x = Artifact{}
-	mi := &file_service_proto_msgTypes[36]
+	mi := &file_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2133,7 +2237,7 @@ func (x *Artifact) String() string {
 func (*Artifact) ProtoMessage() {}
 
 func (x *Artifact) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[36]
+	mi := &file_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2146,7 +2250,7 @@ func (x *Artifact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Artifact.ProtoReflect.Descriptor instead.
 func (*Artifact) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{36}
+	return file_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Artifact) GetName() string {
@@ -2175,7 +2279,7 @@ type ArtifactStart struct {
 
 func (x *ArtifactStart) Reset() {
 	*x = ArtifactStart{}
-	mi := &file_service_proto_msgTypes[37]
+	mi := &file_service_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2187,7 +2291,7 @@ func (x *ArtifactStart) String() string {
 func (*ArtifactStart) ProtoMessage() {}
 
 func (x *ArtifactStart) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[37]
+	mi := &file_service_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2200,7 +2304,7 @@ func (x *ArtifactStart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactStart.ProtoReflect.Descriptor instead.
 func (*ArtifactStart) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{37}
+	return file_service_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ArtifactStart) GetName() string {
@@ -2241,7 +2345,7 @@ type Chunk struct {
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_service_proto_msgTypes[38]
+	mi := &file_service_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2253,7 +2357,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[38]
+	mi := &file_service_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2266,7 +2370,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{38}
+	return file_service_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Chunk) GetData() []byte {
@@ -2292,7 +2396,7 @@ type AddArtifactsResponse struct {
 
 func (x *AddArtifactsResponse) Reset() {
 	*x = AddArtifactsResponse{}
-	mi := &file_service_proto_msgTypes[39]
+	mi := &file_service_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2304,7 +2408,7 @@ func (x *AddArtifactsResponse) String() string {
 func (*AddArtifactsResponse) ProtoMessage() {}
 
 func (x *AddArtifactsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[39]
+	mi := &file_service_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2317,7 +2421,7 @@ func (x *AddArtifactsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddArtifactsResponse.ProtoReflect.Descriptor instead.
 func (*AddArtifactsResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{39}
+	return file_service_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *AddArtifactsResponse) GetArtifacts() []*ArtifactSummary {
@@ -2336,7 +2440,7 @@ type ArtifactSummary struct {
 
 func (x *ArtifactSummary) Reset() {
 	*x = ArtifactSummary{}
-	mi := &file_service_proto_msgTypes[40]
+	mi := &file_service_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2348,7 +2452,7 @@ func (x *ArtifactSummary) String() string {
 func (*ArtifactSummary) ProtoMessage() {}
 
 func (x *ArtifactSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[40]
+	mi := &file_service_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2361,7 +2465,7 @@ func (x *ArtifactSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactSummary.ProtoReflect.Descriptor instead.
 func (*ArtifactSummary) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{40}
+	return file_service_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ArtifactSummary) GetIsCrcSuccessful() bool {
@@ -2382,7 +2486,7 @@ type FetchErrorDetailsRequest struct {
 
 func (x *FetchErrorDetailsRequest) Reset() {
 	*x = FetchErrorDetailsRequest{}
-	mi := &file_service_proto_msgTypes[41]
+	mi := &file_service_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2394,7 +2498,7 @@ func (x *FetchErrorDetailsRequest) String() string {
 func (*FetchErrorDetailsRequest) ProtoMessage() {}
 
 func (x *FetchErrorDetailsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[41]
+	mi := &file_service_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2407,7 +2511,7 @@ func (x *FetchErrorDetailsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchErrorDetailsRequest.ProtoReflect.Descriptor instead.
 func (*FetchErrorDetailsRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{41}
+	return file_service_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *FetchErrorDetailsRequest) GetSessionId() string {
@@ -2440,7 +2544,7 @@ type FetchErrorDetailsResponse struct {
 
 func (x *FetchErrorDetailsResponse) Reset() {
 	*x = FetchErrorDetailsResponse{}
-	mi := &file_service_proto_msgTypes[42]
+	mi := &file_service_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2452,7 +2556,7 @@ func (x *FetchErrorDetailsResponse) String() string {
 func (*FetchErrorDetailsResponse) ProtoMessage() {}
 
 func (x *FetchErrorDetailsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[42]
+	mi := &file_service_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2465,7 +2569,7 @@ func (x *FetchErrorDetailsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchErrorDetailsResponse.ProtoReflect.Descriptor instead.
 func (*FetchErrorDetailsResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{42}
+	return file_service_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *FetchErrorDetailsResponse) GetErrors() []*ErrorDetail {
@@ -2484,7 +2588,7 @@ type ErrorDetail struct {
 
 func (x *ErrorDetail) Reset() {
 	*x = ErrorDetail{}
-	mi := &file_service_proto_msgTypes[43]
+	mi := &file_service_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2496,7 +2600,7 @@ func (x *ErrorDetail) String() string {
 func (*ErrorDetail) ProtoMessage() {}
 
 func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[43]
+	mi := &file_service_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2509,7 +2613,7 @@ func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorDetail.ProtoReflect.Descriptor instead.
 func (*ErrorDetail) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{43}
+	return file_service_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ErrorDetail) GetMessage() string {
@@ -2541,7 +2645,7 @@ const file_service_proto_rawDesc = "" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\t\n" +
-	"\a_source\"\xbb\x03\n" +
+	"\a_source\"\xf6\x03\n" +
 	"\x12AnalyzePlanRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x126\n" +
@@ -2549,7 +2653,9 @@ const file_service_proto_rawDesc = "" +
 	"\x06schema\x18\x04 \x01(\v2\x17.gleed.connect.QuestionR\x06schema\x120\n" +
 	"\aexplain\x18\x05 \x01(\v2\x16.gleed.connect.ExplainR\aexplain\x120\n" +
 	"\apersist\x18\x0e \x01(\v2\x16.gleed.connect.PersistR\apersist\x126\n" +
-	"\tunpersist\x18\x0f \x01(\v2\x18.gleed.connect.UnpersistR\tunpersist\x12V\n" +
+	"\tunpersist\x18\x0f \x01(\v2\x18.gleed.connect.UnpersistR\tunpersist\x129\n" +
+	"\rspark_version\x18\n" +
+	" \x01(\v2\x14.gleed.connect.EmptyR\fsparkVersion\x12V\n" +
 	"&client_observed_server_side_session_id\x18\x11 \x01(\tH\x00R!clientObservedServerSideSessionId\x88\x01\x01B)\n" +
 	"'_client_observed_server_side_session_id\"3\n" +
 	"\bQuestion\x12'\n" +
@@ -2567,10 +2673,13 @@ const file_service_proto_rawDesc = "" +
 	"\n" +
 	"use_memory\x18\x02 \x01(\bR\tuseMemory\x12\"\n" +
 	"\fdeserialized\x18\x04 \x01(\bR\fdeserialized\x12 \n" +
-	"\vreplication\x18\x05 \x01(\x05R\vreplication\"z\n" +
+	"\vreplication\x18\x05 \x01(\x05R\vreplication\"\xb7\x01\n" +
 	"\x13AnalyzePlanResponse\x12-\n" +
 	"\x06schema\x18\x02 \x01(\v2\x15.gleed.connect.SchemaR\x06schema\x124\n" +
-	"\aexplain\x18\x03 \x01(\v2\x1a.gleed.connect.ExplanationR\aexplain\"9\n" +
+	"\aexplain\x18\x03 \x01(\v2\x1a.gleed.connect.ExplanationR\aexplain\x12;\n" +
+	"\rspark_version\x18\b \x01(\v2\x16.gleed.connect.VersionR\fsparkVersion\"#\n" +
+	"\aVersion\x12\x18\n" +
+	"\aversion\x18\x01 \x01(\tR\aversion\"9\n" +
 	"\x06Schema\x12/\n" +
 	"\x06schema\x18\x01 \x01(\v2\x17.gleed.connect.DataTypeR\x06schema\"4\n" +
 	"\vExplanation\x12%\n" +
@@ -2656,7 +2765,9 @@ const file_service_proto_rawDesc = "" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x126\n" +
 	"\fuser_context\x18\x02 \x01(\v2\x13.gleed.connect.UserR\vuserContext\x12%\n" +
 	"\x0einterrupt_type\x18\x04 \x01(\x05R\rinterruptType\x12!\n" +
-	"\foperation_id\x18\x06 \x01(\tR\voperationId\"n\n" +
+	"\foperation_id\x18\x06 \x01(\tR\voperationId\"<\n" +
+	"\x11InterruptResponse\x12'\n" +
+	"\x0finterrupted_ids\x18\x02 \x03(\tR\x0einterruptedIds\"n\n" +
 	"\x15ReleaseSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x126\n" +
@@ -2733,7 +2844,7 @@ func file_service_proto_rawDescGZIP() []byte {
 	return file_service_proto_rawDescData
 }
 
-var file_service_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
+var file_service_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_service_proto_goTypes = []any{
 	(*User)(nil),                      // 0: gleed.connect.User
 	(*Plan)(nil),                      // 1: gleed.connect.Plan
@@ -2746,102 +2857,106 @@ var file_service_proto_goTypes = []any{
 	(*Unpersist)(nil),                 // 8: gleed.connect.Unpersist
 	(*StorageLevel)(nil),              // 9: gleed.connect.StorageLevel
 	(*AnalyzePlanResponse)(nil),       // 10: gleed.connect.AnalyzePlanResponse
-	(*Schema)(nil),                    // 11: gleed.connect.Schema
-	(*Explanation)(nil),               // 12: gleed.connect.Explanation
-	(*ExecutePlanRequest)(nil),        // 13: gleed.connect.ExecutePlanRequest
-	(*RequestOption)(nil),             // 14: gleed.connect.RequestOption
-	(*Reattachable)(nil),              // 15: gleed.connect.Reattachable
-	(*Chunking)(nil),                  // 16: gleed.connect.Chunking
-	(*ExecutePlanResponse)(nil),       // 17: gleed.connect.ExecutePlanResponse
-	(*ArrowBatch)(nil),                // 18: gleed.connect.ArrowBatch
-	(*Metrics)(nil),                   // 19: gleed.connect.Metrics
-	(*OperatorMetrics)(nil),           // 20: gleed.connect.OperatorMetrics
-	(*Metric)(nil),                    // 21: gleed.connect.Metric
-	(*Progress)(nil),                  // 22: gleed.connect.Progress
-	(*Stage)(nil),                     // 23: gleed.connect.Stage
-	(*ReattachExecuteRequest)(nil),    // 24: gleed.connect.ReattachExecuteRequest
-	(*ReleaseExecuteRequest)(nil),     // 25: gleed.connect.ReleaseExecuteRequest
-	(*InterruptRequest)(nil),          // 26: gleed.connect.InterruptRequest
-	(*ReleaseSessionRequest)(nil),     // 27: gleed.connect.ReleaseSessionRequest
-	(*ConfigRequest)(nil),             // 28: gleed.connect.ConfigRequest
-	(*ConfigOperation)(nil),           // 29: gleed.connect.ConfigOperation
-	(*Settings)(nil),                  // 30: gleed.connect.Settings
-	(*Setting)(nil),                   // 31: gleed.connect.Setting
-	(*Keys)(nil),                      // 32: gleed.connect.Keys
-	(*ConfigResponse)(nil),            // 33: gleed.connect.ConfigResponse
-	(*AddArtifactsRequest)(nil),       // 34: gleed.connect.AddArtifactsRequest
-	(*ArtifactBatch)(nil),             // 35: gleed.connect.ArtifactBatch
-	(*Artifact)(nil),                  // 36: gleed.connect.Artifact
-	(*ArtifactStart)(nil),             // 37: gleed.connect.ArtifactStart
-	(*Chunk)(nil),                     // 38: gleed.connect.Chunk
-	(*AddArtifactsResponse)(nil),      // 39: gleed.connect.AddArtifactsResponse
-	(*ArtifactSummary)(nil),           // 40: gleed.connect.ArtifactSummary
-	(*FetchErrorDetailsRequest)(nil),  // 41: gleed.connect.FetchErrorDetailsRequest
-	(*FetchErrorDetailsResponse)(nil), // 42: gleed.connect.FetchErrorDetailsResponse
-	(*ErrorDetail)(nil),               // 43: gleed.connect.ErrorDetail
-	nil,                               // 44: gleed.connect.Write.OptionsEntry
-	nil,                               // 45: gleed.connect.OperatorMetrics.ExecutionMetricsEntry
-	(*Relation)(nil),                  // 46: gleed.connect.Relation
-	(*DataType)(nil),                  // 47: gleed.connect.DataType
-	(*Empty)(nil),                     // 48: gleed.connect.Empty
+	(*Version)(nil),                   // 11: gleed.connect.Version
+	(*Schema)(nil),                    // 12: gleed.connect.Schema
+	(*Explanation)(nil),               // 13: gleed.connect.Explanation
+	(*ExecutePlanRequest)(nil),        // 14: gleed.connect.ExecutePlanRequest
+	(*RequestOption)(nil),             // 15: gleed.connect.RequestOption
+	(*Reattachable)(nil),              // 16: gleed.connect.Reattachable
+	(*Chunking)(nil),                  // 17: gleed.connect.Chunking
+	(*ExecutePlanResponse)(nil),       // 18: gleed.connect.ExecutePlanResponse
+	(*ArrowBatch)(nil),                // 19: gleed.connect.ArrowBatch
+	(*Metrics)(nil),                   // 20: gleed.connect.Metrics
+	(*OperatorMetrics)(nil),           // 21: gleed.connect.OperatorMetrics
+	(*Metric)(nil),                    // 22: gleed.connect.Metric
+	(*Progress)(nil),                  // 23: gleed.connect.Progress
+	(*Stage)(nil),                     // 24: gleed.connect.Stage
+	(*ReattachExecuteRequest)(nil),    // 25: gleed.connect.ReattachExecuteRequest
+	(*ReleaseExecuteRequest)(nil),     // 26: gleed.connect.ReleaseExecuteRequest
+	(*InterruptRequest)(nil),          // 27: gleed.connect.InterruptRequest
+	(*InterruptResponse)(nil),         // 28: gleed.connect.InterruptResponse
+	(*ReleaseSessionRequest)(nil),     // 29: gleed.connect.ReleaseSessionRequest
+	(*ConfigRequest)(nil),             // 30: gleed.connect.ConfigRequest
+	(*ConfigOperation)(nil),           // 31: gleed.connect.ConfigOperation
+	(*Settings)(nil),                  // 32: gleed.connect.Settings
+	(*Setting)(nil),                   // 33: gleed.connect.Setting
+	(*Keys)(nil),                      // 34: gleed.connect.Keys
+	(*ConfigResponse)(nil),            // 35: gleed.connect.ConfigResponse
+	(*AddArtifactsRequest)(nil),       // 36: gleed.connect.AddArtifactsRequest
+	(*ArtifactBatch)(nil),             // 37: gleed.connect.ArtifactBatch
+	(*Artifact)(nil),                  // 38: gleed.connect.Artifact
+	(*ArtifactStart)(nil),             // 39: gleed.connect.ArtifactStart
+	(*Chunk)(nil),                     // 40: gleed.connect.Chunk
+	(*AddArtifactsResponse)(nil),      // 41: gleed.connect.AddArtifactsResponse
+	(*ArtifactSummary)(nil),           // 42: gleed.connect.ArtifactSummary
+	(*FetchErrorDetailsRequest)(nil),  // 43: gleed.connect.FetchErrorDetailsRequest
+	(*FetchErrorDetailsResponse)(nil), // 44: gleed.connect.FetchErrorDetailsResponse
+	(*ErrorDetail)(nil),               // 45: gleed.connect.ErrorDetail
+	nil,                               // 46: gleed.connect.Write.OptionsEntry
+	nil,                               // 47: gleed.connect.OperatorMetrics.ExecutionMetricsEntry
+	(*Relation)(nil),                  // 48: gleed.connect.Relation
+	(*Empty)(nil),                     // 49: gleed.connect.Empty
+	(*DataType)(nil),                  // 50: gleed.connect.DataType
 }
 var file_service_proto_depIdxs = []int32{
-	46, // 0: gleed.connect.Plan.root:type_name -> gleed.connect.Relation
+	48, // 0: gleed.connect.Plan.root:type_name -> gleed.connect.Relation
 	2,  // 1: gleed.connect.Plan.command:type_name -> gleed.connect.Command
 	3,  // 2: gleed.connect.Command.write_operation:type_name -> gleed.connect.Write
-	46, // 3: gleed.connect.Write.input:type_name -> gleed.connect.Relation
-	44, // 4: gleed.connect.Write.options:type_name -> gleed.connect.Write.OptionsEntry
+	48, // 3: gleed.connect.Write.input:type_name -> gleed.connect.Relation
+	46, // 4: gleed.connect.Write.options:type_name -> gleed.connect.Write.OptionsEntry
 	0,  // 5: gleed.connect.AnalyzePlanRequest.user_context:type_name -> gleed.connect.User
 	5,  // 6: gleed.connect.AnalyzePlanRequest.schema:type_name -> gleed.connect.Question
 	6,  // 7: gleed.connect.AnalyzePlanRequest.explain:type_name -> gleed.connect.Explain
 	7,  // 8: gleed.connect.AnalyzePlanRequest.persist:type_name -> gleed.connect.Persist
 	8,  // 9: gleed.connect.AnalyzePlanRequest.unpersist:type_name -> gleed.connect.Unpersist
-	1,  // 10: gleed.connect.Question.plan:type_name -> gleed.connect.Plan
-	1,  // 11: gleed.connect.Explain.plan:type_name -> gleed.connect.Plan
-	46, // 12: gleed.connect.Persist.relation:type_name -> gleed.connect.Relation
-	9,  // 13: gleed.connect.Persist.storage_level:type_name -> gleed.connect.StorageLevel
-	46, // 14: gleed.connect.Unpersist.relation:type_name -> gleed.connect.Relation
-	11, // 15: gleed.connect.AnalyzePlanResponse.schema:type_name -> gleed.connect.Schema
-	12, // 16: gleed.connect.AnalyzePlanResponse.explain:type_name -> gleed.connect.Explanation
-	47, // 17: gleed.connect.Schema.schema:type_name -> gleed.connect.DataType
-	0,  // 18: gleed.connect.ExecutePlanRequest.user_context:type_name -> gleed.connect.User
-	1,  // 19: gleed.connect.ExecutePlanRequest.plan:type_name -> gleed.connect.Plan
-	14, // 20: gleed.connect.ExecutePlanRequest.request_options:type_name -> gleed.connect.RequestOption
-	15, // 21: gleed.connect.RequestOption.reattach_options:type_name -> gleed.connect.Reattachable
-	16, // 22: gleed.connect.RequestOption.result_chunking_options:type_name -> gleed.connect.Chunking
-	18, // 23: gleed.connect.ExecutePlanResponse.arrow_batch:type_name -> gleed.connect.ArrowBatch
-	19, // 24: gleed.connect.ExecutePlanResponse.metrics:type_name -> gleed.connect.Metrics
-	48, // 25: gleed.connect.ExecutePlanResponse.result_complete:type_name -> gleed.connect.Empty
-	22, // 26: gleed.connect.ExecutePlanResponse.execution_progress:type_name -> gleed.connect.Progress
-	20, // 27: gleed.connect.Metrics.metrics:type_name -> gleed.connect.OperatorMetrics
-	45, // 28: gleed.connect.OperatorMetrics.execution_metrics:type_name -> gleed.connect.OperatorMetrics.ExecutionMetricsEntry
-	23, // 29: gleed.connect.Progress.stages:type_name -> gleed.connect.Stage
-	0,  // 30: gleed.connect.ReattachExecuteRequest.user_context:type_name -> gleed.connect.User
-	0,  // 31: gleed.connect.ReleaseExecuteRequest.user_context:type_name -> gleed.connect.User
-	48, // 32: gleed.connect.ReleaseExecuteRequest.release_all:type_name -> gleed.connect.Empty
-	0,  // 33: gleed.connect.InterruptRequest.user_context:type_name -> gleed.connect.User
-	0,  // 34: gleed.connect.ReleaseSessionRequest.user_context:type_name -> gleed.connect.User
-	0,  // 35: gleed.connect.ConfigRequest.user_context:type_name -> gleed.connect.User
-	29, // 36: gleed.connect.ConfigRequest.operation:type_name -> gleed.connect.ConfigOperation
-	30, // 37: gleed.connect.ConfigOperation.set:type_name -> gleed.connect.Settings
-	32, // 38: gleed.connect.ConfigOperation.unset:type_name -> gleed.connect.Keys
-	31, // 39: gleed.connect.Settings.pairs:type_name -> gleed.connect.Setting
-	0,  // 40: gleed.connect.AddArtifactsRequest.user_context:type_name -> gleed.connect.User
-	35, // 41: gleed.connect.AddArtifactsRequest.batch:type_name -> gleed.connect.ArtifactBatch
-	37, // 42: gleed.connect.AddArtifactsRequest.begin_chunk:type_name -> gleed.connect.ArtifactStart
-	38, // 43: gleed.connect.AddArtifactsRequest.chunk:type_name -> gleed.connect.Chunk
-	36, // 44: gleed.connect.ArtifactBatch.artifacts:type_name -> gleed.connect.Artifact
-	38, // 45: gleed.connect.Artifact.data:type_name -> gleed.connect.Chunk
-	38, // 46: gleed.connect.ArtifactStart.initial_chunk:type_name -> gleed.connect.Chunk
-	40, // 47: gleed.connect.AddArtifactsResponse.artifacts:type_name -> gleed.connect.ArtifactSummary
-	0,  // 48: gleed.connect.FetchErrorDetailsRequest.user_context:type_name -> gleed.connect.User
-	43, // 49: gleed.connect.FetchErrorDetailsResponse.errors:type_name -> gleed.connect.ErrorDetail
-	21, // 50: gleed.connect.OperatorMetrics.ExecutionMetricsEntry.value:type_name -> gleed.connect.Metric
-	51, // [51:51] is the sub-list for method output_type
-	51, // [51:51] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	49, // 10: gleed.connect.AnalyzePlanRequest.spark_version:type_name -> gleed.connect.Empty
+	1,  // 11: gleed.connect.Question.plan:type_name -> gleed.connect.Plan
+	1,  // 12: gleed.connect.Explain.plan:type_name -> gleed.connect.Plan
+	48, // 13: gleed.connect.Persist.relation:type_name -> gleed.connect.Relation
+	9,  // 14: gleed.connect.Persist.storage_level:type_name -> gleed.connect.StorageLevel
+	48, // 15: gleed.connect.Unpersist.relation:type_name -> gleed.connect.Relation
+	12, // 16: gleed.connect.AnalyzePlanResponse.schema:type_name -> gleed.connect.Schema
+	13, // 17: gleed.connect.AnalyzePlanResponse.explain:type_name -> gleed.connect.Explanation
+	11, // 18: gleed.connect.AnalyzePlanResponse.spark_version:type_name -> gleed.connect.Version
+	50, // 19: gleed.connect.Schema.schema:type_name -> gleed.connect.DataType
+	0,  // 20: gleed.connect.ExecutePlanRequest.user_context:type_name -> gleed.connect.User
+	1,  // 21: gleed.connect.ExecutePlanRequest.plan:type_name -> gleed.connect.Plan
+	15, // 22: gleed.connect.ExecutePlanRequest.request_options:type_name -> gleed.connect.RequestOption
+	16, // 23: gleed.connect.RequestOption.reattach_options:type_name -> gleed.connect.Reattachable
+	17, // 24: gleed.connect.RequestOption.result_chunking_options:type_name -> gleed.connect.Chunking
+	19, // 25: gleed.connect.ExecutePlanResponse.arrow_batch:type_name -> gleed.connect.ArrowBatch
+	20, // 26: gleed.connect.ExecutePlanResponse.metrics:type_name -> gleed.connect.Metrics
+	49, // 27: gleed.connect.ExecutePlanResponse.result_complete:type_name -> gleed.connect.Empty
+	23, // 28: gleed.connect.ExecutePlanResponse.execution_progress:type_name -> gleed.connect.Progress
+	21, // 29: gleed.connect.Metrics.metrics:type_name -> gleed.connect.OperatorMetrics
+	47, // 30: gleed.connect.OperatorMetrics.execution_metrics:type_name -> gleed.connect.OperatorMetrics.ExecutionMetricsEntry
+	24, // 31: gleed.connect.Progress.stages:type_name -> gleed.connect.Stage
+	0,  // 32: gleed.connect.ReattachExecuteRequest.user_context:type_name -> gleed.connect.User
+	0,  // 33: gleed.connect.ReleaseExecuteRequest.user_context:type_name -> gleed.connect.User
+	49, // 34: gleed.connect.ReleaseExecuteRequest.release_all:type_name -> gleed.connect.Empty
+	0,  // 35: gleed.connect.InterruptRequest.user_context:type_name -> gleed.connect.User
+	0,  // 36: gleed.connect.ReleaseSessionRequest.user_context:type_name -> gleed.connect.User
+	0,  // 37: gleed.connect.ConfigRequest.user_context:type_name -> gleed.connect.User
+	31, // 38: gleed.connect.ConfigRequest.operation:type_name -> gleed.connect.ConfigOperation
+	32, // 39: gleed.connect.ConfigOperation.set:type_name -> gleed.connect.Settings
+	34, // 40: gleed.connect.ConfigOperation.unset:type_name -> gleed.connect.Keys
+	33, // 41: gleed.connect.Settings.pairs:type_name -> gleed.connect.Setting
+	0,  // 42: gleed.connect.AddArtifactsRequest.user_context:type_name -> gleed.connect.User
+	37, // 43: gleed.connect.AddArtifactsRequest.batch:type_name -> gleed.connect.ArtifactBatch
+	39, // 44: gleed.connect.AddArtifactsRequest.begin_chunk:type_name -> gleed.connect.ArtifactStart
+	40, // 45: gleed.connect.AddArtifactsRequest.chunk:type_name -> gleed.connect.Chunk
+	38, // 46: gleed.connect.ArtifactBatch.artifacts:type_name -> gleed.connect.Artifact
+	40, // 47: gleed.connect.Artifact.data:type_name -> gleed.connect.Chunk
+	40, // 48: gleed.connect.ArtifactStart.initial_chunk:type_name -> gleed.connect.Chunk
+	42, // 49: gleed.connect.AddArtifactsResponse.artifacts:type_name -> gleed.connect.ArtifactSummary
+	0,  // 50: gleed.connect.FetchErrorDetailsRequest.user_context:type_name -> gleed.connect.User
+	45, // 51: gleed.connect.FetchErrorDetailsResponse.errors:type_name -> gleed.connect.ErrorDetail
+	22, // 52: gleed.connect.OperatorMetrics.ExecutionMetricsEntry.value:type_name -> gleed.connect.Metric
+	53, // [53:53] is the sub-list for method output_type
+	53, // [53:53] is the sub-list for method input_type
+	53, // [53:53] is the sub-list for extension type_name
+	53, // [53:53] is the sub-list for extension extendee
+	0,  // [0:53] is the sub-list for field type_name
 }
 
 func init() { file_service_proto_init() }
@@ -2852,20 +2967,20 @@ func file_service_proto_init() {
 	file_plans_proto_init()
 	file_service_proto_msgTypes[3].OneofWrappers = []any{}
 	file_service_proto_msgTypes[4].OneofWrappers = []any{}
-	file_service_proto_msgTypes[13].OneofWrappers = []any{}
-	file_service_proto_msgTypes[16].OneofWrappers = []any{}
-	file_service_proto_msgTypes[18].OneofWrappers = []any{}
-	file_service_proto_msgTypes[24].OneofWrappers = []any{}
-	file_service_proto_msgTypes[28].OneofWrappers = []any{}
-	file_service_proto_msgTypes[31].OneofWrappers = []any{}
-	file_service_proto_msgTypes[34].OneofWrappers = []any{}
+	file_service_proto_msgTypes[14].OneofWrappers = []any{}
+	file_service_proto_msgTypes[17].OneofWrappers = []any{}
+	file_service_proto_msgTypes[19].OneofWrappers = []any{}
+	file_service_proto_msgTypes[25].OneofWrappers = []any{}
+	file_service_proto_msgTypes[30].OneofWrappers = []any{}
+	file_service_proto_msgTypes[33].OneofWrappers = []any{}
+	file_service_proto_msgTypes[36].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_service_proto_rawDesc), len(file_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   46,
+			NumMessages:   48,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

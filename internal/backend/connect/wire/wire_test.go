@@ -65,7 +65,7 @@ func TestFieldsAreSparks(t *testing.T) {
 	for _, m := range []proto.Message{
 		&AnalyzePlanRequest{}, &AnalyzePlanResponse{}, &ExecutePlanRequest{}, &ExecutePlanResponse{}, &ReattachExecuteRequest{}, &ReleaseExecuteRequest{},
 		&InterruptRequest{}, &ReleaseSessionRequest{}, &ConfigRequest{}, &ConfigResponse{}, &AddArtifactsRequest{}, &AddArtifactsResponse{},
-		&FetchErrorDetailsRequest{}, &FetchErrorDetailsResponse{},
+		&FetchErrorDetailsRequest{}, &FetchErrorDetailsResponse{}, &InterruptResponse{},
 	} {
 		ours := m.ProtoReflect().Descriptor()
 		compare(ours, spark.Messages().ByName(ours.Name()))
