@@ -6,7 +6,7 @@
 //		...
 //	}
 //
-// It needs Spark Connect 4.1. docs/spark.md says what executors need, and what differs from the embedded engine.
+// It needs Spark Connect 4.1 or later. docs/spark.md says what executors need, and what differs from the embedded engine.
 package spark
 
 import (

@@ -53,7 +53,7 @@ func TestAzureKeysAreStoredAsTheyAre(t *testing.T) {
 	b.wantRows(t, "d", "[4 #1?]")
 }
 
-// Put goes through gocloud.dev's driver, as Gleed once did.
+// Put goes through gocloud.dev's driver, which respells keys.
 func TestRespelledAzureKeysAreUnderstood(t *testing.T) {
 	t.Parallel()
 	b := azure.newBucket(t)
