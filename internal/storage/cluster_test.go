@@ -16,7 +16,8 @@ func TestAClusterTakesHadoopsURLsButNoCredentials(t *testing.T) {
 	}
 	for _, path := range []string{
 		"abfss://lake@account.dfs.core.windows.net/orders", "abfs://lake@account.dfs.core.windows.net/to=a@b.com",
-		"wasbs://$web@account.blob.core.windows.net/", "hdfs://namenode:8020/to=a@b.com", "hdfs://[::1]:8020/a@b", "gs://lake/a@b",
+		"wasbs://$web@account.blob.core.windows.net/", "hdfs://namenode:8020/to=a@b.com",
+		"hdfs://[::1]:8020/a@b", "gs://lake/a@b",
 	} {
 		if got, err := forSpark(path); err != nil || got.Paths[0] != path {
 			t.Errorf("%s gives %q and %v", path, got.Paths, err)

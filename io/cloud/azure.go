@@ -96,7 +96,9 @@ func marksFolder(metadata map[string]*string) bool {
 }
 
 func (c azureContainer) Attributes(ctx context.Context, key string) (*driver.Attributes, error) {
-	found, err := underEitherName(c, key, func(b *azure.Client) (azure.GetPropertiesResponse, error) { return b.GetProperties(ctx, nil) })
+	found, err := underEitherName(c, key, func(b *azure.Client) (azure.GetPropertiesResponse, error) {
+		return b.GetProperties(ctx, nil)
+	})
 	if err != nil {
 		return nil, err
 	}

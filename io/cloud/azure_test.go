@@ -165,6 +165,15 @@ func TestAzureWithAHierarchicalNamespace(t *testing.T) {
 		check(t, h.write(t.Context(), t, "one.csv", 2, 3, dfio.SingleFile(), dfio.Mode(dfio.Ignore)))
 		h.wantRows(t, "one.csv", "[2]")
 	})
+	t.Run("a file and a folder do not replace each other", func(t *testing.T) {
+		h := newHierarchy(t)
+		h.Put(t, "file", "id\n1\n")
+		h.Put(t, "folder/a.csv", "id\n1\n")
+		_ = frametest.Failure(t, h.write(t.Context(), t, "file", 2, 3, overwrite), "409")
+		_ = frametest.Failure(t, h.write(t.Context(), t, "folder", 2, 3, overwrite, dfio.SingleFile()), "409")
+		h.wantRows(t, "file", "[1]")
+		h.wantRows(t, "folder", "[1]")
+	})
 	t.Run("a failed write", func(t *testing.T) {
 		h := newHierarchy(t)
 		failing := frametest.Session(t).Range(0, 300_000, 1, 3).SelectExpr("1 / (id - 299999) AS id")

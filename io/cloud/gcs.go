@@ -34,7 +34,8 @@ func openGCS(ctx context.Context, url string) (*blob.Bucket, error) {
 	opened, err := blob.OpenBucket(ctx, url)
 	var client *storage.Client
 	if err == nil && opened.As(&client) {
-		client.SetRetry(storage.WithPolicy(storage.RetryAlways), storage.WithMaxAttempts(gcsTries), storage.WithBackoff(gcsBackoff))
+		client.SetRetry(
+			storage.WithPolicy(storage.RetryAlways), storage.WithMaxAttempts(gcsTries), storage.WithBackoff(gcsBackoff))
 	}
 	return opened, err
 }

@@ -56,7 +56,8 @@ var amazon = &server{
 		return err
 	},
 	putRaw: func(ctx context.Context, client *blob.Bucket, name, key string, content []byte) error {
-		_, err := clientOf[*s3.Client](client).PutObject(ctx, &s3.PutObjectInput{Bucket: &name, Key: &key, Body: bytes.NewReader(content)})
+		upload := &s3.PutObjectInput{Bucket: &name, Key: &key, Body: bytes.NewReader(content)}
+		_, err := clientOf[*s3.Client](client).PutObject(ctx, upload)
 		return err
 	},
 }

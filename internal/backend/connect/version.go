@@ -22,7 +22,8 @@ func checkVersion(ctx context.Context, session *client.Session) error {
 	var major, minor int
 	_, err = fmt.Sscanf(version, "%d.%d", &major, &minor) // A vendor may add to it, as in 4.1.0-amzn-1.
 	if err != nil || major < oldestMajor || major == oldestMajor && minor < oldestMinor {
-		return errs.New("UNSUPPORTED_FEATURE", "the cluster runs Spark %q, but Gleed needs %d.%d or later", version, oldestMajor, oldestMinor)
+		return errs.New("UNSUPPORTED_FEATURE",
+			"the cluster runs Spark %q, but Gleed needs %d.%d or later", version, oldestMajor, oldestMinor)
 	}
 	return nil
 }

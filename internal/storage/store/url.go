@@ -32,8 +32,12 @@ func schemeOf(path string) string {
 // queryStart tells a URL's parameters from a glob's question mark.
 var queryStart = regexp.MustCompile(`\?[\w.-]+=`)
 
-// plainHost matches the hosts that have a colon or an at sign but no user: one with a port, and Hadoop's container@account.
-var plainHost = regexp.MustCompile(`(?i)^([^:]+://([\w.-]+|\[[\da-f:.]+\]):\d{1,5}|(abfss?|wasbs?|oci)://[\w$.-]+@[\w.-]+(:\d{1,5})?)$`)
+// These match the hosts that have a colon or an at sign, but no user.
+var (
+	hostWithPort = regexp.MustCompile(`(?i)^([\w.-]+|\[[\da-f:.]+\]):\d{1,5}$`)
+	// Hadoop names a container of Azure's, or a bucket of Oracle's, before its account.
+	containerAtAccount = regexp.MustCompile(`(?i)^(abfss?|wasbs?|oci)://[\w$.-]+@[\w.-]+(:\d{1,5})?$`)
+)
 
 // url is a path in a bucket. Its key is as it was given, not percent-encoded.
 type url struct {
@@ -48,7 +52,8 @@ func parseURL(path string) url {
 		u.place, u.query = u.place[:at[0]], u.place[at[0]:]
 	}
 	host, _, _ := strings.Cut(u.place, "/")
-	if strings.ContainsAny(host, ":@") && !plainHost.MatchString(u.scheme+"://"+host) {
+	isPlain := hostWithPort.MatchString(host) || containerAtAccount.MatchString(u.scheme+"://"+host)
+	if strings.ContainsAny(host, ":@") && !isPlain {
 		at := strings.LastIndex(u.place, "@") // A secret key may itself have a slash, or this sign.
 		u.place, u.hasUser = u.place[at+1:], at >= 0
 	}

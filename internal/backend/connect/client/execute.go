@@ -81,7 +81,8 @@ func (e *execution) run(ctx context.Context, plan *wire.Plan) error {
 				SessionId: s.id, UserContext: s.user(), ClientObservedServerSideSessionId: &s.ServerID, OperationId: e.operation, LastResponseId: e.lastResponse,
 			})
 		default:
-			e.hasFailed = detail[*errdetails.ErrorInfo](err) != nil && !isPassing(err) && !strings.HasPrefix(class, "INVALID_CURSOR")
+			isFromServer := detail[*errdetails.ErrorInfo](err) != nil
+			e.hasFailed = isFromServer && !isPassing(err) && !strings.HasPrefix(class, "INVALID_CURSOR")
 			return s.explain(ctx, err)
 		}
 	}

@@ -122,7 +122,9 @@ func (e *execution) interruptAfresh(ctx context.Context) error {
 func (e *execution) interrupt(ctx context.Context, conn *grpc.ClientConn) error {
 	ctx, cancel := context.WithTimeout(ctx, farewellTime)
 	defer cancel()
-	request := &wire.InterruptRequest{SessionId: e.id, UserContext: e.user(), InterruptType: interruptOperation, OperationId: e.operation}
+	request := &wire.InterruptRequest{
+		SessionId: e.id, UserContext: e.user(), InterruptType: interruptOperation, OperationId: e.operation,
+	}
 	for range earlyInterrupts {
 		var response wire.InterruptResponse
 		if err := conn.Invoke(ctx, method("Interrupt"), request, &response); err != nil {
@@ -144,6 +146,8 @@ func (e *execution) interrupt(ctx context.Context, conn *grpc.ClientConn) error 
 func (e *execution) release(ctx context.Context, conn *grpc.ClientConn) {
 	ctx, cancel := context.WithTimeout(ctx, farewellTime)
 	defer cancel()
-	request := &wire.ReleaseExecuteRequest{SessionId: e.id, UserContext: e.user(), OperationId: e.operation, ReleaseAll: &wire.Empty{}}
+	request := &wire.ReleaseExecuteRequest{
+		SessionId: e.id, UserContext: e.user(), OperationId: e.operation, ReleaseAll: &wire.Empty{},
+	}
 	_ = conn.Invoke(ctx, method("ReleaseExecute"), request, new(wire.Empty))
 }

@@ -104,7 +104,8 @@ func (t *target) Abort() {
 		return
 	}
 	if err := t.tidy(); err != nil {
-		t.env.Logger.Warn("a write left objects behind, which the next Overwrite removes", "path", t.Save.Path, "error", err.Error())
+		t.env.Logger.Warn("a write left objects behind, which the next Overwrite removes",
+			"path", t.Save.Path, "error", err.Error())
 	}
 }
 

@@ -44,7 +44,8 @@ func Register(scheme string, driver Driver) {
 	}
 	store.RegisterScheme(scheme, func(env *runenv.Env, url string) (store.Bucket, error) {
 		return keep(env, url, env.OnClose, func() (*view, error) {
-			client, err := keep(env.Session, url, env.OnSessionClose, func() (*blob.Bucket, error) { return driver.connect(env, url) })
+			connect := func() (*blob.Bucket, error) { return driver.connect(env, url) }
+			client, err := keep(env.Session, url, env.OnSessionClose, connect)
 			return newView(env, client, store.Redact(url), driver), err
 		})
 	})

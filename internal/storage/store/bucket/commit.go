@@ -92,7 +92,8 @@ func (t *target) prepare(names []string, hideNew []byte) error {
 		return err
 	})
 	if err != nil && t.mayStillCopy {
-		return fmt.Errorf("a copy got no answer and may still arrive, so the folder is left without %s: %w", store.SuccessMarker, err)
+		return fmt.Errorf("a copy got no answer and may still arrive, so the folder is left without %s: %w",
+			store.SuccessMarker, err)
 	}
 	if err == nil {
 		t.awaitTurn(t.staging + ignoreName)
@@ -114,7 +115,8 @@ func (t *target) decide(hideNew, hideOld []byte) error {
 		return t.driver.scrub(err)
 	}
 	if err != nil {
-		return fmt.Errorf("the commit may or may not have been made, and both old and new files are there: %w", t.driver.scrub(err))
+		return fmt.Errorf("the commit may or may not have been made, and both old and new files are there: %w",
+			t.driver.scrub(err))
 	}
 	t.phase = committed
 	return nil

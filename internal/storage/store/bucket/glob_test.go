@@ -41,6 +41,6 @@ func TestHadoopGlobsInEveryStore(t *testing.T) {
 			}
 		}
 	}
-	frametest.WantError(t, s.Read(dfio.CSV(filepath.Join(folder, "d", "p{8,9}"))), "PATH_NOT_FOUND")
-	frametest.WantError(t, s.Read(dfio.CSV(filepath.Join(folder, strings.Repeat("{a,b}", 40)))), "limit of 100000 paths")
+	_ = frametest.WantError(t, s.Read(dfio.CSV(filepath.Join(folder, "d", "p{8,9}"))), "PATH_NOT_FOUND")
+	_ = frametest.WantError(t, s.Read(dfio.CSV(filepath.Join(folder, strings.Repeat("{a,b}", 40)))), "limit of 100000 paths")
 }
