@@ -100,6 +100,30 @@ func TestAWriteIsUndoneAfterItsCopiesEnd(t *testing.T) {
 	}
 }
 
+func TestAWriteIsUndoneAfterItsUploadsEnd(t *testing.T) {
+	onEach(t, func(t *testing.T, b testBucket) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var uploads sync.WaitGroup
+		b.intercept(func(r request, forward func() answer) answer {
+			if r.operation == writing {
+				uploads.Add(1)
+				defer uploads.Done()
+				cancel()
+				time.Sleep(time.Second) // The store is slow.
+			}
+			return forward()
+		})
+		if err := b.write(ctx, t, "d", 0, 1); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+		uploads.Wait()
+		if keys := b.Keys(t, ""); keys != nil {
+			t.Errorf("the write has left %q", keys)
+		}
+	})
+}
+
 func TestADeniedDeleteFailsAnOverwrite(t *testing.T) {
 	onEach(t, func(t *testing.T, b testBucket) {
 		b.putDataset(t)

@@ -13,7 +13,7 @@ import (
 // out, and it could then land after the one that was meant to undo it.
 
 const (
-	// answerTimeout bounds a request, from its start or, for a copy, from the failure of the write.
+	// answerTimeout bounds a request, from its start or, for a copy or an upload, from the failure of the write.
 	answerTimeout = time.Minute
 	// maxCopyBytes is the most that S3 copies with one request.
 	maxCopyBytes = 5 << 30
@@ -79,17 +79,22 @@ func (t *target) removeListed(keys []string) error {
 	return err
 }
 
-// publish copies a staged file into place. Once stop has ended, the copy has answerTimeout left.
-func (t *target) publish(stop context.Context, name string) error {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
-	defer cancel()
-	defer context.AfterFunc(stop, func() {
+// cancelLateAfter gives a request answerTimeout to be done once stop has ended. Its result withdraws that.
+func cancelLateAfter(stop context.Context, done <-chan struct{}, cancel context.CancelFunc) (withdraw func() bool) {
+	return context.AfterFunc(stop, func() {
 		select {
 		case <-time.After(answerTimeout):
 			cancel()
-		case <-ctx.Done():
+		case <-done:
 		}
-	})()
+	})
+}
+
+// publish copies a staged file into place.
+func (t *target) publish(stop context.Context, name string) error {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
+	defer cancel()
+	defer cancelLateAfter(stop, ctx.Done(), cancel)()
 	from, to := t.staging+name, t.prefix+name
 	defer t.noteChange(to)
 	if t.uploads[name].size <= maxCopyBytes {

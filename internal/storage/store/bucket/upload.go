@@ -19,8 +19,12 @@ type upload struct {
 	target *target
 	key    string
 	writer *blob.Writer // nil once it has ended
-	cancel context.CancelFunc
 	size   int64
+
+	cancel context.CancelFunc
+	done   <-chan struct{}
+	// detach stops the end of the action from cancelling the upload.
+	detach func() bool
 }
 
 func (t *target) Create(name string) (store.Part, error) {
@@ -31,13 +35,14 @@ func (t *target) Create(name string) (store.Part, error) {
 		key = t.name
 		options.IfNotExist = t.Mode != store.Overwrite
 	}
-	ctx, cancel := context.WithCancel(t.env.Ctx)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(t.env.Ctx))
 	writer, err := t.client.NewWriter(ctx, key, &options)
 	if err != nil {
 		cancel()
 		return nil, t.driver.scrub(err)
 	}
-	u := &upload{target: t, key: key, writer: writer, cancel: cancel}
+	u := &upload{target: t, key: key, writer: writer, cancel: cancel, done: ctx.Done()}
+	u.detach = context.AfterFunc(t.env.Ctx, cancel)
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.uploads[name] = u
@@ -50,18 +55,26 @@ func (u *upload) Write(data []byte) (int, error) {
 	return n, u.target.driver.scrub(err)
 }
 
-// Close holds a single file back until the commit.
+// Close holds a single file back until the commit. It sees a staged one through even if the write fails meanwhile, or the
+// object could appear after Abort has deleted it.
 func (u *upload) Close() error {
-	if u.target.Single {
+	t := u.target
+	if t.Single {
 		return nil
 	}
-	return u.target.driver.scrub(u.finish())
+	u.detach()
+	defer cancelLateAfter(t.env.Ctx, u.done, u.cancel)()
+	return t.driver.scrub(u.finish())
 }
 
 // finish checks a failure against the store. If the answer to an upload is lost, the SDK sends it again, and the store
 // refuses that because the first has worked.
 func (u *upload) finish() error {
 	t := u.target
+	if err := t.env.Err(); err != nil {
+		u.Abandon()
+		return err
+	}
 	err := u.end()
 	if err == nil {
 		return nil
@@ -78,6 +91,7 @@ func (u *upload) finish() error {
 
 func (u *upload) end() error {
 	defer u.cancel()
+	defer u.detach()
 	defer u.target.noteChange(u.key)
 	writer := u.writer
 	u.writer = nil
