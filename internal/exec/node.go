@@ -47,6 +47,8 @@ func (n *Node) Types() []types.Type { return expr.Types(n.Columns) }
 type Holder struct {
 	*memory.Reservation
 	Spilled atomic.Int64
+	// Sharing is set while all threads help one worker with spilled rows.
+	Sharing atomic.Bool
 }
 
 // Hold returns the node's Holder. name says in errors what it holds.

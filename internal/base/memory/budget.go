@@ -1,7 +1,7 @@
 // Package memory accounts for the data that operators and the cache hold.
 //
-// A reservation never waits. What can spill asks with TryGrow, and together gets half of the limit. The other half is
-// for the working sets that operators cut to a share of the limit, and for results. The cache may use whatever is free,
+// A reservation never waits. What can spill asks with TryGrow, and together gets nearly half of the limit. The rest is
+// for the working sets that operators cut to a share of the limit, and for results. The cache may use most of what is free,
 // and gives it back on demand. So that many actions do not each take such shares at once, large ones take turns: see Claim.
 package memory
 
@@ -30,9 +30,15 @@ func (b *Budget) Used() int64 { return b.running.Load() + b.cached.Load() }
 // OnPressure sets, before any action, what gives back about so many cached bytes. Calls come one at a time.
 func (b *Budget) OnPressure(evict func(bytes int64)) { b.evict = evict }
 
+// inFlight is the part of a limit that is kept free for the batches that are on their way, which nobody counts.
+func inFlight(limit int64) int64 { return min(limit/8, 128<<20) }
+
+// CacheLimit returns up to what use of a limit the cache may grow.
+func CacheLimit(limit int64) int64 { return limit - 3*inFlight(limit) }
+
 // TryCache reserves bytes for the cache, if they are free.
 func (b *Budget) TryCache(bytes, limit int64) bool {
-	if b.cached.Add(bytes)+b.running.Load() > limit {
+	if b.cached.Add(bytes)+b.running.Load() > CacheLimit(limit) {
 		b.cached.Add(-bytes)
 		return false
 	}
@@ -74,7 +80,7 @@ func (r *Reservation) Force(bytes int64) {
 		peak = r.peak.Load()
 	}
 	if bytes > 0 {
-		r.budget.makeRoom(r.limit)
+		r.budget.makeRoom(CacheLimit(r.limit))
 	}
 }
 
@@ -97,7 +103,7 @@ func TooLarge(what string, bytes, limit int64) *errs.Error {
 
 // TryGrow reserves bytes for what can spill, and reports whether there was room.
 func (r *Reservation) TryGrow(bytes int64) bool {
-	if r.budget.running.Load()+bytes > r.limit/2 {
+	if r.budget.running.Load()+bytes > r.limit/2-inFlight(r.limit) {
 		return false
 	}
 	r.Force(bytes)

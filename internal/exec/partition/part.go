@@ -3,6 +3,10 @@ package partition
 import (
 	"math/rand/v2"
 
+	"slices"
+
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -40,6 +44,16 @@ func (p *Part) NewStore(layout Layout) *Store {
 
 // Account changes by so many bytes what p's operator has reserved, for rows that it holds outside a store.
 func (p *Part) Account(bytes int64) { p.store.holder.Force(bytes) }
+
+// Share asks to have all threads work on p, beside the operator's own workers. Each of them loads a working set, so if
+// memory is short only one part at a time may. Unless it reports false, call done afterwards.
+func (p *Part) Share() (done func(), ok bool) {
+	sharing := &p.store.holder.Sharing
+	if !p.store.IsSpilled() {
+		return func() {}, true
+	}
+	return func() { sharing.Store(false) }, sharing.CompareAndSwap(false, true)
+}
 
 // RowsIn returns about how many of the rows take so many bytes, and at least one.
 func (p *Part) RowsIn(bytes int64) int { return int(max(1, bytes/(p.Size/int64(max(p.Rows, 1))+1))) }
@@ -173,17 +187,11 @@ func (p *Part) EachMorsel(parallel bool, newEmit func(morsels int) expr.Emit) er
 }
 
 // Load returns all the rows as one borrowed batch. It fails if they are too many; what names them in that error.
-func (p *Part) Load(builder *vector.Builder, what string) (*vector.Batch, error) {
-	if env := p.store.env; p.Rows > 1 && p.Size > env.WorkingSet && p.loadedSize() > env.MemoryLimit {
-		return nil, memory.TooLarge(what, p.loadedSize(), env.MemoryLimit)
+func (p *Part) Load(builder *vector.Builder, what string) (_ *vector.Batch, err error) {
+	need := 2 * p.Weight(8) // Whoever loads rows reorders them into a copy.
+	if env := p.store.env; p.Rows > 1 && p.Size > env.WorkingSet && need > env.MemoryLimit {
+		return nil, memory.TooLarge(what, need, env.MemoryLimit)
 	}
-	return p.load(builder)
-}
-
-// loadedSize is about what the rows take once they are loaded. Whoever loads them reorders them into a copy.
-func (p *Part) loadedSize() int64 { return 2 * p.Weight(8) }
-
-func (p *Part) load(builder *vector.Builder) (_ *vector.Batch, err error) {
 	builder.Reset(p.store.types, p.Rows)
 	if p.only == nil {
 		err = p.eachSegment(func(b *vector.Batch, seg segment) error {
@@ -199,10 +207,14 @@ func (p *Part) load(builder *vector.Builder) (_ *vector.Batch, err error) {
 	return builder.Batch(), err
 }
 
-// Sample returns about so many rows from all over p, or fewer if they are large. They do not depend on how the rows came
-// in batches.
-func (p *Part) Sample(rows int) (*vector.Batch, error) {
-	const leastRows = 8
+// Sample returns some columns of about so many rows from all over p, or of fewer if they are large. The rows do not
+// depend on how they came in batches.
+func (p *Part) Sample(rows int, columns []int) (*vector.Batch, error) {
+	columnTypes := lo.Map(columns, func(c, _ int) types.Type { return p.store.types[c] })
+	leastRows := 256
+	if slices.ContainsFunc(columnTypes, types.Type.IsUnbounded) {
+		leastRows = 8
+	}
 	rows = min(rows, max(leastRows, p.RowsIn(max(p.store.env.WorkingSet, chunkBytes))))
 	// Reading a spilled block costs the same for one row as for several.
 	together := 1
@@ -222,7 +234,13 @@ func (p *Part) Sample(rows int) (*vector.Batch, error) {
 		}
 		passed += seg.rows()
 	}
-	return sample.load(new(vector.Builder))
+	var picked vector.Builder
+	picked.Reset(columnTypes, rows)
+	err := sample.Each(new(vector.Builder), func(b *vector.Batch) error {
+		picked.Add(b.Pick(columns), 0, b.Rows)
+		return nil
+	})
+	return picked.Batch(), err
 }
 
 // Morsels returns a stream of the parts, each cut into morsels and in the partition that partitionOf gives it.

@@ -93,12 +93,12 @@ func (side Side) scatter(to *Store, hot *hashtable.Table) (*Part, error) {
 
 // commonestKey returns a table of the key that is commonest in a sample, and its share of that.
 func commonestKey(side Side) (*hashtable.Table, float64, error) {
-	sample, err := side.Sample(sampleRows)
+	keys, err := side.Sample(sampleRows, side.Keys)
 	if err != nil {
 		return nil, 0, err
 	}
-	keys, ids := sample.Pick(side.Keys), make([]int32, sample.Rows)
-	if sample.Rows == 0 {
+	ids := make([]int32, keys.Rows)
+	if keys.Rows == 0 {
 		return nil, 0, nil
 	}
 	table := hashtable.New(vector.Types(keys.Columns))
@@ -109,8 +109,8 @@ func commonestKey(side Side) (*hashtable.Table, float64, error) {
 			best = row
 		}
 	}
-	share := float64(counts[ids[best]]) / float64(sample.Rows)
-	if counts[ids[best]] == 1 && sample.Rows > 1 {
+	share := float64(counts[ids[best]]) / float64(keys.Rows)
+	if counts[ids[best]] == 1 && keys.Rows > 1 {
 		share = 0 // A sample of large rows is so small that any one of them is a large share of it.
 	}
 	table.Reset()

@@ -18,7 +18,13 @@ func EmitShared(env *runenv.Env, rows *partition.Part, keys []rowsort.Key, emit 
 	if len(keys) == 0 {
 		return rows.Each(new(vector.Builder), emit)
 	}
-	store, err := divide(rows, keys, min(partition.Count, max(rows.Rows/datasource.MorselRows, rangesFor(env, rows))), true, true)
+	done, isShared := rows.Share()
+	if !isShared {
+		return new(Worker).Emit(env, rows, keys, nil, emit)
+	}
+	defer done()
+	count := min(partition.Count, max(rows.Rows/datasource.MorselRows, rangesFor(env, rows)))
+	store, err := divide(rows, keys, count, true, true)
 	if err != nil {
 		return err
 	}

@@ -182,5 +182,9 @@ func (n *callNode) invoke(f *frame, arena *vector.Arena, args []*vector.Vector, 
 			}
 		}
 	}
-	return n.kernel(c, args)
+	result, err := n.kernel(c, args)
+	if err == nil && n.call.Traits&expr.User != 0 {
+		n.program.pace.returned += result.Size()
+	}
+	return result, err
 }

@@ -37,6 +37,8 @@ type pace struct {
 
 	rows, mostRows int // of the next step, and of any; 0 before the first
 	claimed        int64
+	// returned is the bytes that users' code has returned in this step, which need not come from the arena.
+	returned int64
 }
 
 // expect notes a call that the program makes.
@@ -118,7 +120,7 @@ func inSteps[R any](
 
 // tryStep reports false if the rows must be computed fewer at a time.
 func tryStep[R any](p *Program, rows *vector.Batch, compute func(*vector.Batch) (R, error)) (result R, fits bool, err error) {
-	p.pace.called = false
+	p.pace.called, p.pace.returned = false, 0
 	if rows.Rows > 1 {
 		p.arena.Limit(2 * p.stepBytes())
 	} else {
@@ -170,7 +172,7 @@ func (p *Program) commit(arena *vector.Arena) {
 
 // learn sizes the next step by one of so many rows.
 func (p *Program) learn(rows int) error {
-	used := p.arena.Lent()
+	used := p.arena.Lent() + p.pace.returned
 	fitting := int64(rows) * p.stepBytes() / max(used, 1)
 	p.pace.rows = int(max(1, min(fitting, int64(p.pace.mostRows), int64(max(stepGrowth*rows, p.pace.rows)))))
 	if used > 2*p.stepBytes() {

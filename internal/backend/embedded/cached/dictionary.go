@@ -33,7 +33,7 @@ func (s *Store) shareDictionaries(env *runenv.Env, working *memory.Reservation) 
 	}
 	dictionaries := make([]*dictionary, len(s.types))
 	err := env.Each(len(texts), func(i int) error {
-		d, err := s.survey(env, texts[i], min(maxDictionaryBytes, s.limit/int64(4*min(len(texts), env.Threads))))
+		d, err := s.survey(env, texts[i], min(maxDictionaryBytes, env.WorkingSet))
 		if d != nil {
 			if working.TryGrow(d.table.Size()) && s.reserveShared(d.values.Size()) {
 				dictionaries[texts[i]] = d
@@ -78,7 +78,7 @@ func (s *Store) survey(env *runenv.Env, column int, maxBytes int64) (*dictionary
 }
 
 func (s *Store) reserveShared(bytes int64) bool {
-	s.evict(s.pool.budget.Used() + bytes - s.limit)
+	s.evict(s.pool.budget.Used() + bytes - memory.CacheLimit(s.limit))
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if len(s.resident) == 0 || !s.pool.budget.TryCache(bytes, s.limit) {
