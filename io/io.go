@@ -18,6 +18,9 @@ import (
 // "2024-{01,02}/*.csv". Files in a folder whose names start with ".", or with "_" and have no "=", are skipped, the others
 // are matched by column name, and folders named key=value become columns. A write makes a folder of part files, unless
 // SingleFile is given, and changes nothing if it fails.
+//
+// In every format, reading takes Schema, Paths and BasePath, and writing takes Mode, PartitionBy, MaxRecordsPerFile,
+// SingleFile and Compression.
 type Dataset storage.Dataset
 
 // Parquet describes Parquet files.

@@ -45,7 +45,7 @@ var (
 	rows10kB    = shape{"10kB", 40_000, []string{"id", "repeat(md5(string(id)), 320) s"}}
 	rows1MB     = shape{"1MB", 400, []string{"id", "repeat(md5(string(id)), 32000) s"}}
 	rows10MB    = shape{"10MB", 30, []string{"id", "repeat(md5(string(id)), 320000) s"}}
-	rows80MB    = shape{"80MB", 3, []string{"id", "repeat(md5(string(id)), 2500000) s"}}
+	rows100MB   = shape{"100MB", 3, []string{"id", "repeat(md5(string(id)), 3200000) s"}}
 	narrow      = shape{"narrow", 10_000_000, []string{"id", "xxhash64(id) h", "concat('v', id) s"}}
 )
 
@@ -59,7 +59,7 @@ func fileCases() (cases []stressCase) {
 		for _, table := range []shape{wideNumbers, wideText, rows10kB, rows1MB, rows10MB, narrow} {
 			cases = append(cases, table.cases(f)...)
 		}
-		cases = append(cases, stressCase{name: "scan-" + f.name + "-80MB", prepare: rows80MB.prepare(f), run: f.scan})
+		cases = append(cases, stressCase{name: "scan-" + f.name + "-100MB", prepare: rows100MB.prepare(f), run: f.scan})
 	}
 	return slices.Concat(cases, wideNumbers.cases(arrowLZ4), rows10kB.cases(csvZstd), manyKeysCases(), fileDeadlineCases())
 }

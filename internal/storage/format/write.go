@@ -147,7 +147,7 @@ func (w *Write) dispatch(last bool) {
 	if file == nil {
 		return
 	}
-	weight := min(u.bytes, w.room)
+	weight := w.weightOf(u)
 	if w.inFlight.Acquire(w.env.Ctx, weight) != nil {
 		return
 	}
@@ -179,7 +179,7 @@ func (w *Write) dispatch(last bool) {
 		w.attempt(func() error { return file.write(w.target, pieces) })
 		w.memory.Shrink(u.bytes)
 		u.batches = nil
-		w.account(encoder, int64(len(pieces[1])), u.bytes)
+		w.account(encoder, u, int64(len(pieces[1])))
 		w.inFlight.Release(weight)
 		if close(stored); last {
 			w.closing <- struct{}{}
@@ -189,10 +189,22 @@ func (w *Write) dispatch(last bool) {
 	})
 }
 
+// isOversized reports whether a unit has a row that is far longer than a unit should be.
+func (w *Write) isOversized(u unit) bool { return u.bytes > 2*w.maxBytes }
+
+// weightOf returns a unit's part of inFlight. An oversized one counts for the copies that its encoder makes too.
+func (w *Write) weightOf(u unit) int64 {
+	const copies = 3
+	if w.isOversized(u) {
+		return min(copies*u.bytes, w.room)
+	}
+	return min(u.bytes, w.room)
+}
+
 // account counts an encoder's buffers after a unit. Those that long rows have grown are not kept.
-func (w *Write) account(e *encoder, outputBytes, unitBytes int64) {
+func (w *Write) account(e *encoder, u unit, outputBytes int64) {
 	held := max(e.held, outputBytes)
-	if unitBytes > 2*w.maxBytes {
+	if w.isOversized(u) {
 		e.Encoder, held = w.format.NewEncoder(), 0
 	}
 	w.memory.Force(held - e.held)

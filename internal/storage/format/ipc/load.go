@@ -26,7 +26,10 @@ type loader struct {
 	in     io.ReaderAt
 	codecs decompressor
 
-	pass *format.Pass // counts the buffers of the present batch
+	pass *format.Pass
+	// loaded is the size of the present batch. What is over the scan's share counts twice, since the consumer may still
+	// hold a batch when the next is loaded.
+	loaded, share int64
 
 	// importer converts each of the dictionaries once, and is replaced when one of them is.
 	importer     *arrowconv.Importer
@@ -44,7 +47,10 @@ func (l *loader) open(f *file, in io.ReaderAt) {
 	}
 }
 
-func (l *loader) hold(bytes int64) error { return l.pass.Hold(l.pass.Held() + bytes) }
+func (l *loader) hold(bytes int64) error {
+	l.loaded += bytes
+	return l.pass.Hold(l.loaded + max(l.loaded-l.share, 0))
+}
 
 func (l *loader) readSpan(in io.ReaderAt, s store.Span) (data []byte, err error) {
 	if err := l.hold(s.Size); err != nil {
@@ -92,7 +98,7 @@ func (l *loader) whole(m message, n node) (*array.Data, error) {
 	return l.assemble(m, n, buffers, children)
 }
 
-// rows loads some rows, from a multiple of 8, of an array that canSplit. Its buffers are in body, and not compressed.
+// rows loads some rows of an array that canSplit. Its buffers are in body, and not compressed.
 func (l *loader) rows(body io.ReaderAt, m message, n node, from, to int64) (*array.Data, error) {
 	buffers := make([]*arrowmemory.Buffer, len(n.buffers))
 	specs := n.stored.Layout().Buffers
@@ -116,12 +122,25 @@ func (l *loader) rows(body io.ReaderAt, m message, n node, from, to int64) (*arr
 		if err != nil {
 			return nil, err
 		}
+		if spec.Kind == arrow.KindBitmap {
+			data = fromBit(data, int(from%8), int(to-from))
+		}
 		buffers[i] = arrowconv.NewBuffer(data)
 	}
 	if n.length, n.nulls = int(to-from), 0; buffers[0] != nil {
 		n.nulls = array.UnknownNullCount
 	}
 	return l.assemble(m, n, buffers, nil)
+}
+
+// fromBit returns a bitmap of so many bits, without those before the first.
+func fromBit(bitmap []byte, first, bits int) []byte {
+	if first == 0 {
+		return bitmap
+	}
+	shifted := make([]byte, bitutil.BytesForBits(int64(bits)))
+	bitutil.CopyBitmap(bitmap, first, bits, shifted, 0)
+	return shifted
 }
 
 // rebase moves offsets so that the first is 0, and returns the part of the text that they span.

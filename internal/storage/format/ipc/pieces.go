@@ -9,7 +9,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/store"
 )
 
@@ -51,9 +50,8 @@ func (s *scanner) emitInPieces(b located, emit expr.Emit) error {
 		}
 		body = expanded
 	}
-	const aligned = 8 // rows, which make a byte of a bitmap
-	fitting := min(format.Share(s.env)/4/(b.size/int64(b.rows+1)+1), int64(b.rows+aligned))
-	step := max(int(fitting)/aligned, 1) * aligned
+	rowBytes := b.size/int64(max(b.rows, 1)) + 1
+	step := int(max(s.share/4/rowBytes, 1))
 	for from := b.from; from < b.to; from += step {
 		to := min(from+step, b.to)
 		load := func(n node) (*array.Data, error) { return s.rows(body, b.message, n, int64(from), int64(to)) }
@@ -111,5 +109,5 @@ func (s *scanner) expandBuffer(codec byte, span store.Span, out io.Writer, scrat
 
 // needsPieces reports whether a batch is more than a scan should hold, or a morsel only some of its rows.
 func (s *scanner) needsPieces(b located) bool {
-	return b.size > format.Share(s.env) || b.to-b.from < b.rows
+	return b.size > s.share || b.to-b.from < b.rows
 }

@@ -55,7 +55,7 @@ func (s *scanner) read(index int, emit expr.Emit) error {
 		return m.file.Failed(err)
 	}
 	defer func() { _ = in.Close() }()
-	s.pass = s.gate.Enter(index)
+	s.pass, s.loaded, s.share = s.gate.Enter(index), 0, format.Share(s.env)
 	defer s.leave()
 	s.open(m.file, in)
 	if err := s.prefetch(m); err != nil {
@@ -96,7 +96,7 @@ func (s *scanner) emitLoaded(b located, rows int, load func(node) (*array.Data, 
 	if err := s.load(b, load); err != nil {
 		return s.failedAt(b.block, err)
 	}
-	step := min(s.env.BatchRows, 1+int(int64(rows)*s.env.BatchBytesOf(len(s.columns))/(s.pass.Held()+1)))
+	step := min(s.env.BatchRows, 1+int(int64(rows)*s.env.BatchBytesOf(len(s.columns))/(s.loaded+1)))
 	for from := 0; from < rows; from += step {
 		batch, err := s.convert(from, min(from+step, rows))
 		if err != nil {
@@ -107,7 +107,7 @@ func (s *scanner) emitLoaded(b located, rows int, load func(node) (*array.Data, 
 		}
 	}
 	clear(s.arrays)
-	return s.pass.Hold(0)
+	return s.hold(-s.loaded)
 }
 
 // prefetch asks for small batches whole, and for the metadata of a large one.

@@ -36,7 +36,7 @@ func (d *dictionaryBuilder) build(t types.Type, stripes []stripe) *vector.Vector
 	for _, part := range stripes {
 		total += part.values.Len
 	}
-	if total == 0 || t.Storage() == types.StoreBool {
+	if total < 2 || t.Storage() == types.StoreBool {
 		return nil
 	}
 	d.arena.Reset()

@@ -93,6 +93,10 @@ func (r *leafReader) makeRoom(header *meta.PageHeader) error {
 	} else if r.values.dictionary != nil {
 		need += r.values.dictionary.Size()
 	}
+	if r.values.isText && r.pageLeft > 0 {
+		const copies = 2 // A batch has at least one value, however long, which is gathered and then put in a vector.
+		need += copies * int64(header.Size) / r.pageLeft
+	}
 	growth := max(need-r.held, 0)
 	r.held += growth
 	return r.grow(growth)
