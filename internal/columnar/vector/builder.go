@@ -1,6 +1,10 @@
 package vector
 
-import "github.com/gleed/gleed/internal/columnar/types"
+import (
+	"math"
+
+	"github.com/gleed/gleed/internal/columnar/types"
+)
 
 // Builder joins ranges of batches into one, without a view of each. A column keeps a dictionary that all its ranges share.
 type Builder struct {
@@ -38,6 +42,16 @@ func (b *Builder) Add(src *Batch, from, to int) {
 		} else {
 			copy(out.extend(4*(to-from)), column.Data[4*from:])
 			out.copyNulls(column, from, to)
+		}
+	}
+}
+
+// Expect makes room for rows like those so far, of so many bytes in all, so that text does not grow by doubling.
+func (b *Builder) Expect(bytes int64) {
+	scale := float64(bytes) / float64(max(b.Batch().Size(), 1))
+	for _, v := range b.columns {
+		if need := int(min(scale*float64(len(v.Data)), math.MaxInt32)); v.Offsets != nil && need > cap(v.Data) {
+			v.Data = append(make([]byte, 0, need), v.Data...)
 		}
 	}
 }

@@ -193,16 +193,18 @@ func (p *Part) Load(builder *vector.Builder, what string) (_ *vector.Batch, err 
 		return nil, memory.TooLarge(what, need, env.MemoryLimit)
 	}
 	builder.Reset(p.store.types, p.Rows)
+	add := func(b *vector.Batch, from, to int) error {
+		isFirst := builder.Rows == 0
+		builder.Add(b, from, to)
+		if isFirst && builder.Rows > 0 && p.Size > chunkBytes {
+			builder.Expect(p.Size)
+		}
+		return nil
+	}
 	if p.only == nil {
-		err = p.eachSegment(func(b *vector.Batch, seg segment) error {
-			builder.Add(b, int(seg.from), int(seg.to))
-			return nil
-		})
+		err = p.eachSegment(func(b *vector.Batch, seg segment) error { return add(b, int(seg.from), int(seg.to)) })
 	} else {
-		err = p.Each(new(vector.Builder), func(b *vector.Batch) error {
-			builder.Add(b, 0, b.Rows)
-			return nil
-		})
+		err = p.Each(new(vector.Builder), func(b *vector.Batch) error { return add(b, 0, b.Rows) })
 	}
 	return builder.Batch(), err
 }

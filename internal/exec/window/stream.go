@@ -59,7 +59,7 @@ func (w *worker) newStream(rows *partition.Part, emit expr.Emit) *stream {
 	s := &stream{worker: w, all: rows, emit: emit, states: make([]expr.Accumulator, len(w.Calls))}
 	s.held.types = rows.Types()
 	rowWeight := rows.Weight(w.rowBytes()) / int64(rows.Rows)
-	s.step = int(max(1, min(4*datasource.MorselRows, w.q.WorkingSet/2/rowWeight)))
+	s.step = int(max(1, min(4*datasource.MorselRows, w.q.WorkingSet/4/rowWeight)))
 	for i := range w.Calls {
 		how, reach := wayOf(&w.Calls[i], s.step)
 		if reach == nil {
