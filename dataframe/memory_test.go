@@ -81,6 +81,8 @@ func TestOneValueOverTheLimitIsRefused(t *testing.T) {
 	for _, value := range []string{
 		"repeat(string(id), 1000000000)", "space(int(id) + 1000000000)", "lpad(string(id), 1000000000)",
 		"replace(repeat(string(id), 30000), '0', space(30000))", "repeat('x', 1000000000)",
+		"regexp_replace(repeat(string(id), 30000), '[0]', space(30000))", "format_string('%1000000000d', id)",
+		"array_join(array_repeat(string(id), 30000), space(30000))", "concat_ws(space(30000), array_repeat(string(id), 30000))",
 	} {
 		expectError(t, failure(t, s.Range(0, 2).SelectExpr("length("+value+")")), "UNABLE_TO_ACQUIRE_MEMORY", "result of a function")
 	}

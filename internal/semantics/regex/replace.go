@@ -11,11 +11,17 @@ import (
 
 // Replacer replaces the matches of a pattern. It uses its Matcher.
 type Replacer struct {
+	// CheckSize, if set, is told the size of the result as it grows, and may panic to stop it.
+	CheckSize func(bytes int)
+
 	matcher *Matcher
 	pieces  []piece
 	bytes   *byteRewriter // if the pattern and the replacement are simple enough
 	err     error         // of a malformed replacement, which counts only once something matches
 }
+
+// largeResult is the size below which a result is not checked.
+const largeResult = 1 << 20
 
 // piece is text, and then a group unless that is negative.
 type piece struct {
@@ -88,8 +94,12 @@ func (r *Replacer) Append(dst, text []byte) ([]byte, error) {
 		start, end := m.Span()
 		dst, copied = append(dst, text[copied:start]...), end
 		for _, p := range r.pieces {
-			if dst = append(dst, p.text...); p.group >= 0 {
+			dst = append(dst, p.text...)
+			if p.group >= 0 {
 				dst = append(dst, m.Group(p.group)...)
+			}
+			if len(dst) > largeResult && r.CheckSize != nil {
+				r.CheckSize(len(dst))
 			}
 		}
 	}

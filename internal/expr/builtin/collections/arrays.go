@@ -250,7 +250,7 @@ func join(c *expr.Context, args []*vector.Vector) func([]byte, int) ([]byte, boo
 				}
 				text = args[2].Bytes(row)
 			}
-			kit.Offset(len(dst) + len(delimiter) + len(text))
+			c.Arena.CheckSize(int64(kit.Offset(len(dst) + len(delimiter) + len(text))))
 			dst, delimiter = append(append(dst, delimiter...), text...), args[1].Bytes(row)
 		}
 		return dst, true

@@ -86,7 +86,9 @@ func concatWithSeparator(c *expr.Context, args []*vector.Vector) (*vector.Vector
 			}
 			for i := start; i < end; i++ {
 				if !v.IsNull(i) {
-					out.Data, separator = append(append(out.Data, separator...), v.Bytes(i)...), args[0].Bytes(row)
+					out.Data = append(append(out.Data, separator...), v.Bytes(i)...)
+					out.CheckOffset(len(out.Data))
+					separator = args[0].Bytes(row)
 				}
 			}
 		}

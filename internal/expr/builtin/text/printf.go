@@ -60,7 +60,7 @@ func (p *printer) kernel(c *expr.Context, args []*vector.Vector) (_ *vector.Vect
 			out.AppendNull()
 			continue
 		}
-		if out.Data, err = p.appendRow(out.Data, args, row); err != nil {
+		if out.Data, err = p.appendRow(c.Arena, out.Data, args, row); err != nil {
 			return nil, err
 		}
 		out.EndString()
@@ -68,7 +68,7 @@ func (p *printer) kernel(c *expr.Context, args []*vector.Vector) (_ *vector.Vect
 	return out, nil
 }
 
-func (p *printer) appendRow(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+func (p *printer) appendRow(arena *vector.Arena, dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 	format, next, last := args[0].Str(row), 0, 0
 	for {
 		text, after, found := strings.Cut(format, "%")
@@ -76,7 +76,13 @@ func (p *printer) appendRow(dst []byte, args []*vector.Vector, row int) ([]byte,
 			return dst, nil
 		}
 		d, rest := cutDirective(after)
-		switch format = rest; {
+		format = rest
+		padding := d.width
+		if d.verb != 's' && d.verb != 'S' { // For text, a precision only cuts.
+			padding = max(padding, d.precision)
+		}
+		arena.CheckSize(int64(len(dst)) + int64(padding))
+		switch {
 		case d.verb == '%':
 			dst = p.appendPadded(dst, d, []byte{'%'})
 			continue

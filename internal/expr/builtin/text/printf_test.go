@@ -18,7 +18,7 @@ func TestFormatTakesOnlyJavasCapitals(t *testing.T) {
 		{"%O", integer, ""}, {"%D", integer, ""}, {"%F", float, ""},
 	} {
 		p := printer{upper: newUpper()}
-		got, err := p.appendRow(nil, []*vector.Vector{vector.OfStrings(test.format), test.value}, 0)
+		got, err := p.appendRow(nil, nil, []*vector.Vector{vector.OfStrings(test.format), test.value}, 0)
 		if string(got) != test.want || (err != nil) != (test.want == "") {
 			t.Errorf("%s gives %q, %v; want %q", test.format, got, err, test.want)
 		}

@@ -64,6 +64,7 @@ type patterns struct {
 
 	replacer    *regex.Replacer
 	replacement string
+	out         *vector.Vector // of the present batch
 }
 
 func (p *patterns) use(source string) error {
@@ -108,6 +109,7 @@ func (f matching) impl() kit.Impl {
 	p := new(patterns)
 	return kit.Kernel(expr.MaskNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 		out, ready := c.Builder(), false
+		p.out = out
 		if c.Type.Kind == types.KindString {
 			out.Reserve(kit.TextSize(args[0]))
 		}
@@ -155,6 +157,7 @@ func bindRegexpReplace(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	replaceRow := func(p *patterns, out *vector.Vector, args []*vector.Vector, row int) (err error) {
 		if replacement := args[2].Str(row); p.replacer == nil || p.replacement != replacement {
 			p.replacer, p.replacement = p.Replacer(replacement), strings.Clone(replacement)
+			p.replacer.CheckSize = func(bytes int) { p.out.CheckOffset(bytes) }
 		}
 		s := args[0].Bytes(row)
 		if skip > 0 {
