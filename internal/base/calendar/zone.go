@@ -75,8 +75,16 @@ func (z *Zone) ToWall(instant int64) int64 { return instant + z.Offset(instant) 
 // and one that a transition skips moves forward by the length of the gap.
 func (z *Zone) FromWall(wall int64) int64 {
 	before := z.Offset(wall - MicrosPerDay)
-	if z.Offset(wall-before) != before {
-		if after := z.Offset(wall + MicrosPerDay); z.Offset(wall-after) == after {
+	if z.Offset(wall-before) == before {
+		return wall - before
+	}
+	return fromWall(wall, z.Offset)
+}
+
+func fromWall(wall int64, offset func(instant int64) int64) int64 {
+	before := offset(wall - MicrosPerDay)
+	if offset(wall-before) != before {
+		if after := offset(wall + MicrosPerDay); offset(wall-after) == after {
 			return wall - after
 		}
 	}
@@ -95,4 +103,9 @@ func (z *Zone) FromWallAt(wall, offset int64) int64 {
 func Wall(location *time.Location, instant int64) int64 {
 	_, offset := time.UnixMicro(instant).In(location).Zone()
 	return instant + int64(offset)*MicrosPerSecond
+}
+
+// Instant is FromWall for a single value.
+func Instant(location *time.Location, wall int64) int64 {
+	return fromWall(wall, func(instant int64) int64 { return Wall(location, instant) - instant })
 }

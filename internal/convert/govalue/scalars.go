@@ -10,6 +10,7 @@ import (
 	"github.com/golang-sql/civil"
 	"github.com/shopspring/decimal"
 
+	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
@@ -106,4 +107,12 @@ func intervalOfCalendar(c types.Calendar) (arrow.MonthDayNanoInterval, error) {
 
 func calendarOfInterval(i arrow.MonthDayNanoInterval) (types.Calendar, error) {
 	return types.Calendar{Months: i.Months, Days: i.Days, Micros: time.Duration(i.Nanoseconds).Microseconds()}, nil
+}
+
+// timeOfWallClock returns the time at which the zone's clocks show what wall shows in UTC. It is the one that CAST gives,
+// whereas time.Date does not say which it takes where the clocks change.
+func timeOfWallClock(wall time.Time, zone *time.Location) time.Time {
+	micros := wall.UnixMicro()
+	offset := time.Duration(micros-calendar.Instant(zone, micros)) * time.Microsecond
+	return wall.Add(-offset).In(zone)
 }

@@ -70,6 +70,8 @@ type Call struct {
 	Filter      Expr
 	WithinGroup []*SortOrder
 	IgnoreNulls bool
+	// Shared, if set, is an operand that stands several times within Args and is computed once, as in x LIKE ANY (a, b).
+	Shared Expr
 	// Row is set for a struct that is written as (a, b).
 	Row bool
 	// Text is the call as it was written, if it has a modifier above and no parameter, table or user function.

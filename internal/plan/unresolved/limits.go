@@ -97,7 +97,7 @@ func (m *measurer) node(n Node, at level) {
 // condition measures a filter, whose chain of ANDs is as good as a chain of filters.
 func (m *measurer) condition(e Expr, ands int, at *level) {
 	and, ok := e.(*Call)
-	if !ok || and.Name != "and" || and.User != nil {
+	if !ok || and.Name != "and" || and.User != nil || and.Shared != nil {
 		m.expr(e, at.depth+1, at)
 		return
 	}

@@ -181,9 +181,9 @@ func (a *analyzer) unary(n unresolved.Node, in *scope) (*scope, error) {
 	case *unresolved.Where:
 		return a.where(n.Condition, in)
 	case *unresolved.Pivot:
-		return a.pivot(n, in)
+		return a.pivot(n, in.separated())
 	case *unresolved.Unpivot:
-		return a.unpivot(n, in)
+		return a.unpivot(n, in.separated())
 	case *unresolved.LateralView:
 		return a.lateralView(n, in)
 	case *unresolved.Distinct:

@@ -22,7 +22,7 @@ const (
 )
 
 // block resolves the expressions of one plan node. It collects the relational work in them, and then builds it over
-// the input in SQL's order: grouping, subqueries, HAVING, windows, generators.
+// the input in SQL's order: grouping, subqueries, HAVING, and then windows and generators.
 type block struct {
 	*analyzer
 	in      *scope
@@ -44,8 +44,11 @@ type block struct {
 	// These count references, so that a call can tell what its arguments held.
 	aliasUses, relationalUses int
 
-	// keys pairs each grouping expression with the column that has it after the grouping.
-	keys          []logical.Definition
+	// shared has the operands that the calls being resolved compute once.
+	shared map[unresolved.Expr]expr.Expr
+
+	keys          []groupingKey
+	equivalence   equivalence
 	generatedKeys []logical.Definition
 	timeWindows   []*attribute // the keys that the rest of the query may call `window`
 	groupingID    *expr.Column
@@ -99,52 +102,31 @@ func (b *block) flush() logical.Node {
 	return b.node
 }
 
-// lift rewrites an expression over the input for use above the grouping, if there is one.
-func (b *block) lift(e expr.Expr) (expr.Expr, error) {
-	if b.ungrouped == nil {
-		return e, nil
-	}
-	var missing *expr.Column
-	var replace func(expr.Expr) expr.Expr
-	replace = func(e expr.Expr) expr.Expr {
-		if i := slices.IndexFunc(b.keys, func(key logical.Definition) bool { return expr.Same(key.Expr, e) }); i >= 0 {
-			if _, isLiteral := e.(*expr.Literal); !isLiteral {
-				return b.keys[i].Column
-			}
-		}
-		if column, ok := e.(*expr.Column); ok && b.ungrouped[column] {
-			missing = column
-		}
-		return expr.MapChildren(e, replace)
-	}
-	if e = replace(e); missing == nil {
-		return e, nil
-	}
-	if len(b.keys) == 0 {
-		return nil, errs.New("MISSING_GROUP_BY", "`%s` is used beside an aggregate: group by it, or aggregate it too", missing.Name)
-	}
-	return nil, errs.New("MISSING_AGGREGATION", "`%s` is neither a grouping key nor within an aggregate", missing.Name)
-}
-
-func (b *block) liftAll(exprs []expr.Expr) ([]expr.Expr, error) {
-	lifted := make([]expr.Expr, len(exprs))
-	for i, e := range exprs {
-		var err error
-		if lifted[i], err = b.lift(e); err != nil {
-			return nil, err
-		}
-	}
-	return lifted, nil
-}
-
 // attachPending builds the subqueries, windows and generators that resolved expressions are waiting for.
 func (b *block) attachPending() error {
 	if err := b.attachSubqueries(0); err != nil {
 		return err
 	}
+	// As in Spark, a window sees the rows that a generator beside it makes, unless the rows are groups.
+	if b.ungrouped == nil && !b.generatesFromWindow() {
+		if err := b.attachGenerators(); err != nil {
+			return err
+		}
+	}
 	if err := b.attachWindows(); err != nil {
 		return err
 	}
+	return b.attachGenerators()
+}
+
+func (b *block) generatesFromWindow() bool {
+	return slices.ContainsFunc(b.generators, func(generate *logical.Generate) bool {
+		used := usesOf(generate.Call)
+		return slices.ContainsFunc(b.windows, func(w *window) bool { return used[w.column] })
+	})
+}
+
+func (b *block) attachGenerators() error {
 	for _, generate := range b.generators {
 		args, err := b.liftAll(generate.Call.Args)
 		if err != nil {

@@ -4,11 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin"
-	"github.com/gleed/gleed/internal/expr/builtin/cast"
+	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/decorrelate"
@@ -57,7 +59,7 @@ func (b *block) bind(call *unresolved.Call) (expr.Expr, error) {
 		names[i] = argumentName(arg)
 	}
 	binder := builtin.NewBinder(b.env, strings.ToLower(call.Name), names...)
-	bound, err := binder.Bind(f, args)
+	bound, err := b.bindKeepingMeaning(binder, f, written, args)
 	if err == nil {
 		err = checkType(bound.Type())
 	}
@@ -133,6 +135,9 @@ func (b *block) callOrGenerator(call *unresolved.Call) (expr.Expr, error) {
 	if name := strings.ToLower(call.Name); call.User == nil && (name == "grouping" || name == "grouping_id") {
 		return b.grouping(name, call.Args)
 	}
+	if call.Shared != nil {
+		return b.sharing(call)
+	}
 	aliasUses, nested, subqueries := b.aliasUses, b.relationalUses, len(b.subqueries)
 	bound, err := b.bind(call)
 	if aliasUses != b.aliasUses && !b.hideAliases && implOf[*expr.Aggregate](bound) != nil {
@@ -165,6 +170,19 @@ func (b *block) callOrGenerator(call *unresolved.Call) (expr.Expr, error) {
 		return nil, err
 	}
 	return b.aggregate(call, bound.(*expr.Call), filter)
+}
+
+// sharing resolves a call so that its shared operand is computed once.
+func (b *block) sharing(call *unresolved.Call) (expr.Expr, error) {
+	operand, err := b.expr(call.Shared)
+	if err != nil {
+		return nil, err
+	}
+	defer func(outer map[unresolved.Expr]expr.Expr) { b.shared = outer }(b.shared)
+	return kit.Let(operand, func(value expr.Expr) (expr.Expr, error) {
+		b.shared = lo.Assign(b.shared, map[unresolved.Expr]expr.Expr{call.Shared: value})
+		return b.bind(call)
+	})
 }
 
 // scalar does what a call's operation asks of its block. readsInput says that the arguments need only the input.
@@ -218,32 +236,6 @@ func (b *block) aggregate(written *unresolved.Call, call *expr.Call, filter expr
 }
 
 func (b *block) readsParams(e expr.Expr) bool { return logical.SetOf(columnsOf(b.params)).Touches(e) }
-
-// grouping resolves grouping(key) and grouping_id(), which say what a row of a grouping set leaves out.
-func (b *block) grouping(name string, written []unresolved.Expr) (expr.Expr, error) {
-	if b.groupingID == nil {
-		return nil, errs.New("UNSUPPORTED_GROUPING_EXPRESSION", "%s() needs Rollup, Cube or grouping sets", name)
-	}
-	defer func(hidden bool) { b.hideAliases = hidden }(b.hideAliases)
-	b.hideAliases = true
-	args, err := b.exprs(written)
-	if err != nil {
-		return nil, err
-	}
-	isKey := func(arg expr.Expr, key logical.Definition) bool { return expr.Same(arg, key.Expr) }
-	if name == "grouping_id" {
-		if len(args) > 0 && !slices.EqualFunc(args, b.keys, isKey) {
-			return nil, errs.New("GROUPING_ID_COLUMN_MISMATCH", "the arguments of grouping_id() must be all the grouping keys, in order")
-		}
-		return b.groupingID, nil
-	}
-	position := slices.IndexFunc(b.keys, func(key logical.Definition) bool { return len(args) == 1 && isKey(args[0], key) })
-	if position < 0 {
-		return nil, errs.New("GROUPING_COLUMN_MISMATCH", "the argument of grouping() must be one grouping key")
-	}
-	shifted := b.mustCall("shiftright", b.groupingID, expr.Int(int32(len(b.keys)-1-position)))
-	return cast.To(b.env, b.mustCall("&", shifted, expr.Long(1)), types.Byte)
-}
 
 func newGenerate(input logical.Node, call *expr.Call) *logical.Generate {
 	generate := &logical.Generate{Input: input, Call: call, Outer: call.Impl.(*expr.Generator).Outer}

@@ -16,6 +16,9 @@ import (
 
 // expr resolves an expression. Aggregates, windows and subqueries in it become columns that the block will make.
 func (b *block) expr(e unresolved.Expr) (expr.Expr, error) {
+	if value := b.shared[e]; value != nil {
+		return value, nil
+	}
 	switch e := e.(type) {
 	case *resolved:
 		return e.attribute.column, nil
@@ -103,6 +106,10 @@ func (b *block) name(name *unresolved.Name) (expr.Expr, *attribute, error) {
 			if value, err := b.analyzer.call(text); err == nil {
 				return value, nil, nil
 			}
+		}
+		if sameName(text, "grouping__id") {
+			value, err := b.grouping("grouping_id", nil)
+			return value, nil, err
 		}
 		return nil, nil, b.in.unresolved(text)
 	}
@@ -196,17 +203,7 @@ func (b *block) star(star *unresolved.Star) ([]unresolved.Expr, error) {
 			return b.fields(star)
 		}
 	}
-	for _, name := range star.Except {
-		excluded, rest, err := match(attributes, name.Parts)
-		if err != nil {
-			return nil, err
-		}
-		if excluded == nil || len(rest) > 0 {
-			return nil, b.in.unresolved(strings.Join(name.Parts, "."))
-		}
-		attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *attribute) bool { return a == excluded })
-	}
-	return resolvedAll(attributes), nil
+	return except(attributes, resolvedAll(attributes), star.Except)
 }
 
 // fields returns the fields of the struct that qualifies a star.
@@ -216,13 +213,13 @@ func (b *block) fields(star *unresolved.Star) ([]unresolved.Expr, error) {
 		return nil, errs.New("CANNOT_RESOLVE_STAR_EXPAND", "`%s.*` names no relation and no struct among `%s`",
 			strings.Join(star.Qualifier, "."), strings.Join(displayNames(b.in.attributes), "`, `"))
 	}
+	var members []*attribute
 	var names []unresolved.Expr
 	for _, f := range value.Type().Fields {
-		if !slices.ContainsFunc(star.Except, func(n *unresolved.Name) bool { return sameName(n.Parts[0], f.Name) }) {
-			names = append(names, &unresolved.Name{Parts: append(slices.Clip(star.Qualifier), f.Name), Frame: star.Frame})
-		}
+		members = append(members, newAttribute(f.Name, expr.NewColumn(f.Name, f.Type)))
+		names = append(names, &unresolved.Name{Parts: append(slices.Clip(star.Qualifier), f.Name), Frame: star.Frame})
 	}
-	return names, nil
+	return except(members, names, star.Except)
 }
 
 func (b *block) lambda(lambda *unresolved.Lambda) *expr.OpenLambda {

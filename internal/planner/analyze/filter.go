@@ -48,11 +48,16 @@ func conjuncts(condition unresolved.Expr) []unresolved.Expr {
 	for stack := []unresolved.Expr{condition}; len(stack) > 0; {
 		e := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
-		if call, ok := e.(*unresolved.Call); ok && call.Name == "and" && call.User == nil && len(call.Args) == 2 {
+		if call, ok := e.(*unresolved.Call); ok && isConjunction(call) {
 			stack = append(stack, call.Args[1], call.Args[0])
 		} else {
 			terms = append(terms, e)
 		}
 	}
 	return terms
+}
+
+// isConjunction reports whether call is an AND whose two sides can be resolved apart.
+func isConjunction(call *unresolved.Call) bool {
+	return call.Name == "and" && call.User == nil && len(call.Args) == 2 && call.Shared == nil
 }

@@ -69,6 +69,9 @@ func (b *block) item(written unresolved.Expr) ([]item, error) {
 	if isInSubquery(e) {
 		value = b.mustCall("coalesce", value, expr.Bool(false))
 	}
+	if key := b.listedKey(written, value); key != nil {
+		value = key
+	}
 	if len(names) > 1 {
 		return nil, errs.New("MULTI_ALIAS_WITHOUT_GENERATOR", "`%s` is one column, but has %d aliases", b.display(e), len(names))
 	}

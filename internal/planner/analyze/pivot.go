@@ -7,7 +7,6 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
@@ -39,28 +38,52 @@ func (a *analyzer) pivot(n *unresolved.Pivot, in *scope) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	b = a.newBlock(long, "", 0)
-	attributes := slices.Clone(long.attributes[:len(keys)])
-	wide := &logical.Aggregate{Keys: lo.Uniq(columnsOf(attributes)), Global: len(keys) == 0}
+	empty, err := a.emptyCells(aggregates, results, in)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkColumnCount(len(values) * len(results)); err != nil {
+		return nil, err
+	}
+	return in.replacing(a.widen(long, len(keys), values, empty)), nil
+}
+
+// widen takes a row for each cell, with the keys, the pivot column and the results. It returns a row for each value of
+// the keys, with a column for each pivot value and result. empty is what emptyCells returned.
+func (a *analyzer) widen(long *scope, keys int, values []logical.Definition, empty []expr.Expr) (logical.Node, []*attribute) {
+	b := a.newBlock(long, "", 0)
+	by, results := long.attributes[keys].column, long.attributes[keys+1:]
+	attributes := slices.Clone(long.attributes[:keys])
+	wide := &logical.Aggregate{Keys: lo.Uniq(columnsOf(attributes)), Global: keys == 0}
+	var filled []logical.Definition
 	for _, value := range values {
 		isValue := b.column("_pivot", a.mustCall("<=>", by, value.Expr))
-		for _, result := range results {
-			first := a.aggregation("first", result.column)
-			if first.Filter, first.Column.Name = isValue, value.Column.Name; len(results) > 1 {
-				first.Column.Name += "_" + result.name
+		pick := func(name string, column *expr.Column) *expr.Column {
+			first := a.aggregation("first", column)
+			first.Filter, first.Column.Name = isValue, name
+			wide.Aggregations = append(wide.Aggregations, first)
+			return first.Column
+		}
+		var hasRows *expr.Column // true or null
+		for i, result := range results {
+			name := value.Column.Name
+			if len(results) > 1 {
+				name += "_" + result.name
 			}
-			wide.Aggregations, attributes = append(wide.Aggregations, first), append(attributes, newAttribute(first.Column.Name, first.Column))
+			cell := pick(name, result.column)
+			if empty[i] != nil {
+				if hasRows == nil {
+					hasRows = pick("_present", isValue)
+				}
+				definition := logical.Define(name, expr.NewCase(hasRows, cell, empty[i]))
+				filled = append(filled, definition)
+				cell = definition.Column
+			}
+			attributes = append(attributes, newAttribute(name, cell))
 		}
 	}
 	wide.Input = b.flush()
-	b = a.newBlock(&scope{node: wide}, "", 0)
-	for i, pivoted := range attributes[len(keys):] {
-		if t := pivoted.column.Of; t.Kind == types.KindArray { // Collecting no rows gives an empty array.
-			empty := &expr.Literal{Value: vector.New(t, 1).Freeze()}
-			attributes[len(keys)+i] = pivoted.holding(b.column(pivoted.name, a.mustCall("coalesce", pivoted.column, empty)))
-		}
-	}
-	return in.replacing(b.flush(), attributes), nil
+	return logical.Extended(wide, filled...), attributes
 }
 
 // unusedBy returns the columns of in that none of the expressions reads.

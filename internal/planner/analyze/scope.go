@@ -86,6 +86,41 @@ func (s *scope) replacing(node logical.Node, attributes []*attribute) *scope {
 	return &scope{node: node, attributes: attributes, hint: s.hint, inputs: []*scope{s}}
 }
 
+// separated returns s with a column of its own for each attribute. An alias otherwise shares the column that it names,
+// which will not do for a step that treats the two differently: grouping sets, a pivot or an unpivot.
+func (s *scope) separated() *scope {
+	type held struct {
+		column *expr.Column
+		origin *attribute
+	}
+	var copies []logical.Definition
+	own, taken := map[held]*expr.Column{}, logical.Set{}
+	separate := func(a *attribute, _ int) *attribute {
+		key := held{a.column, a.origin}
+		switch {
+		case own[key] != nil:
+		case taken[a.column]:
+			copied := logical.Define(a.name, a.column)
+			copies = append(copies, copied)
+			own[key] = copied.Column
+		default:
+			taken.Add(a.column)
+			own[key] = a.column
+		}
+		if own[key] == a.column {
+			return a
+		}
+		return a.holding(own[key])
+	}
+	attributes, hidden := lo.Map(s.attributes, separate), lo.Map(s.hidden, separate)
+	if copies == nil {
+		return s
+	}
+	separated := s.derive(logical.Extended(s.node, copies...))
+	separated.attributes, separated.hidden = attributes, hidden
+	return separated
+}
+
 // extended returns attributes and then more, and changes neither. It takes the spare room behind attributes unless
 // another list has, so that a chain of steps that each add a column needs linear memory.
 func extended(attributes []*attribute, more ...*attribute) []*attribute {
@@ -151,6 +186,12 @@ func (s *scope) find(name *unresolved.Name) (*attribute, []string, error) {
 		return match(s.hidden, name.Parts)
 	}
 	return found, rest, err
+}
+
+// has reports whether a name matches any attribute.
+func (s *scope) has(name *unresolved.Name) bool {
+	found, _, err := s.find(name)
+	return found != nil || err != nil
 }
 
 func (s *scope) named(name string) (*attribute, error) {

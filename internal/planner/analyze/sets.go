@@ -110,10 +110,16 @@ func (a *analyzer) pairColumns(n *unresolved.SetOperation, left, right *scope) (
 	return pairs, nil
 }
 
-// alignFields rebuilds two structs to have the same fields in the same order. Other values stay as they are.
+// alignFields rebuilds two structs, or arrays of them, to have the same fields in the same order.
+// Other values stay as they are.
 func (a *analyzer) alignFields(values [2]expr.Expr, allowMissing bool) ([2]expr.Expr, error) {
 	l, r := values[0].Type(), values[1].Type()
-	if l.Kind != types.KindStruct || r.Kind != types.KindStruct || l.Equal(r) {
+	switch {
+	case l.Kind != r.Kind || l.Equal(r):
+		return values, nil
+	case l.Kind == types.KindArray:
+		return a.alignElements(values, allowMissing)
+	case l.Kind != types.KindStruct:
 		return values, nil
 	}
 	var args [2][]expr.Expr
@@ -144,4 +150,24 @@ func (a *analyzer) alignFields(values [2]expr.Expr, allowMissing bool) ([2]expr.
 		values[side] = a.mustCall("when", a.mustCall("isnotnull", value), a.mustCall("named_struct", args[side]...))
 	}
 	return values, nil
+}
+
+func (a *analyzer) alignElements(arrays [2]expr.Expr, allowMissing bool) ([2]expr.Expr, error) {
+	var elements [2]*expr.Column
+	for side, array := range arrays {
+		elements[side] = expr.NewColumn("element", array.Type().Fields[0].Type)
+	}
+	aligned, err := a.alignFields([2]expr.Expr{elements[0], elements[1]}, allowMissing)
+	if err != nil {
+		return arrays, err
+	}
+	for side, element := range elements {
+		if aligned[side] == expr.Expr(element) {
+			continue
+		}
+		lambda := &expr.Lambda{Params: []*expr.Column{element}, Body: aligned[side]}
+		open := &expr.OpenLambda{Arity: 1, Close: func(...types.Type) (*expr.Lambda, error) { return lambda, nil }}
+		arrays[side] = a.mustCall("transform", arrays[side], open)
+	}
+	return arrays, nil
 }

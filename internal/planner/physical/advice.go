@@ -1,6 +1,8 @@
 package physical
 
 import (
+	"slices"
+
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
@@ -8,14 +10,14 @@ import (
 
 // adviseOnFilter says so if a filter cannot reach a scan that could use it, because it needs a user function's result.
 func (p *planner) adviseOnFilter(n *logical.Filter) {
-	needed, exprs, below := logical.Uses(n), n.Terms, n.Input
+	needed, exprs, below := logical.Uses(n), slices.Clone(n.Terms), n.Input
 	for {
 		switch node := below.(type) {
 		case *logical.Project:
 			for i := len(node.Definitions) - 1; i >= 0; i-- {
 				if d := node.Definitions[i]; needed[d.Column] {
 					needed.AddUses(d.Expr)
-					exprs = append(exprs[:len(exprs):len(exprs)], d.Expr)
+					exprs = append(exprs, d.Expr)
 				}
 			}
 			below = node.Input

@@ -75,6 +75,9 @@ func (p *parser) arguments(c *unresolved.Call, key string) {
 	switch {
 	case p.sees(")"):
 		return
+	case key == "STRUCT":
+		c.Args = list(p, func() unresolved.Expr { return p.bareAlias(p.argument()) })
+		return
 	case key == "EXTRACT" && p.ahead(1).key == "FROM":
 		field := p.next().text
 		p.next()

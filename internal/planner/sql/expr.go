@@ -157,7 +157,12 @@ func (p *parser) like(e unresolved.Expr, negated bool) unresolved.Expr {
 		if p.next().key == "ALL" {
 			joiner = "and"
 		}
-		return joinTerms(joiner, nonEmptyList(p, func() unresolved.Expr { return negatedIf(negated, call(name, e, p.expr())) }))
+		tests := nonEmptyList(p, func() unresolved.Expr { return negatedIf(negated, call(name, e, p.expr())) })
+		joined := joinTerms(joiner, tests).(*unresolved.Call)
+		if len(tests) > 1 {
+			joined.Shared = e
+		}
+		return joined
 	}
 	args := []unresolved.Expr{e, p.binary(0)}
 	if p.accept("ESCAPE") {
@@ -332,7 +337,15 @@ func (p *parser) parentheses() unresolved.Expr {
 	if p.seesLambdaParameters() {
 		return p.lambda(parenthesized(p, p.name))
 	}
-	items := nonEmptyList(p, p.argument)
+	p.expect("(")
+	items := []unresolved.Expr{p.argument()}
+	if p.ahead(1).key == "," {
+		items[0] = p.bareAlias(items[0])
+	}
+	for p.accept(",") {
+		items = append(items, p.bareAlias(p.argument()))
+	}
+	p.expect(")")
 	if len(items) == 1 {
 		return items[0]
 	}
@@ -346,6 +359,14 @@ func (p *parser) argument() unresolved.Expr {
 		return &unresolved.Alias{Input: e, Names: []string{p.name()}}
 	}
 	return e
+}
+
+// bareAlias parses the name without AS that may follow e as a field of a struct.
+func (p *parser) bareAlias(e unresolved.Expr) unresolved.Expr {
+	if _, isNamed := e.(*unresolved.Alias); isNamed || !p.seesName() || p.sees(clauseWords...) {
+		return e
+	}
+	return &unresolved.Alias{Input: e, Names: []string{p.name()}}
 }
 
 func (p *parser) caseExpr() unresolved.Expr {

@@ -14,7 +14,11 @@ func (p *parser) aggregate(input unresolved.Node, items []unresolved.Expr) unres
 	n := &unresolved.Aggregate{Unary: p.unaryOf(input), Exprs: items, SQL: true}
 	if p.accept("GROUP") {
 		p.expect("BY")
-		if n.All = p.accept("ALL"); !n.All {
+		// Where more follows, ALL is the name of a column.
+		n.All = p.sees("ALL") && (p.ahead(1).kind != symbolToken || p.ahead(1).key == ")" || p.ahead(1).key == ";")
+		if n.All {
+			p.next()
+		} else {
 			p.groupingKeys(n)
 		}
 	}
@@ -31,10 +35,13 @@ type keySets = [][]int
 
 func (p *parser) groupingKeys(n *unresolved.Aggregate) {
 	sets, hasSets := keySets{nil}, false
+	var plain keySets // each key that stands alone, as often as it is written
 	for more := true; more; more = p.accept(",") {
 		element := p.groupingSets(n)
-		if hasSets = hasSets || element != nil; element == nil {
+		hasSets = hasSets || element != nil
+		if element == nil {
 			element = keySets{{p.keyPosition(n, p.key())}}
+			plain = append(plain, element[0])
 		}
 		p.checkSetCount(len(sets) * len(element))
 		var product keySets
@@ -49,9 +56,9 @@ func (p *parser) groupingKeys(n *unresolved.Aggregate) {
 	case hasSets:
 		n.Sets = sets
 	case p.accept("WITH", "ROLLUP"):
-		n.Sets = p.rollup(len(n.Keys))
+		n.Sets = combined(plain, p.rollup(len(plain)))
 	case p.accept("WITH", "CUBE"):
-		n.Sets = p.cube(len(n.Keys))
+		n.Sets = combined(plain, p.cube(len(plain)))
 	default:
 		n.Sets = p.groupingSets(n)
 	}
@@ -116,7 +123,11 @@ func (p *parser) groupingSets(n *unresolved.Aggregate) keySets {
 		subsets = p.cube
 	}
 	parts := parenthesized(p, oneSet)
-	sets := subsets(len(parts))
+	return combined(parts, subsets(len(parts)))
+}
+
+// combined turns sets of positions among parts into sets of the keys of those parts.
+func combined(parts, sets keySets) keySets {
 	for i, chosen := range sets {
 		sets[i] = nil
 		for _, part := range chosen {

@@ -72,14 +72,40 @@ func (e *Encoder) appendObject(dst []byte, v *vector.Vector, row int) []byte {
 	return append(e.newLine(dst), '}')
 }
 
-// keyText returns a map's key as a name. Like Spark, it writes dates, times and intervals as the numbers that store them.
+// keyText returns a map's key as a name.
 func (e *Encoder) keyText(keys *vector.Vector, row int) []byte {
-	if keys.Type.Kind >= types.KindDate && keys.Type.Kind <= types.KindYearMonth {
-		e.scratch = strconv.AppendInt(e.scratch[:0], keys.Integer(row), 10)
-	} else {
-		e.scratch = valuetext.AppendValue(e.scratch[:0], keys, row, valuetext.Style{Scientific: true})
-	}
+	e.scratch = appendKey(e.scratch[:0], keys, row)
 	return e.scratch
+}
+
+// appendKey writes a value as Spark stores it: dates, times and intervals as numbers, and structs as lists.
+func appendKey(dst []byte, v *vector.Vector, row int) []byte {
+	if v.IsNull(row) {
+		return append(dst, "null"...)
+	}
+	v, row = v.Resolve(row)
+	switch kind := v.Type.Kind; {
+	case kind >= types.KindDate && kind <= types.KindYearMonth:
+		return strconv.AppendInt(dst, v.Integer(row), 10)
+	case kind == types.KindArray:
+		start, end := v.Span(row)
+		return appendKeyList(dst, end-start, func(i int) (*vector.Vector, int) { return v.Children[0], start + i })
+	case kind == types.KindStruct:
+		return appendKeyList(dst, len(v.Children), func(i int) (*vector.Vector, int) { return v.Children[i], row })
+	}
+	return valuetext.AppendValue(dst, v, row, valuetext.Style{Scientific: true})
+}
+
+func appendKeyList(dst []byte, length int, item func(i int) (v *vector.Vector, row int)) []byte {
+	dst = append(dst, '[')
+	for i := range length {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		v, row := item(i)
+		dst = appendKey(dst, v, row)
+	}
+	return append(dst, ']')
 }
 
 func (e *Encoder) appendName(dst, name []byte) []byte {

@@ -10,7 +10,12 @@ import (
 	"github.com/gleed/gleed/internal/semantics/decimal"
 )
 
-var summable = kit.Params{kit.OneOf(kit.Numeric, kit.DayTime, kit.YearMonth).Wanting("numeric or an interval")}
+var summable = kit.Params{kit.OneOf(kit.Numeric, kit.DayTime, kit.YearMonth, epochSeconds).Wanting("numeric or an interval")}
+
+// epochSeconds takes a timestamp, as Spark's sum and avg do.
+var epochSeconds = kit.Param{Accept: func(t types.Type, _ bool) (types.Type, bool) {
+	return types.Double, t.Kind == types.KindTimestamp
+}}
 
 var sums = []kit.Entry{
 	{Usage: "sum(expr)", Doc: "Adds up the values.", Params: summable, Bind: total{name: "sum"}.bind},
