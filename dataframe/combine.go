@@ -83,8 +83,8 @@ func (df *DataFrame) Union(other *DataFrame) *DataFrame { return df.set(other, u
 // UnionAll is Union.
 func (df *DataFrame) UnionAll(other *DataFrame) *DataFrame { return df.Union(other) }
 
-// UnionByName is Union that matches columns, and the fields of structs, by name. With allowMissingColumns, one that
-// a side lacks is null there.
+// UnionByName is Union that matches columns, and the fields of structs, by name. That holds for structs in arrays too.
+// With allowMissingColumns, one that a side lacks is null there.
 func (df *DataFrame) UnionByName(other *DataFrame, allowMissingColumns ...bool) *DataFrame {
 	return df.derive(&unresolved.SetOperation{Binary: df.with(other), All: true, ByName: true, AllowMissing: slices.Contains(allowMissingColumns, true)})
 }

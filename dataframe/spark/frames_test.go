@@ -177,6 +177,11 @@ func TestErrorsHaveSparksClass(t *testing.T) {
 		deep = deep.WithColumn("id", col("id").Add(1))
 	}
 	expectError(t, errorOf(t, deep), "EXCEED_LIMIT_LENGTH", "WithColumns")
+	for range 60 {
+		deep = deep.Union(deep)
+	}
+	expectError(t, errorOf(t, deep), "PLAN_TOO_LARGE")
+	expectError(t, errorOf(t, s.SQL("SELECT 1 FROM t"+strings.Repeat(",t", 6000))), "PLAN_TOO_LARGE")
 	if err := s.Conf().Set("spark.sql.warehouse.dir", "elsewhere"); err != nil {
 		t.Fatal(err)
 	}

@@ -27,29 +27,14 @@ func (s *step) aggregate(n *unresolved.Aggregate) *wire.Relation {
 
 // group gives the keys and then the values.
 func (s *step) group(keys []unresolved.Expr, sets [][]int, values []unresolved.Expr) *wire.Relation {
-	a := &wire.Aggregate{Input: s.input(), GroupType: lo.Ternary[int32](sets == nil, groupBy, groupByAllSets), GroupingExpressions: s.exprs(keys, scope{})}
+	if sets != nil {
+		return s.groupBySets(keys, sets, values)
+	}
+	a := &wire.Aggregate{Input: s.input(), GroupType: groupBy, GroupingExpressions: s.exprs(keys, scope{})}
 	for _, value := range values {
 		a.AggregateExpressions = append(a.AggregateExpressions, s.named(value, scope{}))
 	}
-	if sets == nil {
-		return &wire.Relation{Aggregate: a}
-	}
-	// Spark does not match a key that has an alias with its place in a set, so keys get their names afterwards.
-	a.GroupingExpressions = lo.Map(keys, func(key unresolved.Expr, _ int) *wire.Expression { return s.expr(unaliased(key), scope{}) })
-	for _, set := range sets {
-		a.GroupingSets = append(a.GroupingSets, &wire.GroupingSet{GroupingSet: lo.Map(set, func(key, _ int) *wire.Expression { return a.GroupingExpressions[key] })})
-	}
-	r := &wire.Relation{Aggregate: a}
-	if !slices.ContainsFunc(keys, func(key unresolved.Expr) bool { return unaliased(key) != key }) {
-		return r
-	}
-	names := types.Names(must(s.schema(r)))
-	for i, key := range keys {
-		if named, ok := key.(*unresolved.Alias); ok {
-			names[i] = named.Names[0]
-		}
-	}
-	return renamed(r, names)
+	return &wire.Relation{Aggregate: a}
 }
 
 // overNumeric repeats a call of all the numeric columns for each of them.
@@ -86,12 +71,18 @@ func (s *step) selectGrouped(n *unresolved.Aggregate) *wire.Relation {
 		refuseWithUserFunction("GROUP BY ALL")
 	}
 	inputs := types.Names(must(s.schema(s.input())))
-	keys := lo.Map(n.Keys, func(key unresolved.Expr, _ int) unresolved.Expr { return unaliased(selected(key, n.Exprs, inputs)) })
+	keys := lo.Map(n.Keys, func(key unresolved.Expr, _ int) unresolved.Expr { return selected(key, n.Exprs, inputs) })
+	sets := n.Sets
+	if sets == nil {
+		keys = lo.Map(keys, func(key unresolved.Expr, _ int) unresolved.Expr { return unaliased(key) })
+	} else {
+		keys, sets = mergeKeys(keys, sets)
+	}
 	values := n.Exprs
 	if n.Having != nil {
 		values = append(slices.Clip(values), &unresolved.Alias{Input: n.Having, Names: []string{"gleed having"}})
 	}
-	r := s.group(keys, n.Sets, values)
+	r := s.group(keys, sets, values)
 	names := types.Names(must(s.schema(r)))
 	if r = numbered(r, len(names)); n.Having != nil {
 		names = names[:len(names)-1]

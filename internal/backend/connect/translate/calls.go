@@ -32,6 +32,12 @@ func (s *step) call(c *unresolved.Call, in scope) *wire.Expression {
 	if c.Text != "" && !s.callsUser(c) {
 		return &wire.Expression{ExpressionString: &wire.ExpressionText{Expression: c.Text}}
 	}
+	if c.Shared != nil {
+		// Spark merges the copies of a call if they have the same guard and are not pinned.
+		operand := s.expr(c.Shared, scope{guard: in.guard, variables: in.variables})
+		defer func(outer map[unresolved.Expr]*wire.Expression) { s.shared = outer }(s.shared)
+		s.shared = lo.Assign(s.shared, map[unresolved.Expr]*wire.Expression{c.Shared: operand})
+	}
 	name := strings.ToLower(c.Name)
 	if lo.HasKey(aggregateNames(), name) || in.overWindow {
 		in = scope{} // What guards the aggregate does not guard its rows.

@@ -44,6 +44,9 @@ func (s *step) item(e unresolved.Expr) *wire.Expression {
 }
 
 func (s *step) expr(e unresolved.Expr, in scope) *wire.Expression {
+	if translated := s.shared[e]; translated != nil {
+		return translated
+	}
 	switch e := e.(type) {
 	case *unresolved.Invalid:
 		check(e.Err)

@@ -109,6 +109,8 @@ type step struct {
 	*translator
 	node       unresolved.Node
 	subqueries []*wire.Relation
+	// shared has the translations of the shared operands of the calls being translated.
+	shared map[unresolved.Expr]*wire.Expression
 }
 
 // schema asks the server for the columns of a relation that is made within the step.
