@@ -60,6 +60,7 @@ func (f *Function) Concurrency(n int) *Function { return (*Function)(f.inner().C
 // Retry makes a call that returned an error again, up to n times, after waits that double from about 10 ms.
 func (f *Function) Retry(n int) *Function { return (*Function)(f.inner().Retry(n)) }
 
-// NullOnError gives null where a call returned an error or panicked, after any retries. Such calls are counted in the
-// profile, and the first of each action is logged. A result of the wrong type or length is still an error.
+// NullOnError gives null where a call returned an error or panicked, after any retries, and where its arguments do not
+// fit its parameters, as an array with a null does not fit a []int64. Such calls are counted in the profile, and the
+// first of each action is logged. A result of the wrong type or length is still an error.
 func (f *Function) NullOnError() *Function { return (*Function)(f.inner().NullOnError()) }

@@ -104,7 +104,6 @@ func TestWrongValueIsNeverNull(t *testing.T) {
 	for want, f := range map[string]*udf.Function{
 		"float64 does not convert to int": udf.New("f", func(x int) any { return []any{1, 1.5}[x/300] }).Returns("int"),
 		"300 does not fit in tinyint":     udf.Func1("f", func(x int) int { return x }).Returns("tinyint"),
-		"300 does not fit in int8":        udf.Func1("f", func(x int8) int8 { return x }),
 	} {
 		if err := frametest.WantError(t, df.Select(f.NullOnError().Call("x")), "`f`", want); fmt.Sprint(err.Input) != "[300]" {
 			t.Errorf("%s: the input is %v", want, err.Input)

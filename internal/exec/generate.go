@@ -45,9 +45,14 @@ func (w *generating) expand(b *vector.Batch, args []*vector.Vector) error {
 	w.input, w.unseen = b.Pick(w.Keep), 0
 	w.gauge = vector.NewGauge(w.input)
 	c := &expr.Context{Env: w.q.Env, Arena: w.args.Arena(), Origin: b.Origin, Type: w.Call.Result, Rows: b.Rows}
+	var downstream error
 	err := w.generate(c, c.Arena.FlattenAll(args), func(columns []*vector.Vector, parents []int32) error {
-		return w.emit(columns, parents, 0)
+		downstream = w.emit(columns, parents, 0)
+		return downstream
 	})
+	if downstream == nil {
+		err = w.Call.Locate(err)
+	}
 	if err != nil || !w.Outer {
 		return err
 	}

@@ -11,11 +11,15 @@ import (
 // Regroup joins small batches into full ones for a batch function, and keeps their order. Neighbouring morsels that
 // are small altogether become one, under the number of the first; the others are then empty.
 func Regroup(q *Query, stream Stream, columnTypes []types.Type) Stream {
-	rows := min(q.MaxRecordsPerBatch, q.BatchRows)
+	return RegroupTo(stream, columnTypes, min(q.MaxRecordsPerBatch, q.BatchRows), q.BatchBytes)
+}
+
+// RegroupTo is Regroup for batches that are full at half of the given rows, or at maxBytes.
+func RegroupTo(stream Stream, columnTypes []types.Type, rows int, maxBytes int64) Stream {
 	var regrouped Stream
 	first := 0
 	for _, stage := range stream {
-		shared := &smallMorsels{target: rows, maxBytes: q.BatchBytes, next: first, end: first + stage.Morsels, ended: map[int]*run{}}
+		shared := &smallMorsels{target: rows, maxBytes: maxBytes, next: first, end: first + stage.Morsels, ended: map[int]*run{}}
 		first += stage.Morsels
 		regrouped = append(regrouped, Stream{stage}.Through(func(next Consumer) (Consumer, error) {
 			return &regrouper{next: next, types: columnTypes, shared: shared}, nil

@@ -98,6 +98,8 @@ type Op struct {
 	Display func(left, right string) string
 	// DropsNulls makes a select list or a grouping leave out the rows whose first argument is null.
 	DropsNulls bool
+	// Place, if set, is where the call was written. It has no bearing on what is computed.
+	Place Place
 }
 
 // Traits are what the optimizer asks about an expression.
@@ -115,6 +117,8 @@ const (
 	Batched
 	// Variable marks what reads a column.
 	Variable
+	// Unplaced marks what may fail and has no Place, so that Placed need not search for it.
+	Unplaced
 )
 
 // Relation is the meaning of a predicate whose arguments all have one type.
@@ -151,6 +155,9 @@ func NewCall(op *Op, args ...Expr) *Call {
 	call := &Call{Op: op, Args: args, traits: op.Traits, hash: maphash.String(seed, op.Name)}
 	if op.Traits&User != 0 {
 		call.traits |= CanFail
+	}
+	if op.needsPlace() {
+		call.traits |= Unplaced
 	}
 	for _, arg := range args {
 		call.traits |= TraitsOf(arg)

@@ -148,6 +148,8 @@ type BoundTableFunction struct {
 	// Either NewApply or NewStream is set. Each worker calls it once.
 	NewApply  func() (Apply, error)
 	NewStream func() (Stream, error)
+	// Concurrency, if set, is how many calls Apply can make at once, given that many groups.
+	Concurrency int
 }
 
 // Emit passes on a batch, which the receiver only borrows.

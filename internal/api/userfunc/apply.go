@@ -103,7 +103,7 @@ func (a *applier) callGroup(inputs []*expr.Groups, group int, key []any) (series
 	for side, g := range inputs {
 		arg, err := a.readers[side](g.Columns, int(g.Starts[group]), int(g.Ends[group]))
 		if err != nil {
-			return series.Frame{}, fatal{err}
+			return series.Frame{}, unfit{err}
 		}
 		args = append(args, arg)
 	}

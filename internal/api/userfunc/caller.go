@@ -122,6 +122,9 @@ func each(call func(i int) error) func(*cursor) error {
 // fatal marks an error that no option turns into a retry or a null, such as a result of the wrong type.
 type fatal struct{ error }
 
+// unfit marks input that does not fit a parameter, such as a null for an element of a []int64. It is not retried.
+type unfit struct{ error }
+
 // aborted is a panic of users' code, with its stack.
 type aborted struct{ cause *errs.Error }
 
@@ -130,7 +133,7 @@ func (a aborted) Error() string { return a.cause.Error() }
 func (a aborted) Unwrap() error { return a.cause }
 
 // own returns err if it is this package's mark M. A mark that users' code wrapped does not count.
-func own[M fatal | aborted](err any) (M, bool) {
+func own[M fatal | unfit | aborted](err any) (M, bool) {
 	mark, ok := err.(M)
 	return mark, ok
 }
@@ -201,20 +204,28 @@ func (c *caller) complete(j *job, from, to int, giveNull func(call int)) (failed
 		}
 		_, isFatal := own[fatal](err)
 		_, isPanic := own[aborted](err)
-		switch failures++; {
-		case !isFatal && !isPanic && failures <= c.retries:
+		_, isUnfit := own[unfit](err)
+		failures++
+		switch {
+		case !isFatal && !isPanic && !isUnfit && failures <= c.retries:
 			busy += c.backOff(failures)
 			at.at--
 		case !isFatal && c.nullOnError:
-			c.stats.ErrorsToNull.Add(1)
-			c.logged.Do(func() {
-				c.env.Logger.WarnContext(c.env.Ctx, "a function failed and gave null; further failures are only counted", "function", c.name, "error", err)
-			})
+			c.countNull(err)
 			giveNull(at.at)
 		default:
 			return at.at, c.describe(err, j, at.at)
 		}
 	}
+}
+
+// countNull records a failure that NullOnError turns into null.
+func (c *caller) countNull(err error) {
+	c.stats.ErrorsToNull.Add(1)
+	c.logged.Do(func() {
+		const message = "a function failed and gave null; further failures are only counted"
+		c.env.Logger.WarnContext(c.env.Ctx, message, "function", c.name, "error", err)
+	})
 }
 
 // backOff waits before a retry, for a time that doubles with each failure, and returns it.
@@ -232,6 +243,8 @@ func (c *caller) backOff(failures int) time.Duration {
 func (c *caller) describe(err error, j *job, call int) error {
 	var described *errs.Error
 	if marked, ok := own[fatal](err); ok {
+		described = engineError(c.named(marked.error))
+	} else if marked, ok := own[unfit](err); ok {
 		described = engineError(c.named(marked.error))
 	} else {
 		described = failure("function `"+c.name+"` failed", err)

@@ -129,7 +129,7 @@ func (a *columnArguments) read(ctx context.Context, columns []*vector.Vector, fr
 	for i, column := range columns {
 		arg, err := a.readers[i](column.Slice(from, to))
 		if err != nil {
-			return nil, fatal{inArgument(i, err)}
+			return nil, unfit{inArgument(i, err)}
 		}
 		args = append(args, arg)
 	}

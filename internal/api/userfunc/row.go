@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -133,14 +134,13 @@ func (k *rowKernel) compute(c *expr.Context, args []*vector.Vector) (*vector.Vec
 			continue
 		}
 		k.in[i] = k.buffer(i, param, c.Rows)
-		if k.decoders[i](arg, govalue.SliceCells(k.in[i])) != nil {
-			return nil, k.locate(calls, func(row int) error {
-				if err := k.decoders[i](arg.Slice(row, row+1), govalue.SliceCells(k.buffer(i, param, 1))); err != nil {
-					return inArgument(i, err)
-				}
-				return nil
-			})
+		if k.decoders[i](arg, govalue.SliceCells(k.in[i])) == nil {
+			continue
 		}
+		if k.caller.nullOnError {
+			return k.computeFitting(c, args)
+		}
+		return nil, k.locate(calls, func(row int) error { return k.checkFit(args, row) })
 	}
 	var result *vector.Vector
 	var out reflect.Value
@@ -170,6 +170,44 @@ func (k *rowKernel) compute(c *expr.Context, args []*vector.Vector) (*vector.Vec
 		}
 		return nil
 	})
+}
+
+// checkFit returns why the arguments of a row do not fit the function's parameters, or nil.
+func (k *rowKernel) checkFit(args []*vector.Vector, row int) error {
+	for i, arg := range args {
+		param := k.body.param(i)
+		if govalue.SharesLayout(param, arg.Type) {
+			continue
+		}
+		if err := k.decoders[i](arg.Slice(row, row+1), govalue.SliceCells(k.buffer(i, param, 1))); err != nil {
+			return inArgument(i, err)
+		}
+	}
+	return nil
+}
+
+// computeFitting is compute that gives null for the rows whose arguments do not fit.
+func (k *rowKernel) computeFitting(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
+	var fitting []int32
+	for row := range c.Rows {
+		if err := k.checkFit(args, row); err != nil {
+			k.caller.stats.Rows.Add(1)
+			k.caller.countNull(err)
+		} else {
+			fitting = append(fitting, int32(row))
+		}
+	}
+	switch len(fitting) {
+	case 0:
+		return vector.Null(c.Type, c.Rows), nil
+	case c.Rows:
+		return nil, errs.New("INTERNAL_ERROR", "the arguments of `%s` fit row by row, but not together", k.caller.name)
+	}
+	result, err := onRows(k.compute, c, args, fitting)
+	if err != nil {
+		return nil, err
+	}
+	return c.Arena.Spread(result, fitting, c.Rows), nil
 }
 
 // locate repeats a conversion that failed, a row at a time, so that its error can carry the row.

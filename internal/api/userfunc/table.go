@@ -149,7 +149,7 @@ func (f *Function) bindTable(env *runenv.Env, schema string, kind TableKind, inp
 		return nil, err
 	}
 	newApply := func() (expr.Apply, error) { return newApplier(t, f.newCaller(env, kind.tier())).apply, nil }
-	return &expr.BoundTableFunction{Schema: t.schema, NewApply: newApply}, nil
+	return &expr.BoundTableFunction{Schema: t.schema, NewApply: newApply, Concurrency: cap(f.limit)}, nil
 }
 
 func (f *Function) tableSchema(body *tableBody, ddl string) ([]types.Field, error) {

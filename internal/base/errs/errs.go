@@ -18,8 +18,10 @@ type Error struct {
 
 	message string
 	site    string
-	stack   []byte
-	cause   error
+	// expression is the one that failed at run time.
+	expression string
+	stack      []byte
+	cause      error
 }
 
 // New returns an error of a class, which may be empty. A %w in format sets the cause.
@@ -28,11 +30,14 @@ func New(class, format string, args ...any) *Error {
 	return &Error{Class: class, message: formatted.Error(), cause: formatted}
 }
 
-// Error returns the class, the message and, for a plan error, the call that caused it.
+// Error returns the class, the message and, where they are known, the expression and the call that caused it.
 func (e *Error) Error() string {
 	text := e.message
 	if e.Class != "" {
 		text = "[" + e.Class + "] " + text
+	}
+	if e.expression != "" {
+		text += " (in `" + e.expression + "`)"
 	}
 	if e.site != "" {
 		text += " (at " + e.site + ")"
@@ -80,7 +85,8 @@ func from(err error) *Error {
 		return inner
 	}
 	outer := *inner
-	outer.message, outer.site, outer.cause = strings.Replace(err.Error(), "["+inner.Class+"] ", "", 1), "", err
+	outer.message, outer.cause = strings.Replace(err.Error(), "["+inner.Class+"] ", "", 1), err
+	outer.expression, outer.site = "", "" // The message has them now.
 	return &outer
 }
 
@@ -92,6 +98,15 @@ func At(err error, site fmt.Stringer) error {
 	located := *from(err)
 	if located.site == "" {
 		located.site = site.String()
+	}
+	return &located
+}
+
+// In names the expression that failed and the user's call that it is in, unless err names a place already.
+func In(err error, expression, site string) error {
+	located := *from(err)
+	if located.expression == "" && located.site == "" {
+		located.expression, located.site = expression, site
 	}
 	return &located
 }

@@ -138,7 +138,7 @@ func (f *final) reduce(rows *vector.Batch, ids []int32) ([]*vector.Vector, error
 		grouped := s.arena.TakeBatch(&vector.Batch{Columns: args}, order).Freeze()
 		result, err := reducer(&expr.Groups{Columns: grouped.Columns, Starts: starts[:len(starts)-1], Ends: starts[1:], Keys: keys})
 		if err != nil {
-			return nil, err
+			return nil, f.Calls[i].Locate(err)
 		}
 		results[i] = result
 	}

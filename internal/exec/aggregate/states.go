@@ -61,7 +61,7 @@ func (s *states) accumulate(b *vector.Batch, ids []int32) error {
 		}
 		if groups, args := s.rowsFor(i, b, ids); len(groups) > 0 {
 			if err := accumulator.Update(groups, args); err != nil {
-				return err
+				return s.Calls[i].Locate(err)
 			}
 		}
 	}
@@ -163,7 +163,7 @@ func (s *states) emit(reduced []*vector.Vector, emit expr.Emit) error {
 			}
 			result, err := accumulator.Result(from, to)
 			if err != nil {
-				return err
+				return s.Calls[i].Locate(err)
 			}
 			columns = append(columns, result)
 		}

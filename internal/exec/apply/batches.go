@@ -19,6 +19,10 @@ type Batches struct {
 func (m *Batches) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	stream, err := n.Inputs[0].Open(q)
 	stream = exec.Regroup(q, stream, n.Inputs[0].Types())
+	if calls := m.Function.Concurrency; calls > 1 {
+		// The function is given many batches at a time, so that it can spread them over its goroutines.
+		stream = exec.RegroupTo(stream, n.Inputs[0].Types(), 2*calls*batchRows(q), max(q.WorkingSet, q.BatchBytes))
+	}
 	return stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
 		w := &batchWorker{Batches: m, q: q, next: next}
 		q.OnClose(func() error {
@@ -29,11 +33,16 @@ func (m *Batches) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	}), err
 }
 
+// batchRows is the most rows that the function gets in one call.
+func batchRows(q *exec.Query) int { return min(q.MaxRecordsPerBatch, q.BatchRows) }
+
 type batchWorker struct {
 	*Batches
 	q      *exec.Query
 	next   exec.Consumer
 	origin vector.Origin
+	// claimed is the most bytes that have been gathered for concurrent calls.
+	claimed int64
 
 	apply  expr.Apply
 	stream expr.Stream
@@ -49,29 +58,49 @@ type batchWorker struct {
 func (w *batchWorker) Push(b *vector.Batch) error {
 	w.origin, w.open = b.Origin, true
 	b = (&vector.Batch{Columns: (*vector.Arena)(nil).FlattenAll(b.Pick(w.Columns).Columns), Rows: b.Rows}).Freeze()
+	if w.Function.NewApply != nil {
+		return w.applyTo(b)
+	}
 	for from := 0; from < b.Rows; from += w.q.MaxRecordsPerBatch {
-		part := b.Slice(from, min(from+w.q.MaxRecordsPerBatch, b.Rows))
-		if err := w.call(part); err != nil {
+		if err := w.feed(b.Slice(from, min(from+w.q.MaxRecordsPerBatch, b.Rows))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *batchWorker) call(b *vector.Batch) (err error) {
-	switch {
-	case w.apply != nil || w.stream != nil:
-	case w.Function.NewApply != nil:
-		w.apply, err = w.Function.NewApply()
-	default:
-		w.stream, err = w.Function.NewStream()
+// applyTo calls the function on each batch's worth of the rows.
+func (w *batchWorker) applyTo(b *vector.Batch) (err error) {
+	if w.apply == nil {
+		if w.apply, err = w.Function.NewApply(); err != nil {
+			return err
+		}
 	}
-	switch {
-	case err != nil:
-		return err
-	case w.apply != nil:
-		return w.apply([]*expr.Groups{{Columns: b.Columns, Starts: []int32{0}, Ends: []int32{int32(b.Rows)}}}, w.emit)
-	case w.resume == nil:
+	size := w.q.MaxRecordsPerBatch
+	if w.Function.Concurrency > 1 {
+		size = batchRows(w.q)
+		more := max(b.Size()-w.claimed, 0)
+		w.claimed += more
+		if err := w.q.Claim(more); err != nil {
+			return err
+		}
+	}
+	groups := &expr.Groups{Columns: b.Columns}
+	for from := 0; from < b.Rows; from += size {
+		groups.Starts = append(groups.Starts, int32(from))
+		groups.Ends = append(groups.Ends, int32(min(from+size, b.Rows)))
+	}
+	return w.apply([]*expr.Groups{groups}, w.emit)
+}
+
+// feed gives a streaming function its next batch.
+func (w *batchWorker) feed(b *vector.Batch) (err error) {
+	if w.stream == nil {
+		if w.stream, err = w.Function.NewStream(); err != nil {
+			return err
+		}
+	}
+	if w.resume == nil {
 		w.resume, w.stop = iter.Pull(w.runStream)
 	}
 	w.pending = b

@@ -224,7 +224,7 @@ func (s *stream) advance(end int) error {
 			results[i], err = s.computeStretch(i, rows)
 		}
 		if err != nil {
-			return err
+			return s.Calls[i].Locate(err)
 		}
 	}
 	switch run := s.longRunAt(s.done); {

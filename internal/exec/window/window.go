@@ -141,7 +141,7 @@ func (w *worker) emit(emit expr.Emit) error {
 			results[i], err = w.compute(i)
 		}
 		if err != nil {
-			return err
+			return w.Calls[i].Locate(err)
 		}
 	}
 	return w.emitWith(w.rows, results, emit)

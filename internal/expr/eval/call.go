@@ -183,8 +183,11 @@ func (n *callNode) invoke(f *frame, arena *vector.Arena, args []*vector.Vector, 
 		}
 	}
 	result, err := n.kernel(c, args)
-	if err == nil && n.call.Traits&expr.User != 0 {
+	if err != nil {
+		return nil, n.call.Locate(err)
+	}
+	if n.call.Traits&expr.User != 0 {
 		n.program.pace.returned += result.Size()
 	}
-	return result, err
+	return result, nil
 }

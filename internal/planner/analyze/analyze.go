@@ -52,6 +52,8 @@ type analyzer struct {
 	// outer has the scopes around the subquery being analyzed, innermost last.
 	outer []*scope
 	hints map[string]logical.Strategy
+	// site is the call that made the node being analyzed.
+	site *unresolved.Site
 }
 
 // Plan analyzes a plan. functions are the registered ones, by name in lower case.
@@ -90,7 +92,9 @@ func (a *analyzer) relation(n unresolved.Node) (*scope, error) {
 	if err := a.env.Err(); err != nil {
 		return nil, err
 	}
+	outer := a.enterSite(n.Origin())
 	s, err := a.resolve(n)
+	a.site = outer
 	if err == nil {
 		err = checkColumnCount(len(s.attributes))
 	}

@@ -75,7 +75,10 @@ func (b *block) bind(call *unresolved.Call) (expr.Expr, error) {
 	if err == nil && (call.Distinct || call.Filter != nil) && implOf[*expr.Aggregate](bound) == nil {
 		return nil, unsupportedSyntax(binder, "DISTINCT or FILTER")
 	}
-	return bound, err
+	if err != nil {
+		return nil, err
+	}
+	return b.placed(bound, call), nil
 }
 
 // implOf returns how e is computed, if e is a call that is computed by a T.

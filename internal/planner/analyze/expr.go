@@ -39,14 +39,7 @@ func (b *block) expr(e unresolved.Expr) (expr.Expr, error) {
 	case *unresolved.Call:
 		return b.call(e)
 	case *unresolved.Cast:
-		input, err := b.expr(e.Input)
-		if err != nil {
-			return nil, err
-		}
-		if e.Try {
-			return cast.Try(b.env, input, e.To)
-		}
-		return cast.To(b.env, input, e.To)
+		return b.cast(e)
 	case *unresolved.Alias:
 		return b.expr(e.Input)
 	case *unresolved.Over:
@@ -74,6 +67,18 @@ func (b *block) exprs(list []unresolved.Expr) ([]expr.Expr, error) {
 		}
 	}
 	return values, nil
+}
+
+func (b *block) cast(written *unresolved.Cast) (expr.Expr, error) {
+	input, err := b.expr(written.Input)
+	if err != nil {
+		return nil, err
+	}
+	if written.Try {
+		return cast.Try(b.env, input, written.To)
+	}
+	value, err := cast.To(b.env, input, written.To)
+	return b.placed(value, written), err
 }
 
 func (a *analyzer) typedLiteral(e *unresolved.TypedLiteral) (expr.Expr, error) {
@@ -123,7 +128,7 @@ func (b *block) name(name *unresolved.Name) (expr.Expr, *attribute, error) {
 		}
 		found = nil
 	}
-	return value, found, nil
+	return b.placed(value, name), found, nil
 }
 
 func (b *block) lookUp(name *unresolved.Name) (found *attribute, rest []string, isOuter bool, err error) {

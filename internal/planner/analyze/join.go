@@ -122,6 +122,7 @@ func (a *analyzer) joinByName(names []string, s *scope, join *logical.Join) erro
 		if err != nil {
 			return err
 		}
+		equal = a.placed(equal, &resolved{attribute: pair[0]})
 		key := pair[0]
 		switch join.Type {
 		case plan.RightOuter:

@@ -82,6 +82,8 @@ type namer struct {
 	block  *block
 	depth  int
 	params []string // of the lambdas around the expression
+	// forFailure shows every cast, and no text constant: one may be a key or a parameter, and errors go to logs.
+	forFailure bool
 }
 
 const lambdaVariable = "namedlambdavariable()"
@@ -137,7 +139,7 @@ func (n *namer) text(e unresolved.Expr) string {
 		}
 		return n.call(e)
 	case *unresolved.Cast:
-		if e.To.IsNested() {
+		if e.To.IsNested() && !n.forFailure {
 			return n.text(e.Input)
 		}
 		text := "CAST(" + n.text(e.Input) + " AS " + e.To.SQL() + ")"
@@ -185,6 +187,9 @@ func (n *namer) hasFields(e unresolved.Expr) bool {
 func (n *namer) literal(value *vector.Vector) string {
 	if value.IsNull(0) {
 		return "NULL"
+	}
+	if n.forFailure && value.Type.Storage() == types.StoreBytes {
+		return "'...'"
 	}
 	text := string(valuetext.AppendValue(nil, value, 0, valuetext.Style{Zone: n.env.Zone, Scientific: true}))
 	if value.Type.IsDatetime() {

@@ -58,7 +58,12 @@ func (a *analyzer) selectWith(n *unresolved.Aggregate, grouped bool, in *scope, 
 		return in.selecting(b.flush(), attributes), extras, nil
 	}
 	s := in.replacing(b.flush(), attributes)
-	s.regroup = func(more []unresolved.Expr) (*scope, []expr.Expr, error) { return a.selectWith(n, true, in, more) }
+	site := a.site
+	s.regroup = func(more []unresolved.Expr) (*scope, []expr.Expr, error) {
+		outer := a.enterSite(site)
+		defer func() { a.site = outer }()
+		return a.selectWith(n, true, in, more)
+	}
 	return s, extras, nil
 }
 

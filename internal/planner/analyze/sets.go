@@ -39,6 +39,7 @@ func (a *analyzer) setOperation(n *unresolved.SetOperation, left, right *scope) 
 			if err != nil {
 				return nil, err
 			}
+			value = a.placed(value, &resolved{attribute: p.attribute})
 			union.Sources[side] = append(union.Sources[side], b.column(p.attribute.name, value))
 		}
 		union.Columns = append(union.Columns, expr.NewColumn(p.attribute.name, common))

@@ -45,7 +45,7 @@ func (b *block) subquery(written *unresolved.Subquery) (expr.Expr, error) {
 				return nil, err
 			}
 		}
-		q.Test = expr.NewAnd(values...)
+		q.Test = b.placed(expr.NewAnd(values...), written)
 	}
 	b.subqueries = append(b.subqueries, q)
 	return q.Result, nil

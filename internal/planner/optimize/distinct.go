@@ -54,7 +54,7 @@ func inStages(n *logical.Aggregate, distinct []*expr.Column) logical.Node {
 		first, second := stagesOf(a)(a.Call.Args)
 		partial := expr.NewColumn(a.Column.Name, first.Type())
 		finer.Aggregations = append(finer.Aggregations, logical.Aggregation{Column: partial, Call: first, Filter: a.Filter})
-		return logical.Aggregation{Column: a.Column, Call: second(partial)}
+		return logical.Aggregation{Column: a.Column, Call: expr.Placed(second(partial), a.Call.Place).(*expr.Call)}
 	})
 	return n
 }

@@ -76,7 +76,7 @@ func (own ownColumns) around(f *expr.TableFunction) *expr.TableFunction {
 		case err != nil:
 			return nil, err
 		case inner.NewApply != nil:
-			return &expr.BoundTableFunction{Schema: inner.Schema, NewApply: func() (expr.Apply, error) {
+			return &expr.BoundTableFunction{Schema: inner.Schema, Concurrency: inner.Concurrency, NewApply: func() (expr.Apply, error) {
 				apply, err := inner.NewApply()
 				return own.applying(apply), err
 			}}, nil
