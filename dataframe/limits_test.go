@@ -88,16 +88,17 @@ func TestPlansPastALimit(t *testing.T) {
 		build func() frame
 		want  string
 	}{
-		"steps":         {steps(60_000, func(df frame) frame { return df.WithColumn("a", a) }), "50000 steps"},
-		"unions":        {steps(60_000, func(df frame) frame { return df.Union(one) }), "50000 steps"},
-		"joins":         {steps(6000, func(df frame) frame { return one.Join(df, "a", dataframe.Inner) }), "5000 joins"},
-		"subqueries":    {steps(6000, func(df frame) frame { return one.Filter(df.Exists()) }), "5000"},
-		"shared frames": {steps(60, func(df frame) frame { return df.Union(df) }), "2000000 steps"},
-		"deep type":     {steps(401, func(df frame) frame { return df.WithColumn("a", F.Array(a)) }), "400 levels"},
-		"large type":    {steps(60, func(df frame) frame { return df.WithColumn("a", F.Struct(a, a)) }), "200000 fields"},
-		"operators":     {selected(100_000, func(c F.Column) F.Column { return c.Add(a) }), "5000 levels"},
-		"aliases":       {selected(100_000, func(c F.Column) F.Column { return c.Alias("b") }), "5000 levels"},
-		"shared terms":  {selected(60, func(c F.Column) F.Column { return c.Add(c) }), "10000000 terms"},
+		"steps":           {steps(60_000, func(df frame) frame { return df.WithColumn("a", a) }), "50000 steps"},
+		"unions":          {steps(60_000, func(df frame) frame { return df.Union(one) }), "50000 steps"},
+		"joins":           {steps(6000, func(df frame) frame { return one.Join(df, "a", dataframe.Inner) }), "5000 joins"},
+		"filtered unions": {steps(6000, func(df frame) frame { return df.Union(one).Filter(a.Gt(0)) }), "5000 joins"},
+		"subqueries":      {steps(6000, func(df frame) frame { return one.Filter(df.Exists()) }), "5000"},
+		"shared frames":   {steps(60, func(df frame) frame { return df.Union(df) }), "2000000 steps"},
+		"deep type":       {steps(401, func(df frame) frame { return df.WithColumn("a", F.Array(a)) }), "400 levels"},
+		"large type":      {steps(60, func(df frame) frame { return df.WithColumn("a", F.Struct(a, a)) }), "200000 fields"},
+		"operators":       {selected(100_000, func(c F.Column) F.Column { return c.Add(a) }), "5000 levels"},
+		"aliases":         {selected(100_000, func(c F.Column) F.Column { return c.Alias("b") }), "5000 levels"},
+		"shared terms":    {selected(60, func(c F.Column) F.Column { return c.Add(c) }), "10000000 terms"},
 		"conditions": {func() frame {
 			return one.Filter(column(60_000, func(c F.Column) F.Column { return c.And(a) }))
 		}, "50000 conditions"},
@@ -119,7 +120,7 @@ func TestLongPlansWithinTheLimits(t *testing.T) {
 	}{
 		"new columns": {repeated(one, 10_000, func(df frame, i int) frame { return df.WithColumn(fmt.Sprint("c", i), a) }), 1},
 		"steps":       {repeated(one, 49_900, func(df frame, _ int) frame { return df.WithColumn("a", a.Add(1)) }), 1},
-		"unions":      {repeated(one, 2000, func(df frame, _ int) frame { return df.Union(one) }), 2001},
+		"unions":      {repeated(one, 5500, func(df frame, _ int) frame { return df.Union(one) }), 5501},
 		"joins":       {s.SQL("SELECT 1 FROM :t"+strings.Repeat(", t", 1000), sql.Named("t", one)), 1},
 		"conditions":  {one.Filter(repeated(a.Gt(0), 6000, func(c F.Column, i int) F.Column { return c.And(a.Gt(-i)) })), 1},
 		"operators":   {one.Filter("a" + strings.Repeat("+a", 4990) + " > 0"), 1},

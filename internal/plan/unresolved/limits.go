@@ -8,7 +8,8 @@ const (
 	MaxDepth = 5000
 	// MaxChain is the most steps from a source to the result.
 	MaxChain = 50_000
-	// MaxJoins is the most joins among those steps. A subquery counts, as it becomes a join.
+	// MaxJoins is the most joins among those steps. A subquery counts, as it becomes a join, and so does each
+	// run of set operations: like a join, it costs every step above it.
 	MaxJoins = 5000
 
 	// These count a frame or a column once for each use, as a plan that uses its input twice doubles with each step.
@@ -28,7 +29,7 @@ func TooLong() *errs.Error {
 
 // TooManyJoins returns the error for a plan past MaxJoins.
 func TooManyJoins() *errs.Error {
-	return errs.New("PLAN_TOO_LARGE", "the plan is a chain of more than %d joins and subqueries", MaxJoins)
+	return errs.New("PLAN_TOO_LARGE", "the plan is a chain of more than %d joins, subqueries and runs of unions", MaxJoins)
 }
 
 // CheckLimits refuses a plan that is past a limit. It does not look below a node for which isStored, if given, is true.
@@ -55,7 +56,10 @@ type measurer struct {
 }
 
 // level is what lies between a node and the result.
-type level struct{ steps, joins, depth int }
+type level struct {
+	steps, joins, depth int
+	underUnion          bool // the step just above is a union
+}
 
 func (l *level) addStep() {
 	l.steps++
@@ -81,9 +85,12 @@ func (m *measurer) node(n Node, at level) {
 		panic(errs.New("PLAN_TOO_LARGE", "the plan has more than %d steps, counting a frame once for each use", maxSteps))
 	}
 	at.addStep()
-	if _, isJoin := n.(*Join); isJoin {
+	_, isJoin := n.(*Join)
+	_, isUnion := n.(*SetOperation)
+	if isJoin || isUnion && !at.underUnion {
 		at.addJoin()
 	}
+	at.underUnion = isUnion
 	if filter, ok := n.(*Where); ok {
 		m.condition(filter.Condition, 0, &at)
 	} else {

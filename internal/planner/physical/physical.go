@@ -132,8 +132,7 @@ func (p *planner) plan(n logical.Node, wanted []*expr.Column) *exec.Node {
 		kept := logical.SetOf(wanted).Among(input.Columns)
 		return newNode(&exec.Generate{Call: n.Call, Outer: n.Outer, Keep: layoutOf(input.Columns).of(kept)}, slices.Concat(kept, n.Columns), lineOf(n), input)
 	case *logical.Union:
-		inputs := lo.Map(n.Inputs, func(input logical.Node, i int) *exec.Node { return p.exactly(input, n.Sources[i]) })
-		return newNode(exec.Union{}, n.Columns, lineOf(n), inputs...)
+		return p.union(n)
 	case *logical.Sort:
 		return p.sort(n, wanted)
 	case *logical.Repartition:
