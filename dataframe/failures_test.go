@@ -29,7 +29,7 @@ func TestAnErrorAtRunTimeNamesItsExpressionAndLine(t *testing.T) {
 	df := s.FromRows("code string, n long, a array<int>", [][]any{{"12", int64(1) << 62, []int{1}}, {"x7", int64(1) << 62, []int{0}}})
 	code := F.Col("code")
 	parse := udf.Try1("parse", strconv.Atoi)
-	split := udf.Table("split", func(s string) ([]int, error) { return nil, strconv.ErrSyntax })
+	split := udf.Table("split", func(string) ([]int, error) { return nil, strconv.ErrSyntax })
 	for _, c := range []failing{
 		failsIn("CAST(code AS INT)", df.WithColumn("v", code.Cast("int").Add(1))),
 		failsIn("CAST(code AS INT)", df.Filter(code.Cast("int").Gt(0))),

@@ -27,13 +27,13 @@ func wantCheapRefusal(t *testing.T, build func() *dataframe.DataFrame, phrases .
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	df := build()
-	frametest.WantError(t, df, phrases...)
+	_ = frametest.WantError(t, df, phrases...)
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > mostBytes {
 		t.Errorf("allocated %d MB", allocated>>20)
 	}
 	_, err := df.Explain(t.Context(), dataframe.Extended)
-	frametest.Failure(t, err, phrases...)
+	_ = frametest.Failure(t, err, phrases...)
 }
 
 func TestTextPastALimit(t *testing.T) {
@@ -142,5 +142,5 @@ func TestCachedStepsDoNotCountTowardsTheLimits(t *testing.T) {
 		}
 	}
 	_, err := df.Explain(t.Context(), dataframe.Extended)
-	frametest.Failure(t, err, "PLAN_TOO_LARGE")
+	_ = frametest.Failure(t, err, "PLAN_TOO_LARGE")
 }

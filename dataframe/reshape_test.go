@@ -39,7 +39,7 @@ func TestUnionByNameAlignsStructsInArrays(t *testing.T) {
 	frametest.Want(t, union("array(array("+ab+"))", "array(array("+ba+"), NULL)", false), "[[{1, 2}]]; [[{4, 3}], null]")
 	frametest.Want(t, union("struct(array("+ab+") l)", "struct(array("+ba+") l)", false), "{[{1, 2}]}; {[{4, 3}]}")
 	frametest.Want(t, union("array("+ab+")", "array("+ca+")", true), "[{1, 2, null}]; [{6, null, 5}]")
-	frametest.WantError(t, union("array("+ab+")", "array("+ca+")", false), "FIELD_NOT_FOUND")
+	_ = frametest.WantError(t, union("array("+ab+")", "array("+ca+")", false), "FIELD_NOT_FOUND")
 }
 
 func TestWidePivotIsCheap(t *testing.T) {

@@ -25,7 +25,7 @@ func TestNullOnErrorCoversArgumentsThatDoNotFit(t *testing.T) {
 		calls.Add(1)
 		return len(a) + int(n)
 	})
-	frametest.WantError(t, df.Select(size.Call("a", "n")), "argument 1", "null")
+	_ = frametest.WantError(t, df.Select(size.Call("a", "n")), "argument 1", "null")
 	frametest.Want(t, df.Select(size.Retry(3).NullOnError().Call("a", "n")), "3; <nil>; <nil>; <nil>")
 	if calls.Load() != 1 {
 		t.Errorf("%d calls, want 1", calls.Load())

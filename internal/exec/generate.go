@@ -65,7 +65,8 @@ func (w *generating) emit(columns []*vector.Vector, parents []int32, end int32) 
 	if w.Outer {
 		parents, sources = w.withBarrenRows(parents, end)
 	}
-	for from, to := 0, 0; from < len(parents); from = to {
+	var to int
+	for from := 0; from < len(parents); from = to {
 		to = from + w.gauge.Fitting(parents[from:min(from+w.q.BatchRows, len(parents))], w.q.BatchBytes)
 		w.arena.Reset()
 		out := w.arena.TakeBatch(w.input, parents[from:to])

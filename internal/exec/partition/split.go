@@ -75,10 +75,10 @@ func split(sides []Side, level uint64, visit func([]*Part) error) (err error) {
 }
 
 // scatter copies the side's rows to a store, and returns those of the hot key, which it leaves out.
-func (side Side) scatter(to *Store, hot *hashtable.Table) (*Part, error) {
-	key := &hotKey{hot, side.Keys}
+func (s Side) scatter(to *Store, hot *hashtable.Table) (*Part, error) {
+	key := &hotKey{hot, s.Keys}
 	// A large key keeps its worker busy long after the others, so they help.
-	err := side.EachMorsel(hot != nil, func(int) expr.Emit {
+	err := s.EachMorsel(hot != nil, func(int) expr.Emit {
 		if hot == nil {
 			return to.NewWriter().Push
 		}
@@ -87,8 +87,8 @@ func (side Side) scatter(to *Store, hot *hashtable.Table) (*Part, error) {
 	if err == nil {
 		err = to.Seal()
 	}
-	rows := side.Rows - to.Rows()
-	return &Part{store: side.store, segments: side.segments, only: key, Rows: rows, Size: side.Size / int64(max(side.Rows, 1)) * int64(rows)}, err
+	rows := s.Rows - to.Rows()
+	return &Part{store: s.store, segments: s.segments, only: key, Rows: rows, Size: s.Size / int64(max(s.Rows, 1)) * int64(rows)}, err
 }
 
 // commonestKey returns a table of the key that is commonest in a sample, and its share of that.

@@ -118,7 +118,8 @@ func (s shiftedResult) values(arena *vector.Arena, from, to int) (*vector.Vector
 // emitWith passes on rows with the results of the calls, in batches of the usual size.
 func (w *worker) emitWith(rows *vector.Batch, results []result, emit expr.Emit) error {
 	step := datasource.RowsPerBatch(w.q.Env, rows)
-	for from, to := 0, 0; from < rows.Rows; from = to {
+	var to int
+	for from := 0; from < rows.Rows; from = to {
 		to = min(from+step, rows.Rows)
 		for _, r := range results {
 			to = from + r.fitting(from, to, w.q.BatchBytes)
