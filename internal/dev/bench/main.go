@@ -1,12 +1,15 @@
 // Bench times Gleed beside Polars and DuckDB on one machine, in one run, and checks that their answers agree.
 //
 //	go run ./internal/dev/bench [-only g1,join] [-one-core] [-spark]
+//	go run ./internal/dev/bench -tables DIR -queries DIR [-only q1,q2] [-memory 1GB] [-operators]
 //
 // On first use it installs the peers with micromamba and makes the data, both under -dir. Each engine runs each query
-// in a process of its own. docs/performance.md describes the queries and the method.
+// in a process of its own. The second form runs a folder of SQL files over a folder of Parquet tables, beside DuckDB.
+// docs/performance.md describes the queries and the method.
 package main
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -47,12 +50,18 @@ type config struct {
 	runs                  int
 	oneCore, spark, locks bool
 	profile, chart        string
+	only                  string
+	alone                 bool
+
+	// These are for a folder of queries.
+	tables, queries, memory string
+	operators               bool
 }
 
 func main() {
 	var c config
-	only := flag.String("only", "", "comma-separated names of queries or suites (default: all)")
-	alone := flag.Bool("alone", false, "run only Gleed, in this process, and print JSON lines")
+	flag.StringVar(&c.only, "only", "", "comma-separated names of queries or suites (default: all)")
+	flag.BoolVar(&c.alone, "alone", false, "run only Gleed, in this process")
 	flag.StringVar(&c.dir, "dir", filepath.Join(".cache", "bench"), "folder for the peers and the data")
 	flag.StringVar(&c.data, "data", "", "folder of the data (default: under -dir)")
 	flag.StringVar(&c.python, "python", "", "a Python that has the peers (default: installed under -dir)")
@@ -62,24 +71,33 @@ func main() {
 	flag.StringVar(&c.profile, "cpuprofile", "", "with -alone, write a CPU profile of the timed runs to this file")
 	flag.StringVar(&c.chart, "chart", "", "also draw the ratios in this SVG file")
 	flag.BoolVar(&c.locks, "locks", false, "with -cpuprofile, also write mutex and block profiles beside it")
+	flag.StringVar(&c.tables, "tables", "", "folder of tables, each a file or folder called NAME.parquet")
+	flag.StringVar(&c.queries, "queries", "", "with -tables, folder of queries, each a file called NAME.sql")
+	flag.StringVar(&c.memory, "memory", "", "with -tables, Gleed's memory limit")
+	flag.BoolVar(&c.operators, "operators", false, "with -tables, also print the profile of each query's operators")
 	flag.Parse()
-	if c.runs = max(c.runs, 1); c.data == "" {
-		c.data = filepath.Join(c.dir, "data")
-	}
-
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	queries, err := choose(*only)
-	switch {
-	case err != nil:
-	case *alone:
-		err = runGleed(ctx, c, queries, os.Stdout)
-	default:
-		err = compare(ctx, c, queries, os.Stdout)
-	}
-	if stop(); err != nil {
+	c.runs = max(c.runs, 1)
+	c.data = cmp.Or(c.data, filepath.Join(c.dir, "data"))
+	if err := run(c); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+}
+
+func run(c config) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if c.tables != "" {
+		return compareFolders(ctx, c, os.Stdout)
+	}
+	queries, err := choose(c.only)
+	if err != nil {
+		return err
+	}
+	if c.alone {
+		return runGleed(ctx, c, queries, os.Stdout)
+	}
+	return compare(ctx, c, queries, os.Stdout)
 }
 
 func choose(only string) ([]query, error) {

@@ -30,21 +30,31 @@ func command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// installPeers sets c.python to a Python that has the peers, which it installs unless they are there.
+func installPeers(ctx context.Context, c *config) error {
+	if c.python != "" {
+		return nil
+	}
+	prefix, err := filepath.Abs(filepath.Join(c.dir, "peers"))
+	if err != nil {
+		return err
+	}
+	if c.python = filepath.Join(prefix, "bin", "python"); exists(c.python) {
+		return nil
+	}
+	fmt.Fprintln(os.Stderr, "Installing the peers in", prefix)
+	install := command(ctx, "micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge",
+		"python=3.12", "polars", "python-duckdb", "pyarrow", "numpy", "pandas<3", "pyspark=4.1.2")
+	if err := install.Run(); err != nil {
+		return fmt.Errorf("installing the peers (or name a Python that has them with -python): %w", err)
+	}
+	return nil
+}
+
 // prepare installs the peers and makes the data, unless they are there.
 func prepare(ctx context.Context, c *config) error {
-	if c.python == "" {
-		prefix, err := filepath.Abs(filepath.Join(c.dir, "peers"))
-		if err != nil {
-			return err
-		}
-		if c.python = filepath.Join(prefix, "bin", "python"); !exists(c.python) {
-			fmt.Fprintln(os.Stderr, "Installing the peers in", prefix)
-			install := command(ctx, "micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge",
-				"python=3.12", "polars", "python-duckdb", "pyarrow", "numpy", "pandas<3", "pyspark=4.1.2")
-			if err := install.Run(); err != nil {
-				return fmt.Errorf("installing the peers (or name a Python that has them with -python): %w", err)
-			}
-		}
+	if err := installPeers(ctx, c); err != nil {
+		return err
 	}
 	if exists(filepath.Join(c.data, "x.csv")) { // The generator writes it last.
 		return nil
