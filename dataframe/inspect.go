@@ -29,6 +29,8 @@ const (
 	Extended ExplainMode = "extended"
 	// Formatted shows the physical plan as a numbered tree, and then each operator's details.
 	Formatted ExplainMode = "formatted"
+	// Cost shows the physical plan with the number of rows that the planner expects of each operator.
+	Cost ExplainMode = "cost"
 )
 
 func (df *DataFrame) fields(ctx context.Context) (schema []types.Field, err error) {

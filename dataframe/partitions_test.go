@@ -129,11 +129,11 @@ func TestJoinStrategies(t *testing.T) {
 	s := newSession(t)
 	large, small := s.Range(0, 1e9), s.Range(0, 10)
 	for want, df := range map[string]*dataframe.DataFrame{
-		"BuildLeft":               small.Join(large, "id", dataframe.Inner),
-		"BroadcastHashJoin":       large.Join(small, "id", dataframe.Left),
-		"ShuffledHashJoin":        large.Join(large, "id", dataframe.Inner),
-		"SortMergeJoin":           large.Join(small.Hint("merge"), "id", dataframe.Inner),
-		"BroadcastNestedLoopJoin": large.Join(small, large.Col("id").Lt(small.Col("id")), dataframe.Inner),
+		"BuildLeft":          small.Join(large, "id", dataframe.Inner),
+		"BroadcastHashJoin":  large.Join(small, "id", dataframe.Left),
+		"ShuffledHashJoin":   large.Join(large, "id", dataframe.Inner),
+		"SortMergeJoin":      large.Join(small.Hint("merge"), "id", dataframe.Inner),
+		"BroadcastRangeJoin": large.Join(small, large.Col("id").Lt(small.Col("id")), dataframe.Inner),
 	} {
 		expectMentions(t, explain(t, df, dataframe.Simple), want)
 	}

@@ -52,6 +52,8 @@ type OperatorProfile struct {
 	PeakMemory, SpilledBytes int64
 	// PartitionRows has, for an exchange or an aggregation, the rows in each partition.
 	PartitionRows []int64
+	// EstimatedRows is what the planner expected RowsOut to be, before any runtime filter.
+	EstimatedRows float64
 }
 
 // FunctionProfile is what was measured of one user function.
@@ -101,7 +103,7 @@ func operatorProfileOf(o *profile.Operator) *OperatorProfile {
 	}
 	public := &OperatorProfile{
 		Name: o.Name, Arguments: o.Arguments, Details: o.Details, Time: o.Time, RowsIn: o.RowsIn, RowsOut: o.RowsOut,
-		PeakMemory: o.PeakMemory, SpilledBytes: o.SpilledBytes, PartitionRows: o.PartitionRows,
+		PeakMemory: o.PeakMemory, SpilledBytes: o.SpilledBytes, PartitionRows: o.PartitionRows, EstimatedRows: o.EstimatedRows,
 	}
 	for _, input := range o.Inputs {
 		public.Inputs = append(public.Inputs, operatorProfileOf(input))
@@ -124,7 +126,7 @@ func (o *OperatorProfile) inner() *profile.Operator {
 	}
 	inner := &profile.Operator{
 		Name: o.Name, Arguments: o.Arguments, Details: o.Details, Time: o.Time, RowsIn: o.RowsIn, RowsOut: o.RowsOut,
-		PeakMemory: o.PeakMemory, SpilledBytes: o.SpilledBytes, PartitionRows: o.PartitionRows,
+		PeakMemory: o.PeakMemory, SpilledBytes: o.SpilledBytes, PartitionRows: o.PartitionRows, EstimatedRows: o.EstimatedRows,
 	}
 	for _, input := range o.Inputs {
 		inner.Inputs = append(inner.Inputs, input.inner())

@@ -29,7 +29,7 @@ type Options interface {
 // Query is an analyzed plan within one action. At most one of Partitions, Run and Write is called, once.
 type Query interface {
 	Schema() []types.Field
-	// Explain takes "simple", "extended" or "formatted".
+	// Explain takes "simple", "extended", "cost" or "formatted".
 	Explain(mode string) (string, error)
 	// Partitions returns their number, and runs as much of the plan as that takes.
 	Partitions() (int, error)

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -27,6 +28,10 @@ type Node struct {
 
 	// Steps, if set, describes what the operator does to its rows first, last step first, as operators of their own.
 	Steps func() []profile.Operator
+	// Estimate, if set, returns the rows that the planner expects.
+	Estimate func() float64
+	// Sieves are applied to all the rows that the operator gives.
+	Sieves []Sieve
 	// Partitions is how many users see. Unless the planner knows, Open sets it; the default is the first input's.
 	Partitions int
 	// Sizes is the rows in each partition that the operator above made of the node's.
@@ -67,6 +72,7 @@ func (n *Node) Timed(work func() error) error {
 // Open returns the node's rows.
 func (n *Node) Open(q *Query) (Stream, error) {
 	stream, err := n.Operator.Open(q, n)
+	stream = sifted(stream, n.Sieves)
 	if n.Partitions == 0 {
 		if n.Partitions = 1; len(n.Inputs) > 0 {
 			n.Partitions = max(1, n.Inputs[0].Partitions)
@@ -126,12 +132,21 @@ func (m *meter) EndMorsel(morsel int) error {
 	return m.next.EndMorsel(morsel)
 }
 
+func (n *Node) described() profile.Operator {
+	described := n.Describe()
+	if n.Estimate != nil {
+		described.EstimatedRows = math.Round(n.Estimate())
+	}
+	return described
+}
+
 // Explain returns the plan under n, with each operator's steps.
 func (n *Node) Explain() *profile.Operator {
-	described := n.Describe()
+	described := n.described()
 	last := &described
 	if n.Steps != nil {
 		for _, step := range n.Steps() {
+			step.EstimatedRows = described.EstimatedRows
 			last.Inputs = []*profile.Operator{&step}
 			last = &step
 		}
@@ -144,7 +159,7 @@ func (n *Node) Explain() *profile.Operator {
 
 // Profile returns the plan under n, with what has been measured.
 func (n *Node) Profile() *profile.Operator {
-	described := n.Describe()
+	described := n.described()
 	own := n.running.Load() - n.pushing.Load() + n.apart.Load()
 	for _, input := range n.Inputs {
 		described.Inputs = append(described.Inputs, input.Profile())

@@ -52,18 +52,13 @@ type Filter struct {
 // Open implements Operator.
 func (f *Filter) Open(q *Query, n *Node) (Stream, error) {
 	return openThrough(q, n, f.Terms, func(next Consumer) (expr.Emit, error) {
+		if len(f.Terms) == 0 { // The scan has applied them.
+			return func(b *vector.Batch) error { return next.Push(b.Pick(f.Output)) }, nil
+		}
 		program, err := eval.Compile(q.Env, n.Inputs[0].Columns, f.Terms...)
 		var arena vector.Arena
 		pass := func(_ int, rows *vector.Batch, selected []int32) error {
-			if len(selected) == 0 {
-				return nil
-			}
-			kept := rows.Pick(f.Output)
-			if len(selected) < kept.Rows {
-				arena.Reset()
-				kept = arena.TakeBatch(kept, selected)
-			}
-			return next.Push(kept)
+			return PushSelected(next, &arena, rows.Pick(f.Output), selected)
 		}
 		return func(b *vector.Batch) error { return program.EachSelection(b, pass) }, err
 	})

@@ -10,26 +10,32 @@ import (
 
 // Scan reads a table.
 type Scan struct {
-	Table   datasource.Table
-	Columns []int
+	Table datasource.Table
+	// Columns are read from the given positions of the table.
+	Columns []*expr.Column
+	Indices []int
 	Filters []datasource.Filter
-}
-
-// Prune adds a filter that has become known since planning, before the scan is opened.
-func (s *Scan) Prune(f datasource.Filter) {
-	if pruner, ok := s.Table.(datasource.Pruner); ok && pruner.Accepts(f) {
-		s.Filters = append(slices.Clip(s.Filters), f)
-	}
+	// Terms cannot fail. The scan applies them and the sieves before it decodes the other columns.
+	Terms  []expr.Expr
+	Sieves []Sieve
+	// Output is the positions in Columns of those that go on. Without Terms, it has them all.
+	Output []int
 }
 
 // Open implements Operator.
 func (s *Scan) Open(q *Query, n *Node) (Stream, error) {
-	scan, err := s.Table.Scan(s.Columns, s.Filters)
+	scan, err := s.Table.Scan(s.Indices, s.allFilters())
 	if err != nil {
 		return nil, err
 	}
 	if partitioned, ok := scan.(datasource.Partitioned); ok {
 		n.Partitions = partitioned.Partitions()
+	}
+	if len(s.Terms) > 0 || slices.ContainsFunc(s.Sieves, func(sieve Sieve) bool { return sieve.Keys != nil }) {
+		return Produce(q.Env, scan.Morsels(), func() (func(int, expr.Emit) error, error) {
+			sifter, err := newSifter(q, n, s, datasource.Selectively(scan))
+			return sifter.readMorsel, err
+		}), nil
 	}
 	return Produce(q.Env, scan.Morsels(), func() (func(int, expr.Emit) error, error) {
 		read := scan.NewReader()
@@ -41,3 +47,24 @@ func (s *Scan) Open(q *Query, n *Node) (Stream, error) {
 		}, nil
 	}), nil
 }
+
+// allFilters adds the bounds that joins have found since planning.
+func (s *Scan) allFilters() []datasource.Filter {
+	filters := slices.Clip(s.Filters)
+	pruner, prunes := s.Table.(datasource.Pruner)
+	for _, sieve := range s.Sieves {
+		for _, f := range sieve.bounds(s.Columns[sieve.Column].Of) {
+			f.Column = s.Indices[sieve.Column]
+			if prunes && pruner.Accepts(f) {
+				filters = append(filters, f)
+			}
+		}
+	}
+	return filters
+}
+
+// Empty has no rows.
+type Empty struct{}
+
+// Open implements Operator.
+func (Empty) Open(*Query, *Node) (Stream, error) { return nil, nil }

@@ -4,6 +4,7 @@ package expr
 
 import (
 	"hash/maphash"
+	"math"
 	"sync/atomic"
 
 	"github.com/gleed/gleed/internal/columnar/types"
@@ -92,6 +93,8 @@ type Op struct {
 	Origin *Function
 	// Relation, if set, says which comparison this is, for join keys and pushed filters.
 	Relation Relation
+	// OnlyOverflows is set if the operation fails only for a result that its type cannot hold.
+	OnlyOverflows bool
 	// Infix, if set, is the operator that Explain prints between two arguments.
 	Infix string
 	// Display, if set, names the result of an arithmetic operator whose name depends on its operands' types.
@@ -139,12 +142,33 @@ const (
 	IsNotNull
 )
 
+// Mirrored returns the relation that holds with the two arguments swapped, or NoRelation.
+func (r Relation) Mirrored() Relation {
+	switch r {
+	case Equal, NullSafeEqual, NotEqual:
+		return r
+	case Less:
+		return Greater
+	case LessOrEqual:
+		return GreaterOrEqual
+	case Greater:
+		return Less
+	case GreaterOrEqual:
+		return LessOrEqual
+	}
+	return NoRelation
+}
+
+// IsInequality reports whether r is one of <, <=, > and >=.
+func (r Relation) IsInequality() bool { return r >= Less && r <= GreaterOrEqual }
+
 // Call applies an Op to arguments. Make it with NewCall.
 type Call struct {
 	*Op
 	Args []Expr
 
 	traits Traits
+	size   int32
 	hash   uint64
 }
 
@@ -159,11 +183,28 @@ func NewCall(op *Op, args ...Expr) *Call {
 	if op.needsPlace() {
 		call.traits |= Unplaced
 	}
+	size := 1
 	for _, arg := range args {
 		call.traits |= TraitsOf(arg)
 		call.hash = (call.hash<<5|call.hash>>59)*31 + Hash(arg)
+		size += Size(arg)
+	}
+	call.size = int32(min(size, math.MaxInt32))
+	if op.CatchesFailure() {
+		call.traits &^= CanFail | Unplaced
 	}
 	return call
+}
+
+// Size returns the number of terms in e, counting one as often as it is used.
+func Size(e Expr) int {
+	switch e := e.(type) {
+	case *Call:
+		return int(e.size)
+	case *Lambda:
+		return Size(e.Body)
+	}
+	return 1
 }
 
 // Type returns the result type.

@@ -72,6 +72,10 @@ const (
 	Case
 	// Coalesce takes arguments of the result's type.
 	Coalesce
+	// Attempt takes a value, and a literal for the rows on which that fails. It is slow for those rows.
+	Attempt
+	// MayHold takes a condition, and is true for a whole batch if that fails on a row of it.
+	MayHold
 )
 
 var (

@@ -18,7 +18,7 @@ type Aggregate struct {
 	// accumulator can respect input order (first, last) although batches arrive in any order.
 	Positions bool
 	// Stages, if set, lets a plan aggregate finer groups first.
-	Stages Stages
+	Stages func(args []Expr) Stages
 
 	// NewReducer makes an aggregate that sees whole groups (median, collect_list). Each worker makes one.
 	NewReducer func(env *runenv.Env) (Reducer, error)
@@ -33,8 +33,34 @@ type Aggregate struct {
 	Unframed bool
 }
 
-// Stages returns the call to make for each part of a group, and what makes the call that combines its results.
-type Stages func(args []Expr) (first *Call, second func(partial Expr) *Call)
+// Stages is an aggregate as partial results, which those of finer groups can be combined into.
+type Stages struct {
+	Partials []Partial
+	// Finish returns the aggregate's result, given the partial results of a whole group.
+	Finish func(partials []Expr) Expr
+}
+
+// Partial is one of the partial results of Stages.
+type Partial struct {
+	// OfRows computes it. Combine returns the aggregate that makes one of several.
+	OfRows  *Call
+	Combine func(partial Expr) *Call
+}
+
+// OfNoRows returns what an aggregate call gives for no rows, or nil if only running it can tell.
+func OfNoRows(call *Call) *Literal {
+	newAccumulator := call.Impl.(*Aggregate).New
+	if newAccumulator == nil || Has(call, User) {
+		return nil
+	}
+	state := newAccumulator()
+	state.Grow(1)
+	result, err := state.Result(0, 1)
+	if err != nil {
+		return nil
+	}
+	return NewLiteral(result)
+}
 
 // Accumulator holds the states of groups numbered from 0. It belongs to one goroutine at a time.
 type Accumulator interface {
@@ -96,6 +122,8 @@ type WindowFunction struct {
 	Framed bool
 	// FrameText, unless Framed, is the frame that the default name of the column shows.
 	FrameText string
+	// Ranks says what the function counts, if it is a rank.
+	Ranks Ranking
 	// Reach, if set, lets a partition that is too large for memory be computed in stretches.
 	Reach *Reach
 	// Compute returns a value for each row of w. args are flat. With sources, row i has the value at sources[i], or null
@@ -104,6 +132,16 @@ type WindowFunction struct {
 	// IgnoringNulls, if set, returns the call with IGNORE NULLS.
 	IgnoringNulls func(b Binder, call *Call) (Expr, error)
 }
+
+// Ranking is what a rank counts before its row.
+type Ranking uint8
+
+// The rankings.
+const (
+	NoRanking Ranking = iota
+	RanksRows
+	RanksValues
+)
 
 // Window is some whole partitions of a window, each sorted.
 type Window struct {
@@ -145,6 +183,8 @@ type TableFunction struct {
 // BoundTableFunction is a TableFunction ready to run.
 type BoundTableFunction struct {
 	Schema []types.Field
+	// Reads, if set, has for each input the positions of the only columns that the function looks at, or nil for all.
+	Reads [][]int
 	// Either NewApply or NewStream is set. Each worker calls it once.
 	NewApply  func() (Apply, error)
 	NewStream func() (Stream, error)

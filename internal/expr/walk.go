@@ -138,3 +138,58 @@ func Upcast[E Expr](exprs []E) []Expr {
 	}
 	return result
 }
+
+// AnyHas reports whether one of the expressions has any of the traits.
+func AnyHas(exprs []Expr, traits Traits) bool {
+	return slices.ContainsFunc(exprs, func(e Expr) bool { return Has(e, traits) })
+}
+
+// IsLiteral reports whether e is a *Literal.
+func IsLiteral(e Expr) bool {
+	_, ok := e.(*Literal)
+	return ok
+}
+
+// Comparison returns term as a relation of a column to literals that are not null, if it is one.
+func Comparison(term Expr) (column *Column, relation Relation, values []*vector.Vector, ok bool) {
+	call, isCall := term.(*Call)
+	if !isCall || call.Relation == NoRelation {
+		return nil, NoRelation, nil, false
+	}
+	relation, args := call.Relation, call.Args
+	if mirrored := relation.Mirrored(); mirrored != NoRelation && IsLiteral(args[0]) {
+		relation, args = mirrored, []Expr{args[1], args[0]}
+	}
+	column, ok = args[0].(*Column)
+	for _, arg := range args[1:] {
+		literal, isLiteral := arg.(*Literal)
+		if !ok || !isLiteral || literal.Value.IsNull(0) {
+			return nil, NoRelation, nil, false
+		}
+		values = append(values, literal.Value)
+	}
+	return column, relation, values, ok
+}
+
+// EqualColumns returns the two columns that term equates with =, if it does.
+func EqualColumns(term Expr) (a, b *Column, ok bool) {
+	call, isCall := term.(*Call)
+	if !isCall || call.Relation != Equal {
+		return nil, nil, false
+	}
+	a, _ = call.Args[0].(*Column)
+	b, _ = call.Args[1].(*Column)
+	return a, b, a != nil && b != nil && a != b && a.Of.Equal(b.Of)
+}
+
+// Unwidened returns the integer that e casts to a wider integer, or else e.
+func Unwidened(e Expr) Expr {
+	call, ok := e.(*Call)
+	if !ok || call.Name != "cast" || call.Origin != nil || !call.Result.IsIntegral() {
+		return e
+	}
+	if from := call.Args[0].Type(); from.IsIntegral() && from.Kind < call.Result.Kind {
+		return call.Args[0]
+	}
+	return e
+}

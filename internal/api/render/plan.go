@@ -38,6 +38,18 @@ func Tree(root *profile.Operator) string {
 	return out.String()
 }
 
+// estimated writes a huge number with an exponent.
+func estimated(o *profile.Operator) string { return fmt.Sprintf("%.12g", o.EstimatedRows) }
+
+// TreeWithEstimates is Tree that ends each line with the rows that the planner expects.
+func TreeWithEstimates(root *profile.Operator) string {
+	var out strings.Builder
+	walk(root, "", "", func(o *profile.Operator, branch string) {
+		fmt.Fprintf(&out, "%s%s, Statistics(rowCount=%s)\n", branch, line(o), estimated(o))
+	})
+	return out.String()
+}
+
 // Formatted returns a tree of numbered operators, and then the details of each.
 func Formatted(root *profile.Operator) string {
 	var tree, details strings.Builder
@@ -52,6 +64,7 @@ func Formatted(root *profile.Operator) string {
 		for _, detail := range o.Details {
 			details.WriteString(escape(detail) + "\n")
 		}
+		details.WriteString("Estimated rows: " + estimated(o) + "\n")
 	}
 	number(root)
 	walk(root, "", "", func(o *profile.Operator, branch string) {

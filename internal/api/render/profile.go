@@ -34,13 +34,14 @@ func partitionSizes(rows []int64) string {
 }
 
 func sections(p *profile.Profile) []section {
-	operators := section{header: []string{"time", "rows in", "rows out", "memory", "spilled", "operator"}}
+	operators := section{header: []string{"time", "rows in", "rows out", "estimated", "memory", "spilled", "operator"}}
 	var total time.Duration
 	if p.Plan != nil {
 		walk(p.Plan, "", "", func(o *profile.Operator, _ string) { total += o.Time })
 		walk(p.Plan, "", "", func(o *profile.Operator, branch string) {
 			operators.rows = append(operators.rows, []string{
-				duration(o.Time), fmt.Sprint(o.RowsIn), fmt.Sprint(o.RowsOut), memory.Format(o.PeakMemory), memory.Format(o.SpilledBytes),
+				duration(o.Time), fmt.Sprint(o.RowsIn), fmt.Sprint(o.RowsOut), estimated(o),
+				memory.Format(o.PeakMemory), memory.Format(o.SpilledBytes),
 				branch + truncate(line(o), maxOperatorText) + partitionSizes(o.PartitionRows),
 			})
 			operators.shares = append(operators.shares, float64(o.Time)/float64(max(total, 1)))

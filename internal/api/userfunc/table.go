@@ -149,7 +149,7 @@ func (f *Function) bindTable(env *runenv.Env, schema string, kind TableKind, inp
 		return nil, err
 	}
 	newApply := func() (expr.Apply, error) { return newApplier(t, f.newCaller(env, kind.tier())).apply, nil }
-	return &expr.BoundTableFunction{Schema: t.schema, NewApply: newApply, Concurrency: cap(f.limit)}, nil
+	return &expr.BoundTableFunction{Schema: t.schema, Reads: t.reads(), NewApply: newApply, Concurrency: cap(f.limit)}, nil
 }
 
 func (f *Function) tableSchema(body *tableBody, ddl string) ([]types.Field, error) {
@@ -178,6 +178,20 @@ func (t *table) compile(inputs [][]types.Field) (err error) {
 		}
 	}
 	return nil
+}
+
+// reads returns the columns that the structs of each side have.
+func (t *table) reads() (positions [][]int) {
+	for side, param := range t.params {
+		if formOf(param) != sliceForm {
+			continue
+		}
+		if positions == nil {
+			positions = make([][]int, len(t.params))
+		}
+		positions[side] = govalue.ColumnsOf(param.Elem(), t.inputs[side])
+	}
+	return positions
 }
 
 // rowsReader turns rows from to to of frozen columns into an argument.

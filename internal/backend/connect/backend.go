@@ -128,7 +128,7 @@ func (b *Backend) Prepare(env *runenv.Env, n unresolved.Node, functions map[stri
 }
 
 func (b *Backend) prepare(env *runenv.Env, n unresolved.Node, functions map[string]*expr.Function) (*query, error) {
-	if err := unresolved.CheckLimits(n, nil); err != nil {
+	if err := unresolved.CheckLimits(n); err != nil {
 		return nil, err
 	}
 	r, err := b.lease(env)

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	explainModes = map[string]int32{"simple": 1, "extended": 2, "formatted": 5}
+	explainModes = map[string]int32{"simple": 1, "extended": 2, "cost": 4, "formatted": 5}
 	saveModes    = map[string]int32{store.Append: 1, store.Overwrite: 2, store.ErrorIfExists: 3, store.Ignore: 4}
 )
 

@@ -91,6 +91,8 @@ type cacheTable struct {
 	// relation is the one that filled the entry, or else the query's own, which can.
 	relation *analyze.Relation
 	store    *cached.Store
+	// sizes estimates the relation, until there is a store.
+	sizes *estimate.Estimator
 }
 
 // find holds the entry's rows until the action ends, and returns the relation that made them, or nil.
@@ -107,7 +109,9 @@ func (t *cacheTable) find() *analyze.Relation {
 func (t *cacheTable) Filled() *analyze.Relation { return t.find() }
 
 func (t *cacheTable) Table(r *analyze.Relation) datasource.Table {
-	t.relation = r
+	if t.relation != r {
+		t.relation, t.sizes = r, estimate.New()
+	}
 	return t
 }
 
@@ -117,13 +121,25 @@ func (t *cacheTable) Estimate(columns []int) (rows, bytes int64) {
 	if t.store != nil {
 		return t.store.Estimate(columns)
 	}
-	sizes := estimate.Estimator{}
-	return int64(min(sizes.Of(t.relation.Plan).Rows, 1e18)), int64(min(sizes.Bytes(t.relation.Plan), 1e18))
+	return int64(min(t.sizes.Rows(t.relation.Plan), 1e18)), int64(min(t.sizes.Bytes(t.relation.Plan), 1e18))
+}
+
+// Statistics implements datasource.Statistician.
+func (t *cacheTable) Statistics(column int) datasource.Statistics {
+	if t.store != nil {
+		return t.store.Statistics(column)
+	}
+	return t.sizes.Column(t.relation.Plan, t.relation.Columns[column]).Statistics
+}
+
+// Accepts implements datasource.Pruner.
+func (t *cacheTable) Accepts(f datasource.Filter) bool {
+	return f.Values != nil && cached.HasBounds(t.Schema()[f.Column].Type)
 }
 
 // Scan comes after load, and only if that found or made a store.
-func (t *cacheTable) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
-	return t.store.Scan(t.q.Env, columns), nil
+func (t *cacheTable) Scan(columns []int, filters []datasource.Filter) (datasource.Scan, error) {
+	return t.store.Scan(t.q.Env, columns, filters), nil
 }
 
 // load gets the rows, by filling the entry if no other action has. It leaves store nil if they do not fit their level.
@@ -156,7 +172,7 @@ func (t *cacheTable) fill() error {
 	if err != nil {
 		return err
 	}
-	store, err := t.q.engine.stores.Fill(t.q.Query, root, t.entry.level, callsUsersCode(optimized))
+	store, err := t.q.engine.stores.Fill(t.q.Query, root, t.entry.level, callsUsersCode(optimized, map[logical.Node]bool{}))
 	if err != nil {
 		return err
 	}
@@ -174,20 +190,24 @@ const tooLargeForMemoryOnly = "A frame persisted at MemoryOnly does not fit in m
 	"MemoryAndDisk would keep it."
 
 // callsUsersCode reports whether running a plan may call a user function, which must happen only once for a row.
-func callsUsersCode(n logical.Node) (calls bool) {
-	logical.MapExprs(n, func(e expr.Expr) expr.Expr {
-		calls = calls || expr.Has(e, expr.User)
-		return e
-	})
-	switch n := n.(type) {
-	case *logical.Apply:
-		return true
-	case *logical.Scan:
-		if cached, ok := n.Table.(*cacheTable); ok && cached.store == nil {
-			return callsUsersCode(cached.relation.Plan)
-		}
+// It passes over the plans that it has searched.
+func callsUsersCode(root logical.Node, searched map[logical.Node]bool) (calls bool) {
+	if searched[root] {
+		return false
 	}
-	return calls || slices.ContainsFunc(logical.Inputs(n), callsUsersCode)
+	searched[root] = true
+	logical.Walk(root, func(n logical.Node) {
+		calls = calls || logical.TraitsOf(n)&expr.User != 0
+		switch n := n.(type) {
+		case *logical.Reference:
+			calls = calls || callsUsersCode(n.Subplan.Plan, searched)
+		case *logical.Scan:
+			if cached, ok := n.Table.(*cacheTable); ok && cached.store == nil {
+				calls = calls || callsUsersCode(cached.relation.Plan, searched)
+			}
+		}
+	})
+	return calls
 }
 
 // cacheScan is the scan of an entry. Where there are no rows to read, it runs the entry's plan in its place.
@@ -224,6 +244,6 @@ func (s cacheScan) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	n.Inputs = []*exec.Node{root}
 	stream, err := root.Open(q)
 	return stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
-		return exec.Step(next, func(b *vector.Batch) error { return next.Push(b.Pick(s.Columns)) }), nil
+		return exec.Step(next, func(b *vector.Batch) error { return next.Push(b.Pick(s.Indices)) }), nil
 	}), err
 }

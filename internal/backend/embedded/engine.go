@@ -41,7 +41,7 @@ func New(budget *memory.Budget) *Engine {
 
 // Prepare implements backend.Backend.
 func (e *Engine) Prepare(env *runenv.Env, n unresolved.Node, functions map[string]*expr.Function) (backend.Query, error) {
-	q := &query{Query: &exec.Query{Env: env}, engine: e, written: n}
+	q := &query{Query: &exec.Query{Env: env}, engine: e, written: n, tables: map[*cacheEntry]*cacheTable{}}
 	var err error
 	q.relation, err = analyze.Plan(env, planning{q}, functions, n)
 	return q, err
@@ -53,6 +53,7 @@ type query struct {
 	written  unresolved.Node
 	relation *analyze.Relation
 	root     *exec.Node
+	tables   map[*cacheEntry]*cacheTable
 }
 
 func (q *query) Schema() []types.Field { return q.relation.Schema }
@@ -142,11 +143,13 @@ func (q *query) Explain(mode string) (string, error) {
 	switch mode {
 	case "simple":
 		return heading + render.Tree(root.Explain()), nil
+	case "cost":
+		return heading + render.TreeWithEstimates(root.Explain()), nil
 	case "formatted":
 		return heading + render.Formatted(root.Explain()), nil
 	case "extended":
 		// The parsed plan is shown whole, with what the cache spared the analyzer.
-		if err := unresolved.CheckLimits(q.written, nil); err != nil {
+		if err := unresolved.CheckLimits(q.written); err != nil {
 			return "", err
 		}
 		columns := make([]string, len(q.Schema()))
@@ -155,9 +158,9 @@ func (q *query) Explain(mode string) (string, error) {
 		}
 		return fmt.Sprintf("== Parsed Logical Plan ==\n%s\n== Analyzed Logical Plan ==\n%s\n%s\n== Optimized Logical Plan ==\n%s\n%s%s",
 			render.Tree(analyze.Describe(q.Env, q.written)), strings.Join(columns, ", "), render.Tree(logical.Describe(q.relation.Plan)),
-			render.Tree(logical.Describe(optimized)), heading, render.Tree(root.Explain())), nil
+			render.Tree(logical.Describe(optimized)), heading, render.TreeWithEstimates(root.Explain())), nil
 	}
-	return "", errs.New("INVALID_PARAMETER_VALUE", "the mode of Explain must be simple, extended or formatted, not %q", mode)
+	return "", errs.New("INVALID_PARAMETER_VALUE", "the mode of Explain must be simple, extended, cost or formatted, not %q", mode)
 }
 
 // planning implements analyze.Engine for one query.
@@ -170,8 +173,12 @@ func (p planning) Run(r *analyze.Relation) ([]*vector.Batch, error) {
 func (p planning) Cached(n unresolved.Node) analyze.CacheEntry {
 	p.q.engine.mutex.RLock()
 	defer p.q.engine.mutex.RUnlock()
-	if entry := p.q.engine.cache[n]; entry != nil {
-		return &cacheTable{entry: entry, q: p.q}
+	entry := p.q.engine.cache[n]
+	if entry == nil {
+		return nil
 	}
-	return nil
+	if p.q.tables[entry] == nil {
+		p.q.tables[entry] = &cacheTable{entry: entry, q: p.q}
+	}
+	return p.q.tables[entry]
 }

@@ -10,6 +10,8 @@ type Operator struct {
 	// Details are the lines that a formatted Explain prints for it: "Output [2]: [a#1, b#2]".
 	Details []string
 	Inputs  []*Operator
+	// EstimatedRows is how many rows the planner expects it to give.
+	EstimatedRows float64
 
 	// Time is the operator's own, summed over the workers.
 	Time            time.Duration

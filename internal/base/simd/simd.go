@@ -81,3 +81,13 @@ func findBytes(out []uint64, data []byte, wanted [4]byte) {
 		out[block], data = found&(1<<size-1), data[size:]
 	}
 }
+
+// AllBelow reports whether all the values are from 0 to limit-1.
+func AllBelow(values []int32, limit int32) bool {
+	for _, x := range values {
+		if uint32(x) >= uint32(limit) {
+			return false
+		}
+	}
+	return true
+}

@@ -32,6 +32,17 @@ func Or(marks, other []bool) {
 	}
 }
 
+// Clear clears each mark that is set in other, which may be nil.
+func Clear(marks, other []bool) {
+	dst, src := bytesOf(marks), bytesOf(other)
+	for ; len(dst) >= 8 && len(src) >= 8; dst, src = dst[8:], src[8:] {
+		binary.NativeEndian.PutUint64(dst, binary.NativeEndian.Uint64(dst)&^binary.NativeEndian.Uint64(src))
+	}
+	for i := range src {
+		dst[i] &^= src[i]
+	}
+}
+
 // Where returns the positions of the marks that equal want: a selection.
 func (a *Arena) Where(marks []bool, want bool) []int32 {
 	rows := a.Indices(len(marks))
@@ -46,9 +57,8 @@ func (a *Arena) Truth(v *Vector) []bool {
 		return values
 	}
 	marks := a.Marks(v.Len)
-	for i, null := range v.Nulls {
-		marks[i] = Bit(values[i]) > Bit(null)
-	}
+	copy(marks, values)
+	Clear(marks, v.Nulls)
 	return marks
 }
 

@@ -157,6 +157,22 @@ func structDecoder(from types.Type, to reflect.Type, zone *time.Location) (Decod
 	}, nil
 }
 
+// ColumnsOf returns the positions among names of the columns that a record is decoded from, or nil if it cannot be.
+func ColumnsOf(record reflect.Type, names []string) []int {
+	if record.Kind() == reflect.Pointer {
+		record = record.Elem()
+	}
+	members, err := membersOf(record)
+	positions := make([]int, len(members))
+	for i := 0; i < len(members) && err == nil; i++ {
+		positions[i], err = members[i].find(names)
+	}
+	if err != nil {
+		return nil
+	}
+	return positions
+}
+
 func rowDecoder(fields []types.Field, zone *time.Location) Decoder {
 	names, width := types.Names(fields), len(fields)
 	decoders := make([]Decoder, width)

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 
 def connect(tables: Path) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect()
+    connection.execute("SET enable_progress_bar = false")  # It would print among the replies.
     connection.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")  # As in Spark.
     for path in tables.glob("*.parquet"):
         connection.read_parquet(str(path / "*.parquet" if path.is_dir() else path)).create_view(path.stem)

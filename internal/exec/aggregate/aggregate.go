@@ -128,6 +128,10 @@ func (o *Operator) any(test func(*Call) bool) bool {
 	return false
 }
 
+func (o *Operator) callsUser() bool {
+	return o.any(func(c *Call) bool { return c.Traits&expr.User != 0 })
+}
+
 // parts returns into how many ranges of partitions the last phase is divided, and the size of all.
 func (r *run) parts() (parts int, size int64) {
 	rows, size, rowsEach := r.store.Rows(), r.store.Size(), rowsPerPart
@@ -137,7 +141,7 @@ func (r *run) parts() (parts int, size int64) {
 	switch {
 	case r.Repeatable:
 		return r.store.Count, size
-	case r.any(func(c *Call) bool { return c.Traits&expr.User != 0 }):
+	case r.callsUser():
 		rowsEach = partition.UserRows(rows)
 	}
 	return r.store.Parts(rows, rowsEach), size

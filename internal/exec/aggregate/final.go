@@ -99,7 +99,18 @@ func (f *final) add(rows *partition.Part) ([]*vector.Vector, error) {
 	if err != nil || s.table.Len() == 0 {
 		return nil, err
 	}
-	return f.reduce(all, ids)
+	if f.callsUser() {
+		return f.reduce(all, ids)
+	}
+	var reduced []*vector.Vector
+	err = f.q.Compute(all.Rows, func() (err error) {
+		reduced, err = f.reduce(all, ids)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reduced, nil
 }
 
 // emitSorted passes on the groups in the order of their keys.

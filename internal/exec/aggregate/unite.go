@@ -8,16 +8,16 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 )
 
-// Up to these sizes, one worker merges all the tables sooner than they could be partitioned.
+// Up to these sizes, the tables are merged sooner than they could be partitioned.
 const lightGroups, lightBytes = 1 << 18, 32 << 20
 
 func (r *run) isLight() bool {
-	return !r.any(func(c *Call) bool { return c.Traits&expr.User != 0 }) &&
+	return !r.callsUser() &&
 		lo.SumBy(r.partials, func(p *partial) int { return p.table.Len() }) <= lightGroups &&
 		lo.SumBy(r.partials, func(p *partial) int64 { return p.reserved }) <= min(lightBytes, r.q.WorkingSet)
 }
 
-// unite merges the workers' groups into the first one's, and returns them.
+// unite merges the workers' groups into the first one's, in pairs and in parallel, and returns them.
 func (r *run) unite(n *exec.Node) (exec.Stream, error) {
 	all := r.partials[0].states
 	if len(r.partials) == 1 {
@@ -27,8 +27,9 @@ func (r *run) unite(n *exec.Node) (exec.Stream, error) {
 	}
 	var batches []*vector.Batch
 	err := n.Timed(func() error {
-		for _, p := range r.partials[1:] {
-			if err := all.absorb(p.states); err != nil {
+		for left := r.partials; len(left) > 1; left = left[:(len(left)+1)/2] {
+			err := r.q.Each(len(left)/2, func(i int) error { return left[i].absorb(left[len(left)-1-i].states) })
+			if err != nil {
 				return err
 			}
 		}

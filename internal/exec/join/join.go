@@ -1,14 +1,14 @@
 // Package join joins by hashing or by merging, for every join type.
 //
 // A broadcast join builds one table that all workers probe as the other side streams by. A shuffled join partitions
-// both sides, and joins each range of partitions on its own. Without keys, every row has the same one, which makes
-// the join a nested loop. A broadcast side that turns out too large for memory is partitioned after all.
+// both sides, and joins each range of partitions on its own. Without keys, every row has the same one. Where a key has
+// many rows, an index on more of the condition narrows them; failing that, they are a nested loop. A broadcast side that turns out too large for memory is partitioned after all.
 package join
 
 import (
-	"math"
-
 	"slices"
+
+	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
@@ -20,6 +20,8 @@ import (
 const (
 	// smallBuild is the rows up to which adaptive execution probes one table instead of partitioning the other side.
 	smallBuild = 1 << 20
+	// It does so up to largeBuild rows if the other side is expected to have at least probesEach for each of them.
+	largeBuild, probesEach = 1 << 23, 2
 	// maxBroadcastBytes keeps a table's columns within their 32-bit offsets.
 	maxBroadcastBytes = 1 << 30
 	// indexBytes is what a build row weighs beside its values.
@@ -52,6 +54,8 @@ type Side struct {
 	Keys   []int
 	Keep   Keep
 	Layout partition.Layout
+	// Rows and Bytes are estimates.
+	Rows, Bytes float64
 }
 
 // Column is a column of one of the sides.
@@ -65,8 +69,12 @@ type Operator struct {
 	BuildLeft bool
 	Method    Method
 	// Adapts lets a shuffled join whose build side turns out small be a broadcast one.
-	Adapts       bool
-	Pruned       []Pruned
+	Adapts bool
+	// Flips lets the sides change places if the build side turns out the larger.
+	Flips bool
+	// Filters has, for each key, the runtime filter to fill, or nil.
+	Filters []*exec.KeyFilter
+	Narrowing
 	Probe, Build Side
 	NullSafe     []bool // for each key, whether null matches null
 	// Pairs is set if matching pairs come out. Single makes a probe row's second match an error.
@@ -95,60 +103,49 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	if o.BuildLeft {
 		r.probe, r.build = r.build, r.probe
 	}
-	built, err := partition.Gather(q, r.build, r.holder, o.Build.Layout)
+	layout := o.Build.Layout
+	if layout.Merges && r.prefersBroadcast(o.Build.Rows, o.Build.Bytes) && o.Build.Bytes <= float64(q.MemoryLimit/8) {
+		layout = partition.Whole
+	}
+	built, err := partition.Gather(q, r.build, r.holder, layout)
 	if err != nil {
 		return nil, err
 	}
-	if built.Rows() == 0 && (o.Probe.Keep == None || o.Probe.Keep == Matched) && (o.Method == Broadcast || built.Merges) {
+	if built.Rows() == 0 && (o.Probe.Keep == None || o.Probe.Keep == Matched) && (o.Method == Broadcast || o.Build.Layout.Merges) {
 		n.Partitions = 1
 		return nil, nil
 	}
+	if err := n.Timed(func() error { return r.fillFilters(built) }); err != nil {
+		return nil, err
+	}
+	if len(o.Build.Keys) == 0 && o.Narrowing.IsEmpty() && (o.Terms != nil || o.Test != nil) && built.Rows() > 1 {
+		q.Advise(nestedLoopAdvice)
+	}
 	fits := !built.IsSpilled() && built.All().Weight(indexBytes) <= min(q.MemoryLimit/4, maxBroadcastBytes)
-	small := o.Adapts && built.Rows() <= smallBuild && built.Size() <= 64*smallBuild
-	if fits && (o.Method == Broadcast || small) {
+	isSuspect := o.Flips && built.Rows() > smallBuild/4 && float64(built.Rows()) > 4*o.Probe.Rows
+	if fits && !isSuspect && (o.Method == Broadcast || r.prefersBroadcast(float64(built.Rows()), float64(built.Size()))) {
 		return r.broadcast(built)
 	}
 	return r.shuffle(built)
 }
 
-func (r *run) broadcast(built *partition.Store) (exec.Stream, error) {
-	var t *table
-	err := r.node.Timed(func() error {
-		rows, err := built.All().Load(new(vector.Builder), "the broadcast side of a join")
-		if err != nil {
-			return err
-		}
-		t = r.newTable(nil, nil, rows, math.MaxInt32) // The probe rows are yet to come, and likely many.
-		if err := r.q.Err(); err != nil {
-			return err
-		}
-		r.pruneScans(t)
-		t.shareStrings()
-		t.gauge = r.gaugeOf(t.rows, true)
-		r.holder.Force(t.size())
-		return built.Free()
-	})
-	if err != nil {
-		return nil, err
-	}
-	stream, err := r.probe.Open(r.q)
-	r.node.Partitions = r.probe.Partitions
-	stream = stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
-		p, err := r.newProber(next.Push)
-		p.use(t)
-		return exec.Step(next, p.push), err
-	})
-	if r.Build.Keep == None {
-		return stream, err
-	}
-	morsels := (t.rows.Rows + datasource.MorselRows - 1) / datasource.MorselRows
-	return stream.Then(exec.Produce(r.q.Env, morsels, func() (func(int, expr.Emit) error, error) {
-		var arena vector.Arena
-		return func(morsel int, emit expr.Emit) error {
-			from := morsel * datasource.MorselRows
-			return r.emitBuildRows(&arena, t, from, min(from+datasource.MorselRows, t.rows.Rows), exec.InPartition(r.node.Partitions-1, emit))
-		}, nil
-	})), err
+const nestedLoopAdvice = "A join is a nested loop, which tests every pair of rows. " +
+	"An equality or a range between the two sides, or an OR of equalities, would let it use an index."
+
+// prefersBroadcast reports whether a shuffled join with such a build side is better off without its shuffle.
+func (r *run) prefersBroadcast(rows, bytes float64) bool {
+	const bytesEach = 64
+	most := max(smallBuild, min(largeBuild, r.Probe.Rows/probesEach))
+	return r.Adapts && rows <= most && bytes <= bytesEach*most
+}
+
+// flipped returns the run with its sides in each other's place.
+func (r *run) flipped() *run {
+	flip := func(c Column, _ int) Column { return Column{!c.Build, c.Position} }
+	o := *r.Operator
+	o.BuildLeft, o.Probe, o.Build = !o.BuildLeft, o.Build, o.Probe
+	o.TestedFrom, o.Output = lo.Map(o.TestedFrom, flip), lo.Map(o.Output, flip)
+	return &run{&o, r.q, r.node, r.holder, r.build, r.probe}
 }
 
 // gaugeOf measures those columns of a side's rows that are copied for a pair.

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -15,6 +14,7 @@ type prober struct {
 	finder interface {
 		Find([]*vector.Vector, []int32)
 	}
+	searcher    searcher // if the table has an index
 	terms, test *eval.Program
 	emit        expr.Emit
 	// perBatch lasts for a batch of probe rows, and perOutput for a batch of pairs.
@@ -24,6 +24,12 @@ type prober struct {
 	gauge vector.Gauge // of input
 	// For each probe row: whether it has a match, and whether Test was null for a pair of it.
 	matched, unknown []bool
+	// unknownHere is unknown for the present table alone.
+	unknownHere []bool
+	// probeRows and buildRows are the pairs that wait to be tested.
+	probeRows, buildRows []int32
+	// unmatched has, for the crowded keys of a build side that is kept, the rows that were last seen without a match.
+	unmatched map[int32][]int32
 	// history, if the build side comes in several tables, has those marks for all the probe rows.
 	history *history
 }
@@ -50,7 +56,11 @@ func (r *run) newProber(emit expr.Emit) (*prober, error) {
 }
 
 func (p *prober) use(t *table) {
-	switch p.table = t; {
+	p.table, p.searcher, p.unmatched = t, nil, nil
+	if t.index != nil {
+		p.searcher = t.index.newSearcher()
+	}
+	switch {
 	case t.sortedKeys != nil:
 		p.finder = &merger{table: t}
 	case t.dense != nil:
@@ -79,7 +89,7 @@ func (p *prober) push(b *vector.Batch) error {
 		for row, id := range ids {
 			p.matched[row] = p.matched[row] || id >= 0
 		}
-	} else if err := p.eachPairs(ids); err != nil || p.Pairs {
+	} else if err := p.testPairs(ids); err != nil || p.Pairs {
 		return err
 	}
 	if p.NullAware && p.table.rows.Rows > 0 {
@@ -146,132 +156,6 @@ func (p *prober) gather(columns []Column, probeRows, buildRows []int32, gaps boo
 		}
 	}
 	return out
-}
-
-// eachPairs settles the pairs with equal keys, a batch at a time. In an outer join, a pair with no build row follows
-// those of each probe row, and stands for it if none of them matches.
-func (p *prober) eachPairs(ids []int32) error {
-	t, limit := p.table, p.q.BatchRows
-	p.gauge = p.gaugeOf(p.input, false)
-	probeRows, buildRows := p.perBatch.Indices(limit + 1)[:0], p.perBatch.Indices(limit + 1)[:0]
-	outer, firstIsEnough := p.Pairs && p.Probe.Keep == Unmatched && p.isFinal(), !p.Pairs && p.Build.Keep == None
-	for row, id := range ids {
-		var matches []int32
-		if id >= 0 {
-			if matches = ids[row : row+1]; t.starts != nil {
-				matches = t.byKey[t.starts[id]:t.starts[id+1]]
-			}
-			if !p.Pairs && p.terms == nil && t.matched != nil && t.matched[matches[0]].Load() {
-				continue
-			}
-		}
-		for more := true; more; more = len(matches) > 0 && (!firstIsEnough || !p.matched[row]) {
-			n := min(len(matches), limit-len(buildRows))
-			for _, match := range matches[:n] {
-				probeRows, buildRows = append(probeRows, int32(row)), append(buildRows, match)
-			}
-			if matches = matches[n:]; outer && len(matches) == 0 {
-				probeRows, buildRows = append(probeRows, int32(row)), append(buildRows, -1)
-			}
-			if len(buildRows) >= limit {
-				if err := p.settle(probeRows, buildRows); err != nil {
-					return err
-				}
-				probeRows, buildRows = probeRows[:0], buildRows[:0]
-			}
-		}
-	}
-	return p.settle(probeRows, buildRows)
-}
-
-// settle takes pairs as many at a time as have room.
-func (p *prober) settle(probeRows, buildRows []int32) error {
-	for len(probeRows) > 0 {
-		n := p.gauge.Fitting(probeRows, p.q.BatchBytes)
-		n = p.table.gauge.Fitting(buildRows[:n], p.q.BatchBytes)
-		if err := p.settleBatch(probeRows[:n], buildRows[:n]); err != nil {
-			return err
-		}
-		probeRows, buildRows = probeRows[n:], buildRows[n:]
-	}
-	return nil
-}
-
-// settleBatch tests pairs, records the matches and, if pairs come out, emits them.
-func (p *prober) settleBatch(probeRows, buildRows []int32) error {
-	p.perOutput.Reset()
-	passed, err := p.passing(probeRows, buildRows)
-	if err != nil {
-		return err
-	}
-	n := 0
-	for i, row := range probeRows {
-		keep := passed[i] || buildRows[i] < 0 && !p.matched[row]
-		if passed[i] {
-			if p.Single && p.matched[row] {
-				return errs.New("SCALAR_SUBQUERY_TOO_MANY_ROWS", "a subquery that is used as a value gave more than one row")
-			}
-			p.matched[row] = true
-		}
-		probeRows[n], buildRows[n] = row, buildRows[i]
-		n += vector.Bit(keep)
-	}
-	if p.table.markMatched(buildRows[:n]); !p.Pairs || n == 0 {
-		return p.q.Err()
-	}
-	return p.emit(p.gather(p.Output, probeRows[:n], buildRows[:n], p.Probe.Keep == Unmatched))
-}
-
-// passing marks the pairs that match.
-func (p *prober) passing(probeRows, buildRows []int32) ([]bool, error) {
-	arena := &p.perOutput
-	passed := arena.Marks(len(buildRows))
-	for i, row := range buildRows {
-		passed[i] = row >= 0
-	}
-	if p.terms == nil && p.test == nil {
-		return passed, nil
-	}
-	pairs := arena.Where(passed, true)
-	candidates := func() *vector.Batch {
-		return p.gather(p.TestedFrom, arena.Pick(probeRows, pairs), arena.Pick(buildRows, pairs), false)
-	}
-	if p.terms != nil && len(pairs) > 0 {
-		kept := pairs[:0]
-		err := p.terms.EachSelection(candidates(), func(first int, _ *vector.Batch, selected []int32) error {
-			for _, i := range selected {
-				kept = append(kept, pairs[first+int(i)])
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-		pairs = kept
-	}
-	if p.test != nil && len(pairs) > 0 {
-		kept, rest := pairs[:0], pairs
-		err := p.test.Each(candidates(), func(rows *vector.Batch, results []*vector.Vector) error {
-			for i, isTrue := range arena.Truth(results[0]) {
-				row := probeRows[rest[i]]
-				p.unknown[row] = p.unknown[row] || results[0].IsNull(i)
-				if isTrue {
-					kept = append(kept, rest[i])
-				}
-			}
-			rest = rest[rows.Rows:]
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-		pairs = kept
-	}
-	clear(passed)
-	for _, pair := range pairs {
-		passed[pair] = true
-	}
-	return passed, nil
 }
 
 // emitProbeRows passes on what a semi, anti or mark join keeps of the probe side.

@@ -18,18 +18,29 @@ type task struct {
 	partition    int
 }
 
-func (r *run) shuffle(built *partition.Store) (exec.Stream, error) {
-	layout := r.Probe.Layout
-	if r.Method == Broadcast && len(r.Build.Keys) > 0 && !r.NullAware {
-		var err error
-		if built, err = built.Moved(partition.Hashed(r.Build.Keys)); err != nil {
-			return nil, err
-		}
-		layout = partition.Hashed(r.Probe.Keys)
+// partitioned returns both sides in the same partitions.
+func (r *run) partitioned(built *partition.Store) (_, probed *partition.Store, err error) {
+	buildLayout, probeLayout := r.Build.Layout, r.Probe.Layout
+	if r.Method == Broadcast && !r.NullAware {
+		buildLayout, probeLayout = partition.Hashed(r.Build.Keys), partition.Hashed(r.Probe.Keys)
 	}
-	probed, err := partition.Gather(r.q, r.probe, r.holder, layout)
+	if buildLayout.Merges && !built.Merges {
+		if built, err = built.Moved(buildLayout); err != nil {
+			return nil, nil, err
+		}
+	}
+	probed, err = partition.Gather(r.q, r.probe, r.holder, probeLayout)
+	return built, probed, err
+}
+
+func (r *run) shuffle(built *partition.Store) (exec.Stream, error) {
+	built, probed, err := r.partitioned(built)
 	if err != nil {
 		return nil, err
+	}
+	if r.Flips && built.Rows() > datasource.MorselRows && built.All().Weight(indexBytes) > 2*probed.All().Weight(indexBytes) {
+		r, built, probed = r.flipped(), probed, built
+		r.q.Advise(flipAdvice)
 	}
 	tasks := r.tasks(built, probed)
 	return exec.Produce(r.q.Env, len(tasks), func() (func(int, expr.Emit) error, error) {
@@ -48,6 +59,9 @@ func (r *run) shuffle(built *partition.Store) (exec.Stream, error) {
 		}, err
 	}), nil
 }
+
+const flipAdvice = "The build side of a join turned out larger than its other side, so the two changed places. " +
+	"A hint on the smaller side would spare gathering both."
 
 // tasks pairs the sides' ranges of partitions. The probe rows of a skewed one are shared among several tasks.
 func (r *run) tasks(built, probed *partition.Store) []task {

@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 
 	"github.com/gleed/gleed/internal/columnar/hashtable"
-	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec/partition"
 )
@@ -19,6 +18,8 @@ type table struct {
 	matched       []atomic.Bool // if the build side keeps rows
 	sortedKeys    *vector.Batch // in place of keys, for a merge
 	hasNullKey    bool
+	// index, if set, narrows the rows of a key.
+	index index
 	// gauge measures the columns that are copied for a match, as one large row may match many.
 	gauge vector.Gauge
 }
@@ -43,6 +44,9 @@ func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch, prob
 			t.byKey, t.starts = partition.ByGroup(arena, ids, count)
 		}
 	}
+	if !r.Narrowing.IsEmpty() && !r.q.Stopped() && partition.Largest(t.starts) > min(fewMatches, r.q.BatchRows) {
+		t.index = r.newIndex(t)
+	}
 	if r.Build.Keep != None {
 		t.matched = make([]atomic.Bool, t.rows.Rows)
 	}
@@ -61,40 +65,11 @@ func (t *table) number(keys []*vector.Vector, ids []int32, nullSafe []bool, prob
 	return t.keys.Len()
 }
 
-// shareStrings turns text columns into dictionaries, so that probing copies codes and not text.
-// It freezes the rows, which workers then share.
-func (t *table) shareStrings() {
-	for i, column := range t.rows.Columns {
-		if column.IsFlat() && column.Len > 0 && column.Type.Storage() == types.StoreBytes {
-			t.rows.Columns[i] = asDictionary(column)
-		}
-	}
-	t.rows = t.rows.Freeze()
-}
-
-// asDictionary gives each row an entry of its own, unless the values are few.
-func asDictionary(column *vector.Vector) *vector.Vector {
-	const fewValues = 4096
-	var fresh *vector.Arena
-	values, codes := hashtable.New([]types.Type{column.Type}), fresh.Indices(column.Len)
-	for from := 0; from < column.Len && values.Len() <= fewValues; from += fewValues {
-		to := min(from+fewValues, column.Len)
-		values.Insert([]*vector.Vector{column.Slice(from, to)}, codes[from:to])
-	}
-	entries := column.Freeze().WithoutNulls()
-	if values.Len() <= fewValues {
-		entries = values.Dictionary()
-	} else {
-		codes = fresh.Sequence(column.Len)
-	}
-	coded := fresh.NewCodes(entries, column.Len)
-	copy(coded.Codes(), codes)
-	coded.AddNulls(column.Nulls)
-	return coded
-}
-
 func (t *table) size() int64 {
 	size := t.rows.Size() + t.keys.Size() + t.dense.Size() + 4*int64(len(t.byKey)+len(t.starts)+len(t.matched))
+	if t.index != nil {
+		size += t.index.size()
+	}
 	for _, column := range t.rows.Columns {
 		if column.Dict != nil {
 			size += column.Dict.Size()

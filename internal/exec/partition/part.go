@@ -2,7 +2,6 @@ package partition
 
 import (
 	"math/rand/v2"
-
 	"slices"
 
 	"github.com/samber/lo"
@@ -207,6 +206,31 @@ func (p *Part) Load(builder *vector.Builder, what string) (_ *vector.Batch, err 
 		err = p.Each(new(vector.Builder), func(b *vector.Batch) error { return add(b, 0, b.Rows) })
 	}
 	return builder.Batch(), err
+}
+
+// EachColumn visits one column of the rows, in frozen pieces. p is not the piece of one key.
+func (p *Part) EachColumn(column int, visit func(*vector.Vector)) error {
+	return p.eachSegment(func(b *vector.Batch, seg segment) error {
+		visit(b.Columns[column].Slice(int(seg.from), int(seg.to)))
+		return nil
+	})
+}
+
+// LoadColumn returns one column of the rows, frozen. p is not the piece of one key.
+func (p *Part) LoadColumn(column int) (*vector.Vector, error) {
+	var size int64
+	if err := p.EachColumn(column, func(v *vector.Vector) { size += v.Size() }); err != nil {
+		return nil, err
+	}
+	var builder vector.Builder
+	builder.Reset(p.store.types[column:column+1], p.Rows)
+	err := p.EachColumn(column, func(v *vector.Vector) {
+		builder.Add(&vector.Batch{Columns: []*vector.Vector{v}}, 0, v.Len)
+		if builder.Rows == v.Len {
+			builder.Expect(size)
+		}
+	})
+	return builder.Batch().Columns[0].Freeze(), err
 }
 
 // Sample returns some columns of about so many rows from all over p, or of fewer if they are large. The rows do not

@@ -89,7 +89,7 @@ func (w *worker) rangeEdges(edges []int32, bound Bound, first, end int32, past i
 	order := []rowsort.Key{{Descending: w.Order[0].Descending, NullsFirst: w.Order[0].NullsFirst}}
 	edge := first
 	for row := first; row < end; row++ {
-		for edge < end && rowsort.Compare(order, keys, int(edge), values, int(row)) < past {
+		for edge < end && !w.q.Stopped() && rowsort.Compare(order, keys, int(edge), values, int(row)) < past {
 			edge++
 		}
 		edges[row] = edge

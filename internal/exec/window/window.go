@@ -87,7 +87,13 @@ func (w *worker) emitPiece(rows *partition.Part, sorted bool, emit expr.Emit) er
 		return err
 	}
 	w.arena.Reset()
-	w.arrange(b, sorted)
+	err = w.q.Compute(b.Rows, func() error {
+		w.arrange(b, sorted)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	return w.emit(emit)
 }
 
@@ -135,13 +141,21 @@ func (w *worker) ranks(table *hashtable.Table) []int32 {
 
 func (w *worker) emit(emit expr.Emit) error {
 	results := make([]result, len(w.Calls))
-	for i := range w.Calls {
-		err := w.q.Err()
-		if err == nil {
+	for i, call := range w.Calls {
+		compute := func() (err error) {
 			results[i], err = w.compute(i)
+			return err
+		}
+		err := w.q.Err()
+		switch {
+		case err != nil:
+		case call.Traits&expr.User != 0:
+			err = compute()
+		default:
+			err = w.q.Compute(w.rows.Rows, compute)
 		}
 		if err != nil {
-			return w.Calls[i].Locate(err)
+			return call.Locate(err)
 		}
 	}
 	return w.emitWith(w.rows, results, emit)

@@ -98,7 +98,7 @@ func (p *Program) compile(e expr.Expr) (node, error) {
 		case *expr.Scalar:
 			return newCallNode(p, e, impl, args), nil
 		case expr.Form:
-			return newFormNode(e, impl, args), nil
+			return newFormNode(p.env, e, impl, args), nil
 		}
 		return nil, errs.New("INTERNAL_ERROR", "%s is not a scalar function", e.Name)
 	}
@@ -168,7 +168,7 @@ func Constant(env *runenv.Env, e expr.Expr) (literal *expr.Literal, err error) {
 
 // IsConstant reports whether e can be evaluated while planning.
 func IsConstant(e expr.Expr) bool {
-	if expr.Has(e, expr.Nondeterministic|expr.User) {
+	if expr.Has(e, expr.Nondeterministic|expr.User|expr.Variable) {
 		return false
 	}
 	constant := true

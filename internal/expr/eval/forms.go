@@ -1,15 +1,20 @@
 package eval
 
 import (
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 )
 
-func newFormNode(call *expr.Call, form expr.Form, args []node) node {
+func newFormNode(env *runenv.Env, call *expr.Call, form expr.Form, args []node) node {
 	switch form {
 	case expr.Case:
 		return &caseNode{call.Result, args}
+	case expr.Attempt:
+		return &attemptNode{env, args[0], args[1]}
+	case expr.MayHold:
+		return &mayHoldNode{env, args[0]}
 	case expr.Coalesce:
 		return &coalesceNode{call.Result, args}
 	}

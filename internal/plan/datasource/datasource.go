@@ -90,6 +90,42 @@ type Scan interface {
 	NewReader() Reader
 }
 
+// Selective is a Scan that can decode some columns first, and the others only for the rows that those let through.
+type Selective interface {
+	// NewSelectiveReader is NewReader, but gives visit batches without columns, and what decodes those.
+	NewSelectiveReader() SelectiveReader
+}
+
+// SelectiveReader is the Reader of a Selective scan.
+type SelectiveReader func(morsel int, visit func(b *vector.Batch, decode Decode) error) error
+
+// Decode returns a column of a batch, borrowed, for some rows in ascending order or, if those are nil, for all. It may
+// be called once for each column.
+type Decode func(column int, rows []int32) (*vector.Vector, error)
+
+// Selectively returns a SelectiveReader of any scan.
+func Selectively(scan Scan) SelectiveReader {
+	if selective, ok := scan.(Selective); ok {
+		return selective.NewSelectiveReader()
+	}
+	read := scan.NewReader()
+	var arena vector.Arena
+	return func(morsel int, visit func(*vector.Batch, Decode) error) error {
+		return read(morsel, func(b *vector.Batch) error { return VisitDecoded(&arena, b, visit) })
+	}
+}
+
+// VisitDecoded gives the visitor of a SelectiveReader a batch that has its columns already. It resets the arena.
+func VisitDecoded(arena *vector.Arena, b *vector.Batch, visit func(*vector.Batch, Decode) error) error {
+	arena.Reset()
+	return visit(b, func(column int, rows []int32) (*vector.Vector, error) {
+		if rows == nil {
+			return b.Columns[column], nil
+		}
+		return arena.Take(b.Columns[column], rows), nil
+	})
+}
+
 // Partitioned is a Scan whose batches are in more than one partition. Their Partition never decreases from morsel to morsel.
 type Partitioned interface {
 	Partitions() int

@@ -15,10 +15,20 @@ import (
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
 
-// Describe returns the plan as Explain prints it.
-func Describe(n Node) *profile.Operator {
-	name, arguments := Line(n)
-	return &profile.Operator{Name: name, Arguments: arguments, Inputs: lo.Map(Inputs(n), func(input Node, _ int) *profile.Operator { return Describe(input) })}
+// Describe returns the plan as Explain prints it. A subplan is shown under its first reference.
+func Describe(n Node) *profile.Operator { return describe(n, map[*Subplan]bool{}) }
+
+func describe(n Node, shown map[*Subplan]bool) *profile.Operator {
+	described, inputs := new(profile.Operator), Inputs(n)
+	described.Name, described.Arguments = Line(n)
+	if reference, ok := n.(*Reference); ok && !shown[reference.Subplan] {
+		shown[reference.Subplan] = true
+		inputs = []Node{reference.Subplan.Plan}
+	}
+	for _, input := range inputs {
+		described.Inputs = append(described.Inputs, describe(input, shown))
+	}
+	return described
 }
 
 // Line returns the name of n and the rest of its line.
@@ -26,6 +36,10 @@ func Line(n Node) (name, arguments string) {
 	switch n := n.(type) {
 	case *Scan:
 		return "Relation", List(n.Columns) + " " + n.Source
+	case *Empty:
+		return "EmptyRelation", List(n.Columns)
+	case *Reference:
+		return "SharedSubplan", fmt.Sprintf("#%d, %s", n.Subplan.ID, List(n.Columns))
 	case *Project:
 		return "Project", projectList(n)
 	case *Filter:

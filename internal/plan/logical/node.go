@@ -3,8 +3,6 @@
 package logical
 
 import (
-	"slices"
-
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
@@ -29,6 +27,9 @@ type Scan struct {
 	// Partitioning is set for a cached frame that is known to have one.
 	Partitioning Partitioning
 }
+
+// Empty has no rows.
+type Empty struct{ Columns []*expr.Column }
 
 // Definition gives a column its value.
 type Definition struct {
@@ -71,6 +72,8 @@ type Expand struct {
 	Input   Node
 	Columns []*expr.Column
 	Rows    [][]expr.Expr
+	// Sets is set if the rows are grouping sets: each is of columns and literals, and no two are equal.
+	Sets bool
 }
 
 // Generate adds the columns of a generator.
@@ -111,6 +114,8 @@ type Join struct {
 	LeftHint, RightHint Strategy
 	// Implicit is set where no condition was written, so that the optimizer may choose the order.
 	Implicit bool
+	// Reordered is set once it has, so that the order of neither side's rows is worth keeping.
+	Reordered bool
 	// Marker is a Mark join's column. With a Test, it is the three-valued OR of that over the matches, as IN needs.
 	Marker *expr.Column
 	Test   expr.Expr
@@ -160,6 +165,9 @@ type Window struct {
 	Partition []*expr.Column
 	Order     []SortKey
 	Functions []WindowCall
+	// Top, if above 0, says that only rows whose rank is at most that are wanted. TopRanks is what that rank counts.
+	Top      int
+	TopRanks expr.Ranking
 }
 
 // WindowCall is an aggregate or window function over a frame. Its arguments are columns and literals.
@@ -194,83 +202,3 @@ type ApplySide struct {
 	Columns, Keys []*expr.Column
 	Order         []SortKey
 }
-
-// Output implements Node.
-func (n *Scan) Output() []*expr.Column { return n.Columns }
-
-// Output implements Node.
-func (n *Project) Output() []*expr.Column {
-	if n.Only != nil {
-		return n.Only
-	}
-	return appendOutput(nil, n)
-}
-
-// appendOutput walks a chain of projections and filters without a copy at each level.
-func appendOutput(columns []*expr.Column, n Node) []*expr.Column {
-	if filter, ok := n.(*Filter); ok {
-		return appendOutput(columns, filter.Input)
-	}
-	project, ok := n.(*Project)
-	if !ok || project.Only != nil {
-		return append(columns, n.Output()...)
-	}
-	columns = appendOutput(columns, project.Input)
-	for _, d := range project.Definitions {
-		columns = append(columns, d.Column)
-	}
-	return columns
-}
-
-// Output implements Node.
-func (n *Filter) Output() []*expr.Column { return n.Input.Output() }
-
-// Output implements Node.
-func (n *Aggregate) Output() []*expr.Column {
-	columns := slices.Clone(n.Keys)
-	for _, a := range n.Aggregations {
-		columns = append(columns, a.Column)
-	}
-	return columns
-}
-
-// Output implements Node.
-func (n *Expand) Output() []*expr.Column { return slices.Concat(n.Input.Output(), n.Columns) }
-
-// Output implements Node.
-func (n *Generate) Output() []*expr.Column { return slices.Concat(n.Input.Output(), n.Columns) }
-
-// Output implements Node.
-func (n *Join) Output() []*expr.Column {
-	switch n.Type {
-	case plan.LeftSemi, plan.LeftAnti:
-		return n.Left.Output()
-	case Mark:
-		return append(slices.Clip(n.Left.Output()), n.Marker)
-	}
-	return slices.Concat(n.Left.Output(), n.Right.Output())
-}
-
-// Output implements Node.
-func (n *Union) Output() []*expr.Column { return n.Columns }
-
-// Output implements Node.
-func (n *Sort) Output() []*expr.Column { return n.Input.Output() }
-
-// Output implements Node.
-func (n *Limit) Output() []*expr.Column { return n.Input.Output() }
-
-// Output implements Node.
-func (n *Window) Output() []*expr.Column {
-	columns := slices.Clone(n.Input.Output())
-	for _, f := range n.Functions {
-		columns = append(columns, f.Column)
-	}
-	return columns
-}
-
-// Output implements Node.
-func (n *Apply) Output() []*expr.Column { return n.Columns }
-
-// Output implements Node.
-func (n *Repartition) Output() []*expr.Column { return n.Input.Output() }

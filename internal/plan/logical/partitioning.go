@@ -29,6 +29,10 @@ func PartitioningOf(n Node, shuffles int) Partitioning {
 	switch n := n.(type) {
 	case *Scan:
 		return n.Partitioning
+	case *Reference:
+		if have := PartitioningOf(n.Subplan.Plan, shuffles); have.Groups(n.Sources) {
+			return Partitioning{n.Renaming().Columns(have.Keys), have.Count}
+		}
 	case *Project:
 		return PartitioningOf(n.Input, shuffles)
 	case *Filter:

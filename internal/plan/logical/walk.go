@@ -1,14 +1,12 @@
 package logical
 
 import (
-	"slices"
-
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/expr"
 )
 
-// Inputs returns the inputs of n.
+// Inputs returns the inputs of n. A subplan is not an input of its references.
 func Inputs(n Node) []Node {
 	var inputs []Node
 	MapInputs(n, func(input Node) Node {
@@ -17,6 +15,71 @@ func Inputs(n Node) []Node {
 	})
 	return inputs
 }
+
+// Walk visits n and the nodes under it.
+func Walk(n Node, visit func(Node)) {
+	visit(n)
+	for _, input := range Inputs(n) {
+		Walk(input, visit)
+	}
+}
+
+// EachExpr visits the expressions that n computes, its aggregate and window calls among them.
+func EachExpr(n Node, visit func(expr.Expr)) {
+	all := func(exprs []expr.Expr) {
+		for _, e := range exprs {
+			visit(e)
+		}
+	}
+	switch n := n.(type) {
+	case *Project:
+		for _, d := range n.Definitions {
+			visit(d.Expr)
+		}
+	case *Filter:
+		all(n.Terms)
+	case *Join:
+		all(n.Terms)
+		if n.Test != nil {
+			visit(n.Test)
+		}
+	case *Expand:
+		for _, row := range n.Rows {
+			all(row)
+		}
+	case *Generate:
+		visit(n.Call)
+	case *Aggregate:
+		for _, a := range n.Aggregations {
+			visit(a.Call)
+		}
+	case *Window:
+		for _, f := range n.Functions {
+			visit(f.Call)
+		}
+	}
+}
+
+// TraitsOf returns the traits of what n itself computes. For a reference, those are its subplan's.
+func TraitsOf(n Node) (traits expr.Traits) {
+	switch n := n.(type) {
+	case *Apply:
+		return expr.User | expr.CanFail
+	case *Reference:
+		return n.Subplan.Traits
+	}
+	EachExpr(n, func(e expr.Expr) { traits |= expr.TraitsOf(e) })
+	return traits
+}
+
+// TraitsUnder returns the traits of n and of all the nodes under it.
+func TraitsUnder(n Node) (traits expr.Traits) {
+	Walk(n, func(n Node) { traits |= TraitsOf(n) })
+	return traits
+}
+
+// IsOrderSensitive reports whether n computes something nondeterministic, which must see all its rows, in their order.
+func IsOrderSensitive(n Node) bool { return TraitsOf(n)&expr.Nondeterministic != 0 }
 
 // edit returns a changed copy of a node.
 func edit[T any](n *T, change func(*T)) *T {
@@ -61,7 +124,11 @@ func MapInputs(n Node, replace func(Node) Node) Node {
 	return n
 }
 
+// mapped keeps nil and empty apart.
 func mapped[T any](items []T, replace func(T) T) []T {
+	if items == nil {
+		return nil
+	}
 	return lo.Map(items, func(item T, _ int) T { return replace(item) })
 }
 
@@ -98,37 +165,41 @@ func MapExprs(n Node, replace func(expr.Expr) expr.Expr) Node {
 // Uses returns the columns that n itself reads.
 func Uses(n Node) Set {
 	used := Set{}
-	MapExprs(n, func(e expr.Expr) expr.Expr {
-		used.AddUses(e)
-		return e
-	})
-	switch n := n.(type) {
-	case *Aggregate:
-		used.Add(n.Keys...)
-		for _, a := range n.Aggregations {
-			if used.AddUses(a.Call); a.Filter != nil {
-				used.Add(a.Filter)
+	EachUse(n, func(c *expr.Column) { used[c] = true })
+	return used
+}
+
+// EachUse visits the columns that n itself reads, perhaps several times.
+func EachUse(n Node, visit func(*expr.Column)) {
+	all := func(lists ...[]*expr.Column) {
+		for _, columns := range lists {
+			for _, c := range columns {
+				if c != nil {
+					visit(c)
+				}
 			}
 		}
+	}
+	EachExpr(n, func(e expr.Expr) { expr.EachColumn(e, visit) })
+	switch n := n.(type) {
+	case *Aggregate:
+		all(n.Keys, lo.Map(n.Aggregations, func(a Aggregation, _ int) *expr.Column { return a.Filter }))
 	case *Union:
-		used.Add(slices.Concat(n.Sources...)...)
+		all(n.Sources...)
 	case *Sort:
-		used.Add(SortColumns(n.Keys)...)
+		all(SortColumns(n.Keys))
 	case *Repartition:
-		used.Add(slices.Concat(n.Keys, SortColumns(n.Order))...)
+		all(n.Keys, SortColumns(n.Order))
 	case *Window:
-		used.Add(n.Partition...)
-		used.Add(SortColumns(n.Order)...)
+		all(n.Partition, SortColumns(n.Order))
 		for _, f := range n.Functions {
-			used.AddUses(f.Call)
-			used.Add(lo.Compact([]*expr.Column{f.Start.Key, f.Start.Value, f.End.Key, f.End.Value})...)
+			all([]*expr.Column{f.Start.Key, f.Start.Value, f.End.Key, f.End.Value})
 		}
 	case *Apply:
 		for _, side := range n.Sides {
-			used.Add(slices.Concat(side.Columns, side.Keys, SortColumns(side.Order))...)
+			all(side.Columns, side.Keys, SortColumns(side.Order))
 		}
 	}
-	return used
 }
 
 // SortColumns returns the columns of the keys.

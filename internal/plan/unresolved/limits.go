@@ -12,7 +12,7 @@ const (
 	// run of set operations: like a join, it costs every step above it.
 	MaxJoins = 5000
 
-	// These count a frame or a column once for each use, as a plan that uses its input twice doubles with each step.
+	// These count a column, and a frame under a union, once for each use, as using one twice doubles the work with each step.
 	maxSteps = 2_000_000
 	maxTerms = 10_000_000
 )
@@ -32,9 +32,17 @@ func TooManyJoins() *errs.Error {
 	return errs.New("PLAN_TOO_LARGE", "the plan is a chain of more than %d joins, subqueries and runs of unions", MaxJoins)
 }
 
-// CheckLimits refuses a plan that is past a limit. It does not look below a node for which isStored, if given, is true.
-func CheckLimits(n Node, isStored func(Node) bool) (err error) {
-	m := &measurer{isStored: isStored}
+// CheckLimits refuses a plan that is past a limit when it is written out, with a frame in full at each use.
+func CheckLimits(n Node) error { return new(measurer).check(n) }
+
+// CountUses is CheckLimits for a planner that shares the frames which are used several times. It returns how many uses
+// those have, and does not look below a node for which isStored is true.
+func CountUses(n Node, isStored func(Node) bool) (map[Node]int, error) {
+	m := &measurer{isStored: isStored, extents: map[Node]extent{}, uses: map[Node]int{}}
+	return m.uses, m.check(n)
+}
+
+func (m *measurer) check(n Node) (err error) {
 	defer func() { err = errs.At(err, m.site) }()
 	defer errs.Recover(&err)
 	m.node(n, level{})
@@ -53,6 +61,18 @@ type measurer struct {
 	isStored     func(Node) bool
 	steps, terms int
 	site         *Site
+	// These are set if a node is measured only once.
+	extents map[Node]extent
+	uses    map[Node]int
+	// deepest is the highest levels that the node being measured has reached.
+	deepest level
+}
+
+// extent is how far a node reaches below itself.
+type extent struct {
+	level
+	// branches is how many inputs its unions have, with a frame counting once for each use.
+	branches int
 }
 
 // level is what lies between a node and the result.
@@ -61,44 +81,70 @@ type level struct {
 	underUnion          bool // the step just above is a union
 }
 
-func (l *level) addStep() {
-	l.steps++
-	if l.steps > MaxChain {
-		panic(TooLong())
-	}
-}
-
-func (l *level) addJoin() {
-	l.joins++
-	if l.joins > MaxJoins {
-		panic(TooManyJoins())
-	}
-}
-
-func (m *measurer) node(n Node, at level) {
+// node returns the branches of n.
+func (m *measurer) node(n Node, at level) int {
 	if m.isStored != nil && m.isStored(n) {
-		return
+		return 1
 	}
 	m.site = n.Origin()
-	m.steps++
-	if m.steps > maxSteps {
-		panic(errs.New("PLAN_TOO_LARGE", "the plan has more than %d steps, counting a frame once for each use", maxSteps))
+	if m.extents == nil {
+		return m.measure(n, at)
 	}
-	at.addStep()
+	e, isKnown := m.extents[n]
+	if isKnown {
+		m.uses[n] = max(m.uses[n], 1) + 1
+	} else {
+		outer := m.deepest
+		m.deepest = at
+		e.branches = m.measure(n, at)
+		e.steps, e.joins, e.depth = m.deepest.steps-at.steps, m.deepest.joins-at.joins, m.deepest.depth-at.depth
+		m.extents[n], m.deepest = e, outer
+	}
+	m.reach(level{steps: at.steps + e.steps, joins: at.joins + e.joins, depth: at.depth + e.depth})
+	return e.branches
+}
+
+func (m *measurer) reach(at level) {
+	switch {
+	case at.steps > MaxChain:
+		panic(TooLong())
+	case at.joins > MaxJoins:
+		panic(TooManyJoins())
+	case at.depth > MaxDepth:
+		panic(TooDeep())
+	}
+	m.deepest = level{steps: max(m.deepest.steps, at.steps), joins: max(m.deepest.joins, at.joins), depth: max(m.deepest.depth, at.depth)}
+}
+
+func (m *measurer) measure(n Node, at level) (branches int) {
+	m.steps++
+	at.steps++
 	_, isJoin := n.(*Join)
 	_, isUnion := n.(*SetOperation)
 	if isJoin || isUnion && !at.underUnion {
-		at.addJoin()
+		at.joins++
 	}
 	at.underUnion = isUnion
+	m.reach(at)
 	if filter, ok := n.(*Where); ok {
 		m.condition(filter.Condition, 0, &at)
 	} else {
 		EachExpr(n, func(e Expr) { m.expr(e, at.depth+1, &at) })
 	}
 	for _, input := range n.Inputs() {
-		m.node(input, at)
+		if isUnion {
+			branches += m.node(input, at)
+		} else {
+			branches = max(branches, m.node(input, at))
+		}
 	}
+	if _, isDistinct := n.(*Distinct); isDistinct || branches == 0 {
+		branches = 1
+	}
+	if max(m.steps, branches) > maxSteps {
+		panic(errs.New("PLAN_TOO_LARGE", "the plan has more than %d steps, counting a frame once for each use", maxSteps))
+	}
+	return branches
 }
 
 // condition measures a filter, whose chain of ANDs is as good as a chain of filters.
@@ -116,9 +162,7 @@ func (m *measurer) condition(e Expr, ands int, at *level) {
 
 // expr measures an expression. Its windows and subqueries become steps above its node's input, so it adds them to at.
 func (m *measurer) expr(e Expr, depth int, at *level) {
-	if depth > MaxDepth {
-		panic(TooDeep())
-	}
+	m.reach(level{steps: at.steps, joins: at.joins, depth: depth})
 	m.terms++
 	if m.terms > maxTerms {
 		panic(errs.New("PLAN_TOO_LARGE", "the plan's expressions have more than %d terms, counting a column once for each use: "+
@@ -130,9 +174,9 @@ func (m *measurer) expr(e Expr, depth int, at *level) {
 			depth-- // A name adds no work.
 		}
 	case *Over:
-		at.addStep()
+		at.steps++
 	case *Subquery:
-		at.addJoin()
+		at.joins++
 		site := m.site
 		m.node(e.Query, level{steps: at.steps, joins: at.joins, depth: depth})
 		m.site = site

@@ -1,11 +1,9 @@
 // Package analyze resolves names to column identities, binds functions and coerces types.
 //
-// Each visit of a plan node makes new columns, so the two sides of a self-join never share one.
+// Each use of a plan node has columns of its own, so the two sides of a self-join never share one.
 package analyze
 
 import (
-	"slices"
-
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
@@ -53,15 +51,18 @@ type analyzer struct {
 	outer []*scope
 	hints map[string]logical.Strategy
 	// site is the call that made the node being analyzed.
-	site *unresolved.Site
+	site  *unresolved.Site
+	steps int
+	reuse
 }
 
 // Plan analyzes a plan. functions are the registered ones, by name in lower case.
 func Plan(env *runenv.Env, engine Engine, functions map[string]*expr.Function, n unresolved.Node) (*Relation, error) {
-	if err := checkPlan(engine, n); err != nil {
+	uses, err := countUses(engine, n)
+	if err != nil {
 		return nil, err
 	}
-	s, err := (&analyzer{env: env, engine: engine, functions: functions}).relation(n)
+	s, err := (&analyzer{env: env, engine: engine, functions: functions, reuse: newReuse(uses)}).relation(n)
 	if err != nil {
 		return nil, err
 	}
@@ -83,13 +84,18 @@ func (a *analyzer) relation(n unresolved.Node) (*scope, error) {
 	if done, ok := n.(*analyzed); ok {
 		return done.scope, nil
 	}
-	entry := a.engine.Cached(n)
-	if entry != nil {
-		if filled := entry.Filled(); filled != nil {
-			return a.cached(n, entry, filled), nil
-		}
+	if entry := a.engine.Cached(n); entry != nil {
+		return a.cached(n, entry)
 	}
-	if err := a.env.Err(); err != nil {
+	if a.uses[n] > 1 && len(n.Inputs()) > 0 {
+		return a.shared(n)
+	}
+	return a.afresh(n)
+}
+
+// afresh analyzes n for one use.
+func (a *analyzer) afresh(n unresolved.Node) (*scope, error) {
+	if err := a.countStep(); err != nil {
 		return nil, err
 	}
 	outer := a.enterSite(n.Origin())
@@ -104,28 +110,8 @@ func (a *analyzer) relation(n unresolved.Node) (*scope, error) {
 	if s.source != nil {
 		s = s.derive(s.node)
 	}
-	if s.source = n; entry != nil {
-		return a.cached(n, entry, s.relation()), nil
-	}
+	s.source = n
 	return s, nil
-}
-
-// cached reads an entry in place of the relation, with new columns that bound references still reach.
-func (a *analyzer) cached(n unresolved.Node, entry CacheEntry, r *Relation) *scope {
-	s := scanOf("InMemoryTableScan", entry.Table(r))
-	s.source, s.inputs, s.hint, s.renewed = n, []*scope{r.scope}, r.scope.hint, map[*attribute]*attribute{}
-	for i, old := range r.scope.attributes {
-		s.attributes[i].qualifier = old.qualifier
-		if first := s.renewed[old.origin]; first != nil {
-			s.attributes[i].origin = first
-		}
-		s.renewed[old.origin] = s.attributes[i].origin
-	}
-	if have, scan := logical.PartitioningOf(r.Plan, 0), s.node.(*logical.Scan); have.Groups(r.Columns) {
-		keys := lo.Map(have.Keys, func(key *expr.Column, _ int) *expr.Column { return scan.Columns[slices.Index(r.Columns, key)] })
-		scan.Partitioning = logical.Partitioning{Keys: keys, Count: have.Count}
-	}
-	return s
 }
 
 func (a *analyzer) resolve(n unresolved.Node) (*scope, error) {
@@ -133,13 +119,7 @@ func (a *analyzer) resolve(n unresolved.Node) (*scope, error) {
 	case *unresolved.Failed:
 		return nil, n.Err
 	case *unresolved.Read:
-		table, err := n.Source.Open(a.env)
-		if err != nil {
-			return nil, err
-		}
-		s := scanOf(n.Source.String(), table)
-		s.node.(*logical.Scan).Files, _ = n.Source.(datasource.Files)
-		return s, nil
+		return a.read(n)
 	case *unresolved.Range:
 		return a.rangeTable(n)
 	case *unresolved.Values:

@@ -1,6 +1,10 @@
 package analyze
 
 import (
+	"slices"
+
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
@@ -39,8 +43,7 @@ func (a *analyzer) apply(n *unresolved.Apply, inputs []*scope) (*scope, error) {
 	for i, b := range blocks {
 		apply.Sides[i].Input = b.flush()
 	}
-	var err error
-	if apply.Function, err = n.Function.Bind(a.env, schemas, expr.Types(apply.Sides[0].Keys)); err != nil {
+	if err := a.bindApply(n.Function, apply, schemas); err != nil {
 		return nil, err
 	}
 	s := &scope{node: apply}
@@ -72,4 +75,22 @@ func (a *analyzer) unifyKeys(blocks []*block, sides []logical.ApplySide) error {
 		}
 	}
 	return nil
+}
+
+// bindApply binds the function to just the columns that it looks at, so that the others can be pruned.
+func (a *analyzer) bindApply(function *expr.TableFunction, apply *logical.Apply, schemas [][]types.Field) (err error) {
+	keys := expr.Types(apply.Sides[0].Keys)
+	apply.Function, err = function.Bind(a.env, schemas, keys)
+	if err != nil || apply.Function.Reads == nil {
+		return err
+	}
+	for side, positions := range apply.Function.Reads {
+		if len(positions) > 0 {
+			isRead := func(i int) bool { return slices.Contains(positions, i) }
+			schemas[side] = lo.Filter(schemas[side], func(_ types.Field, i int) bool { return isRead(i) })
+			apply.Sides[side].Columns = lo.Filter(apply.Sides[side].Columns, func(_ *expr.Column, i int) bool { return isRead(i) })
+		}
+	}
+	apply.Function, err = function.Bind(a.env, schemas, keys)
+	return err
 }

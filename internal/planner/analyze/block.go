@@ -44,8 +44,11 @@ type block struct {
 	// These count references, so that a call can tell what its arguments held.
 	aliasUses, relationalUses int
 
-	// shared has the operands that the calls being resolved compute once.
-	shared map[unresolved.Expr]expr.Expr
+	// depth is how many calls are being resolved. unguarded is set where no guard can be put around a subquery.
+	depth     int
+	unguarded bool
+	// operands has those that the calls being resolved compute once.
+	operands map[unresolved.Expr]expr.Expr
 
 	keys          []groupingKey
 	equivalence   equivalence

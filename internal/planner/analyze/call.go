@@ -36,6 +36,17 @@ func isCountOfRows(call *unresolved.Call) bool {
 
 // bind resolves a call's arguments and modifiers, and binds its function.
 func (b *block) bind(call *unresolved.Call) (expr.Expr, error) {
+	first := len(b.subqueries)
+	b.depth++
+	bound, err := b.bindUnguarded(call)
+	b.depth--
+	if err == nil && (b.depth == 0 || implOf[*expr.Aggregate](bound) != nil) {
+		bound = b.guardSubqueries(bound, b.subqueries[first:])
+	}
+	return bound, err
+}
+
+func (b *block) bindUnguarded(call *unresolved.Call) (expr.Expr, error) {
 	if err := b.env.Err(); err != nil {
 		return nil, err
 	}
@@ -181,9 +192,9 @@ func (b *block) sharing(call *unresolved.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func(outer map[unresolved.Expr]expr.Expr) { b.shared = outer }(b.shared)
+	defer func(outer map[unresolved.Expr]expr.Expr) { b.operands = outer }(b.operands)
 	return kit.Let(operand, func(value expr.Expr) (expr.Expr, error) {
-		b.shared = lo.Assign(b.shared, map[unresolved.Expr]expr.Expr{call.Shared: value})
+		b.operands = lo.Assign(b.operands, map[unresolved.Expr]expr.Expr{call.Shared: value})
 		return b.bind(call)
 	})
 }

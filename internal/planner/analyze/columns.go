@@ -27,17 +27,14 @@ func (a *analyzer) withColumns(n *unresolved.WithColumns, in *scope) (*scope, er
 	attributes, isCopy := in.attributes, false
 	var appended []*attribute
 	for _, column := range added {
-		replaced := false
-		for i, old := range in.attributes {
-			if !sameName(old.name, column.name) {
-				continue
-			}
+		replaced := in.positionsOf(column.name)
+		for _, i := range replaced {
 			if !isCopy {
 				attributes, isCopy = slices.Clone(attributes), true
 			}
-			attributes[i], replaced = column, true
+			attributes[i] = column
 		}
-		if !replaced {
+		if len(replaced) == 0 {
 			appended = append(appended, column)
 		}
 	}

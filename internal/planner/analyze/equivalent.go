@@ -6,16 +6,8 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 )
 
-var (
-	// unordered has the functions whose operands may be ordered and bracketed in any way.
-	unordered = []string{"+", "*", "&", "|", "^", "and", "or", "greatest", "least"}
-	// mirrored has the relation that holds with the operands swapped.
-	mirrored = map[expr.Relation]expr.Relation{
-		expr.Equal: expr.Equal, expr.NotEqual: expr.NotEqual, expr.NullSafeEqual: expr.NullSafeEqual,
-		expr.Less: expr.Greater, expr.Greater: expr.Less,
-		expr.LessOrEqual: expr.GreaterOrEqual, expr.GreaterOrEqual: expr.LessOrEqual,
-	}
-)
+// unordered has the functions whose operands may be ordered and bracketed in any way.
+var unordered = []string{"+", "*", "&", "|", "^", "and", "or", "greatest", "least"}
 
 // equivalence compares expressions as Spark does to find a grouping key: `a + b` is `b + a`, and `a < b` is `b > a`.
 // It remembers the signature of each call.
@@ -49,9 +41,9 @@ func (q equivalence) equal(x, y expr.Expr) bool {
 	if a.Origin != b.Origin || a.Traits&expr.Nondeterministic != 0 || !a.Result.Equal(b.Result) {
 		return false
 	}
-	mirror, hasMirror := mirrored[a.Relation]
+	mirror := a.Relation.Mirrored()
 	switch {
-	case hasMirror && mirror == b.Relation && q.equal(a.Args[0], b.Args[1]) && q.equal(a.Args[1], b.Args[0]):
+	case mirror != expr.NoRelation && mirror == b.Relation && q.equal(a.Args[0], b.Args[1]) && q.equal(a.Args[1], b.Args[0]):
 		return true
 	case a.Name != b.Name:
 		return false

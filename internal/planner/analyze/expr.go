@@ -16,7 +16,7 @@ import (
 
 // expr resolves an expression. Aggregates, windows and subqueries in it become columns that the block will make.
 func (b *block) expr(e unresolved.Expr) (expr.Expr, error) {
-	if value := b.shared[e]; value != nil {
+	if value := b.operands[e]; value != nil {
 		return value, nil
 	}
 	switch e := e.(type) {
@@ -149,14 +149,15 @@ func (b *block) lookUp(name *unresolved.Name) (found *attribute, rest []string, 
 	if found == nil && err == nil && name.Frame == nil {
 		found, rest, err = match(b.timeWindows, name.Parts)
 	}
-	for s := b.in.below; found == nil && err == nil && s != nil && b.allowed&droppedColumns != 0; s = s.below {
-		found, rest, err = s.find(name)
+	if found == nil && err == nil && b.allowed&droppedColumns != 0 {
+		found, rest, err = b.in.findDropped(name)
 	}
 	if found != nil || err != nil {
 		return found, rest, false, err
 	}
-	for _, s := range slices.Backward(b.outer) {
+	for i, s := range slices.Backward(b.outer) {
 		if found, rest, err = s.find(name); found != nil || err != nil {
+			b.outermost = min(b.outermost, i)
 			break
 		}
 	}
@@ -188,7 +189,7 @@ func (b *block) star(star *unresolved.Star) ([]unresolved.Expr, error) {
 	attributes := b.in.attributes
 	switch {
 	case star.Frame != nil && len(star.Qualifier) == 0:
-		frame := b.in.frame(star.Frame)
+		frame := b.in.frame(star.Frame, map[*scope]bool{})
 		if frame == nil {
 			return nil, errs.New("CANNOT_RESOLVE_DATAFRAME_COLUMN", "* is bound to a frame that is not an input here")
 		}

@@ -5,6 +5,7 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/decorrelate"
 )
 
 func (a *analyzer) where(condition unresolved.Expr, in *scope) (*scope, error) {
@@ -20,24 +21,41 @@ func (a *analyzer) where(condition unresolved.Expr, in *scope) (*scope, error) {
 	return in.derive(b.flush()), err
 }
 
+// conjunct is a term of a filter, with the subqueries that it waits for.
+type conjunct struct {
+	term       expr.Expr
+	subqueries []*decorrelate.Subquery
+}
+
 // filterBy filters by each term of a condition in turn, so that a subquery that is a whole term can be a semi join.
+// Plain terms go first, since a correlated subquery may run for all the rows before it.
 func (b *block) filterBy(condition unresolved.Expr) error {
 	var terms []expr.Expr
+	var later []conjunct
+	isBarred := false
 	for _, written := range conjuncts(condition) {
 		term, err := b.condition(written)
 		if err != nil {
 			return err
 		}
-		if len(b.subqueries) > 0 {
-			b.node, terms = logical.Filtered(b.flush(), terms...), nil
-			if b.takeAsFilter(term) {
-				term = nil
+		isBarred = isBarred || len(later) > 0 && expr.Has(term, expr.Nondeterministic)
+		if len(b.subqueries) > 0 || isBarred || len(later) > 0 && expr.Has(term, expr.CanFail) {
+			later, b.subqueries = append(later, conjunct{term, b.subqueries}), nil
+		} else {
+			terms = append(terms, expr.Terms(term, expr.And)...)
+		}
+	}
+	for _, c := range later {
+		if len(c.subqueries) > 0 {
+			b.node, terms, b.subqueries = logical.Filtered(b.flush(), terms...), nil, c.subqueries
+			if b.takeAsFilter(c.term) {
+				c.term = nil
 			}
 			if err := b.attachSubqueries(0); err != nil {
 				return err
 			}
 		}
-		terms = append(terms, expr.Terms(term, expr.And)...)
+		terms = append(terms, expr.Terms(c.term, expr.And)...)
 	}
 	b.node = logical.Filtered(b.flush(), terms...)
 	return nil

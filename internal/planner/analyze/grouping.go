@@ -162,7 +162,7 @@ func (b *block) group(sets [][]int) {
 // expandSets repeats each row for each grouping set, with null for the keys outside it, and returns what to group by.
 func (b *block) expandSets(sets [][]int, keys []*expr.Column) []*expr.Column {
 	// The set's number keeps apart the groups of a set that is listed twice.
-	expand := &logical.Expand{Columns: append(keys, b.groupingID, expr.NewColumn("_set", types.Int))}
+	expand := &logical.Expand{Columns: append(keys, b.groupingID, expr.NewColumn("_set", types.Int)), Sets: true}
 	for number, set := range sets {
 		var row []expr.Expr
 		var id int64

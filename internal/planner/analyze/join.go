@@ -1,7 +1,7 @@
 package analyze
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -76,7 +76,7 @@ func (a *analyzer) join(n *unresolved.Join) (*scope, error) {
 		if n.Type != plan.Inner && n.Type != plan.LeftOuter {
 			return nil, errs.New("INVALID_LATERAL_JOIN_TYPE", "a lateral join must be inner or left outer, not %s", n.Type)
 		}
-		if join.Right, join.Terms, err = decorrelate.Query(a.binder(), left.node, right.node); err != nil {
+		if err := decorrelate.Lateral(a.binder(), join); err != nil {
 			return nil, err
 		}
 	}
@@ -144,30 +144,40 @@ func (a *analyzer) joinByName(names []string, s *scope, join *logical.Join) erro
 
 func (a *analyzer) joinOn(written unresolved.Expr, s *scope, join *logical.Join) error {
 	b := a.newBlock(s, "a join condition", subqueries)
+	b.unguarded = true // A guard may read both sides.
 	condition, err := b.condition(written)
 	if err != nil {
 		return err
 	}
-	// A subquery is joined to the side whose columns it uses, before the join.
-	both := logical.SetOf(slices.Concat(join.Left.Output(), join.Right.Output()))
+	sides := lo.Map(b.subqueries, func(q *decorrelate.Subquery, _ int) *logical.Node { return sideOf(join, q) })
+	readsBoth := slices.Contains(sides, nil)
+	if join.Type == plan.Inner && (readsBoth || slices.ContainsFunc(b.subqueries, (*decorrelate.Subquery).NeedsGuard)) {
+		b = a.newBlock(s, "a join condition", subqueries)
+		err := b.filterBy(written)
+		s.node = b.flush()
+		return err
+	}
+	if readsBoth {
+		return decorrelate.Unsupported("a subquery that uses both sides of an outer, semi or anti join")
+	}
 	for _, q := range b.subqueries {
-		uses, side := both.Among(slices.Collect(maps.Keys(q.Uses()))), &join.Left
-		if len(logical.SetOf(join.Left.Output()).Among(uses)) < len(uses) {
-			side = &join.Right
-		}
-		if len(logical.SetOf((*side).Output()).Among(uses)) < len(uses) {
-			if join.Type != plan.Inner {
-				return decorrelate.Unsupported("a subquery that uses both sides of an outer, semi or anti join")
-			}
-			b = a.newBlock(s, "a join condition", subqueries)
-			err := b.filterBy(written)
-			s.node = b.flush()
-			return err
-		}
+		side := cmp.Or(sideOf(join, q), &join.Left) // It may read the result of an earlier one.
 		if *side, err = decorrelate.Attach(a.binder(), q, *side); err != nil {
 			return err
 		}
 	}
 	join.Terms = append(join.Terms, expr.Terms(condition, expr.And)...)
+	return nil
+}
+
+// sideOf returns the input of a join whose columns a subquery in its condition uses, or nil if it uses both.
+func sideOf(join *logical.Join, q *decorrelate.Subquery) *logical.Node {
+	uses := q.Uses()
+	switch {
+	case len(uses.Among(join.Right.Output())) == 0:
+		return &join.Left
+	case len(uses.Among(join.Left.Output())) == 0:
+		return &join.Right
+	}
 	return nil
 }

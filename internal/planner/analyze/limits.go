@@ -8,17 +8,28 @@ import (
 
 // These limits are on what only analysis reveals: a short plan can double its columns or its types with each step.
 const (
+	maxSteps      = 1_000_000
 	maxColumns    = 200_000
 	maxTypeDepth  = 400
 	maxTypeFields = 200_000
 )
 
-// checkPlan refuses a plan that is past a limit. What the cache has rows for is not analyzed, and so does not count.
-func checkPlan(engine Engine, root unresolved.Node) error {
-	return unresolved.CheckLimits(root, func(n unresolved.Node) bool {
+// countUses returns the uses of each node that has several, and refuses a plan that is past a limit. What the cache has
+// rows for is not analyzed, and so does not count.
+func countUses(engine Engine, root unresolved.Node) (map[unresolved.Node]int, error) {
+	return unresolved.CountUses(root, func(n unresolved.Node) bool {
 		entry := engine.Cached(n)
 		return entry != nil && entry.Filled() != nil
 	})
+}
+
+// countStep refuses a plan whose frames cannot be shared, as they are correlated, and multiply.
+func (a *analyzer) countStep() error {
+	a.steps++
+	if a.steps > maxSteps {
+		return errs.New("PLAN_TOO_LARGE", "the plan has more than %d steps, counting a correlated query once for each use", maxSteps)
+	}
+	return a.env.Err()
 }
 
 func checkColumnCount(columns int) error {

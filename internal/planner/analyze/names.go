@@ -88,6 +88,9 @@ type namer struct {
 
 const lambdaVariable = "namedlambdavariable()"
 
+// maxOperandText keeps the name of a nested CASE, which repeats its operand for each branch, from growing exponentially.
+const maxOperandText = 64 << 10
+
 func (n *namer) texts(list []unresolved.Expr) []string {
 	if n.block != nil {
 		if spread, err := n.block.spread(list); err == nil {
@@ -97,6 +100,9 @@ func (n *namer) texts(list []unresolved.Expr) []string {
 	texts := make([]string, len(list))
 	for i, e := range list {
 		texts[i] = n.text(e)
+		if len(texts[i]) > maxOperandText {
+			texts[i] = strings.ToValidUTF8(texts[i][:maxOperandText], "") + "..."
+		}
 	}
 	return texts
 }

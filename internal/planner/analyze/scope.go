@@ -52,8 +52,11 @@ type scope struct {
 
 	source unresolved.Node
 	inputs []*scope
-	// renewed maps the origins in inputs to those here, where the cache stands between.
+	// renewed maps the origins in inputs to those here, where the cache or a subplan stands between.
 	renewed map[*attribute]*attribute
+	// renaming does so for the columns of a subplan.
+	renaming logical.Renaming
+	index    *nameIndex
 	// regroup, for an aggregation, resolves it again with more expressions, which may use its input.
 	regroup func(more []unresolved.Expr) (*scope, []expr.Expr, error)
 }
@@ -71,7 +74,7 @@ func scanOf(source string, table datasource.Table) *scope {
 
 // derive returns the scope of a node over s that passes its columns on.
 func (s *scope) derive(node logical.Node) *scope {
-	return &scope{node: node, attributes: s.attributes, hidden: s.hidden, below: s, hint: s.hint, inputs: []*scope{s}}
+	return &scope{node: node, attributes: s.attributes, hidden: s.hidden, below: s, hint: s.hint, inputs: []*scope{s}, index: s.index}
 }
 
 // selecting is derive with other attributes.
@@ -181,7 +184,7 @@ func (s *scope) find(name *unresolved.Name) (*attribute, []string, error) {
 	if name.Frame != nil {
 		return s.findBound(name)
 	}
-	found, rest, err := match(s.attributes, name.Parts)
+	found, rest, err := match(s.candidates(name.Parts), name.Parts)
 	if found == nil && err == nil && len(name.Parts) > 1 {
 		return match(s.hidden, name.Parts)
 	}
@@ -208,86 +211,6 @@ func (s *scope) unresolved(name string) error {
 		candidates = types.Names(s.schema())
 	}
 	return errs.New("UNRESOLVED_COLUMN", "there is no column `%s`.%s", name, errs.Suggest(name, candidates))
-}
-
-// sighting is an attribute of a frame, as seen from some levels above.
-type sighting struct {
-	origin *attribute
-	rest   []string
-	direct bool // the frame is the scope itself
-}
-
-func (s *scope) findBound(name *unresolved.Name) (*attribute, []string, error) {
-	sightings, err := s.sightings(name)
-	if err != nil {
-		return nil, nil, err
-	}
-	var found *attribute
-	var rest []string
-	for _, seen := range sightings {
-		if a := s.withOrigin(seen.origin); a != nil {
-			if found != nil {
-				return nil, nil, errs.New("AMBIGUOUS_COLUMN_REFERENCE", "`%s` is bound to a frame that is on both sides of a join. "+
-					"Give each side an Alias, and write Col(\"alias.%[1]s\")", strings.Join(name.Parts, "."))
-			}
-			found, rest = a, seen.rest
-		}
-	}
-	return found, rest, nil
-}
-
-func (s *scope) withOrigin(origin *attribute) *attribute {
-	for _, attributes := range [][]*attribute{s.attributes, s.hidden} {
-		if i := slices.IndexFunc(attributes, func(a *attribute) bool { return a.origin == origin }); i >= 0 {
-			return attributes[i]
-		}
-	}
-	return nil
-}
-
-// sightings looks for a bound name's frame under s. Where a join has it as one input, and deeper within the other,
-// the input itself is what was meant.
-func (s *scope) sightings(name *unresolved.Name) ([]sighting, error) {
-	if s.source == name.Frame {
-		found, rest, err := s.find(&unresolved.Name{Parts: name.Parts})
-		if found == nil && err == nil {
-			err = s.unresolved(strings.Join(name.Parts, "."))
-		}
-		if err != nil {
-			return nil, err
-		}
-		return []sighting{{found.origin, rest, true}}, nil
-	}
-	var all []sighting
-	for _, input := range s.inputs {
-		seen, err := input.sightings(name)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, seen...)
-	}
-	if direct := lo.Filter(all, func(seen sighting, _ int) bool { return seen.direct }); len(direct) > 0 {
-		all = direct
-	}
-	for i := range all {
-		if all[i].direct = false; s.renewed != nil {
-			all[i].origin = s.renewed[all[i].origin]
-		}
-	}
-	return all, nil
-}
-
-// frame returns the scope of a frame under s, or nil.
-func (s *scope) frame(n unresolved.Node) *scope {
-	if s.source == n {
-		return s
-	}
-	for _, input := range s.inputs {
-		if found := input.frame(n); found != nil {
-			return found
-		}
-	}
-	return nil
 }
 
 // resolved is a plan expression that stands for an attribute.

@@ -71,8 +71,8 @@ func (b *block) takeAsFilter(term expr.Expr) bool {
 func (b *block) attachSubqueries(from int) error {
 	for _, q := range b.subqueries[from:] {
 		var err error
-		if q.Test != nil {
-			if q.Test, err = b.lift(q.Test); err != nil {
+		for _, e := range q.Exprs() {
+			if *e, err = b.lift(*e); err != nil {
 				return err
 			}
 		}

@@ -3,10 +3,11 @@ package decorrelate
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin"
-	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/logical"
 )
 
@@ -17,7 +18,28 @@ type Subquery struct {
 	Join   logical.JoinType
 	Result *expr.Column
 	Value  *expr.Column // the query's column, for a Single
-	Test   expr.Expr    // for IN
+	Test   expr.Expr    // for IN: equalities of a value of the outer row with a column of the query
+	// Guard, if set, says for which rows the result is wanted. Before is computed ahead of it.
+	Guard  expr.Expr
+	Before []logical.Definition
+}
+
+// Exprs returns the expressions that q has over the outer rows.
+func (q *Subquery) Exprs() []*expr.Expr {
+	exprs := []*expr.Expr{&q.Test, &q.Guard}
+	for i := range q.Before {
+		exprs = append(exprs, &q.Before[i].Expr)
+	}
+	return slices.DeleteFunc(exprs, func(e *expr.Expr) bool { return *e == nil })
+}
+
+// NeedsGuard reports whether computing the result for a row that does not want it could fail, or call a user function.
+func (q *Subquery) NeedsGuard() bool {
+	if slices.ContainsFunc(expr.Terms(q.Test, expr.And), func(e expr.Expr) bool { return expr.Has(e.(*expr.Call).Args[0], guarded) }) {
+		return true
+	}
+	mayFail := logical.TraitsUnder(q.Query)&guarded != 0 || q.Join == logical.Single && !logical.HasAtMostOneRow(q.Query)
+	return mayFail && len(OuterColumnsIn(q.Query)) > 0
 }
 
 // Unsupported returns the error for a subquery that cannot be made a join.
@@ -61,60 +83,48 @@ func (q *Subquery) Uses() logical.Set {
 
 // Attach joins q to the rows that use it.
 func Attach(binder *builtin.Binder, q *Subquery, outer logical.Node) (logical.Node, error) {
-	if q.Join == logical.Single {
-		if joined := attachAggregate(binder, q, outer); joined != nil {
+	definitions := q.Before
+	var guard *expr.Column
+	if q.Guard != nil {
+		definitions = append(definitions, logical.Define("_guard", q.Guard))
+		guard = definitions[len(definitions)-1].Column
+	}
+	test, operands := withOperandsComputed(q.Test, guard)
+	d := newDecorrelator(binder, logical.Extended(outer, append(definitions, operands...)...), q.Query)
+	d.guard = guard
+	if q.Join == logical.Single && guard == nil {
+		if joined := d.attachAggregate(q); joined != nil {
 			return joined, nil
 		}
 	}
-	query, terms, err := Query(binder, outer, q.Query)
-	join := &logical.Join{Left: outer, Right: query, Type: q.Join, Terms: terms}
+	join := &logical.Join{Right: q.Query, Type: q.Join}
+	if err := d.complete(join); err != nil {
+		return nil, err
+	}
 	switch q.Join {
 	case logical.Single:
-		return logical.Extended(join, logical.Definition{Column: q.Result, Expr: q.Value}), err
+		return logical.Extended(join, logical.Definition{Column: q.Result, Expr: q.Value}), nil
 	case logical.Mark:
-		join.Marker, join.Test = q.Result, q.Test
+		join.Marker, join.Test = q.Result, test
 	default:
-		join.Terms = slices.Concat(expr.Terms(q.Test, expr.And), terms)
+		join.Terms = slices.Concat(expr.Terms(test, expr.And), join.Terms)
 	}
-	return join, err
+	return join, nil
 }
 
-// attachAggregate handles the commonest correlated value, an aggregate of the rows that equal the outer row in some
-// columns, as a join with a grouping by those. It returns nil for any other subquery.
-func attachAggregate(binder *builtin.Binder, q *Subquery, outer logical.Node) logical.Node {
-	d := newDecorrelator(binder, outer, q.Query)
-	var above []logical.Definition
-	node := q.Query
-	for project, ok := node.(*logical.Project); ok; project, ok = node.(*logical.Project) {
-		above, node = slices.Concat(project.Definitions, above), project.Input
-	}
-	aggregate, ok := node.(*logical.Aggregate)
-	if !ok || !aggregate.Global || len(d.columns) == 0 {
-		return nil
-	}
-	grouped, terms, ok := d.pullThroughAggregate(aggregate)
-	if !ok {
-		return nil
-	}
-	joined := joinGroups(binder, outer, grouped, d.bindAll(terms, nil))
-	for i, definition := range above {
-		above[i].Expr = d.bind(definition.Expr, nil)
-	}
-	return logical.Extended(joined, append(above, logical.Definition{Column: q.Result, Expr: q.Value})...)
-}
-
-// joinGroups gives each row of left the aggregates of its group, or where it has none, those of no rows.
-func joinGroups(binder *builtin.Binder, left logical.Node, groups *logical.Aggregate, terms []expr.Expr) logical.Node {
-	present := logical.Define("_present", expr.Bool(true))
-	found := &logical.Aggregate{Input: groups.Input, Keys: groups.Keys, Aggregations: slices.Clone(groups.Aggregations)}
-	ofNothing := &logical.Aggregate{Input: &logical.Limit{Input: groups.Input}, Aggregations: slices.Clone(groups.Aggregations), Global: true}
-	var results []logical.Definition
-	for i, aggregation := range groups.Aggregations {
-		result := aggregation.Column
-		found.Aggregations[i].Column, ofNothing.Aggregations[i].Column = expr.NewColumn(result.Name, result.Of), expr.NewColumn(result.Name, result.Of)
-		either := binder.MustCall("when", present.Column, found.Aggregations[i].Column, ofNothing.Aggregations[i].Column)
-		results = append(results, logical.Definition{Column: result, Expr: either})
-	}
-	joined := &logical.Join{Left: left, Right: logical.Extended(found, present), Type: plan.LeftOuter, Terms: terms}
-	return logical.Extended(&logical.Join{Left: joined, Right: ofNothing, Type: logical.Single}, results...)
+// withOperandsComputed takes from the test of an IN the values that must be computed once for a row, or under a guard.
+func withOperandsComputed(test expr.Expr, guard *expr.Column) (_ expr.Expr, operands []logical.Definition) {
+	equalities := lo.Map(expr.Terms(test, expr.And), func(equality expr.Expr, _ int) expr.Expr {
+		call := equality.(*expr.Call)
+		value := call.Args[0]
+		if !expr.Has(value, guarded) {
+			return equality
+		}
+		if guard != nil {
+			value = expr.NewCase(guard, value, expr.Null(value.Type()))
+		}
+		operands = append(operands, logical.Define("_value", value))
+		return expr.NewCall(call.Op, operands[len(operands)-1].Column, call.Args[1])
+	})
+	return expr.NewAnd(equalities...), operands
 }

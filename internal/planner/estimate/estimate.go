@@ -1,110 +1,133 @@
-// Package estimate guesses the sizes of logical plans, for the optimizer and the physical planner.
+// Package estimate guesses the sizes of logical plans from their sources' statistics, for the optimizer and the
+// physical planner. It assumes that values are spread evenly, and that columns are independent.
 package estimate
 
 import (
+	"math"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/logical"
 )
 
-// Size is a guess at a relation's size.
-type Size struct {
-	Rows float64
-	// Unfiltered is Rows if no filter had dropped any. It stands in for the number of distinct keys.
-	Unfiltered float64
+const (
+	// MostRows keeps a long chain of cross products finite.
+	MostRows = 1e100
+	// rowsPerGenerated is how many rows a generator is taken to make of one.
+	rowsPerGenerated = 3
+)
+
+// Estimator remembers its guesses, by node.
+type Estimator struct {
+	rows     map[logical.Node]float64
+	columns  map[placedColumn]*Column
+	filters  map[*logical.Filter]*filtering
+	defined  map[*logical.Project]map[*expr.Column]expr.Expr
+	produced map[logical.Node]float64
 }
 
-// Selectivity is the share of rows that filters are guessed to keep.
-func (e Size) Selectivity() float64 { return e.Rows / max(e.Unfiltered, 1) }
-
-// Estimator guesses sizes, and remembers them.
-type Estimator map[logical.Node]Size
-
-// Bytes guesses the size of n's output.
-func (known Estimator) Bytes(n logical.Node) float64 {
-	width := 1
-	for _, column := range n.Output() {
-		width += guessWidth(column.Of)
+// New returns an Estimator.
+func New() *Estimator {
+	return &Estimator{
+		rows: map[logical.Node]float64{}, columns: map[placedColumn]*Column{}, filters: map[*logical.Filter]*filtering{},
+		defined: map[*logical.Project]map[*expr.Column]expr.Expr{}, produced: map[logical.Node]float64{},
 	}
-	return known.Of(n).Rows * float64(width)
 }
 
-func guessWidth(t types.Type) int {
-	if t.Storage() == types.StoreBytes {
-		return 20
-	}
-	width := t.Width()
-	for _, f := range t.Fields {
-		width += guessWidth(f.Type)
-	}
-	return width
-}
-
-// Of returns the guess for n.
-func (known Estimator) Of(n logical.Node) Size {
-	e, ok := known[n]
+// Rows guesses how many rows n has.
+func (e *Estimator) Rows(n logical.Node) float64 {
+	rows, ok := e.rows[n]
 	if !ok {
-		e = known.guess(n)
-		known[n] = e
+		rows = min(e.guessRows(n), MostRows)
+		e.rows[n] = rows
 	}
-	return e
+	return rows
 }
 
-func (known Estimator) guess(n logical.Node) Size {
-	var e Size
-	for _, input := range logical.Inputs(n) {
-		e.Rows += known.Of(input).Rows
-		e.Unfiltered += known.Of(input).Unfiltered
-	}
+func (e *Estimator) guessRows(n logical.Node) float64 {
 	switch n := n.(type) {
 	case *logical.Scan:
 		rows, _ := n.Table.Estimate(n.Indices)
-		return Size{float64(rows), float64(rows)}
+		return float64(rows)
+	case *logical.Reference:
+		return e.Rows(n.Subplan.Plan)
 	case *logical.Filter:
-		share := 1.0
-		for _, term := range n.Terms {
-			share *= selectivity(term)
-		}
-		e.Rows *= max(share, 0.02)
+		return atLeastOne(e.Rows(n.Input), e.filtering(n).share)
 	case *logical.Limit:
-		e.Rows = min(e.Rows, float64(n.Count))
+		return min(max(e.Rows(n.Input)-float64(n.Offset), 0), float64(n.Count))
 	case *logical.Aggregate:
 		if n.Global {
-			return Size{1, 1}
+			return 1
 		}
-		return Size{e.Rows / 4, e.Unfiltered / 4}
+		return e.groups(n.Input, n.Keys)
+	case *logical.Expand:
+		return e.Rows(n.Input) * float64(len(n.Rows))
+	case *logical.Generate:
+		return e.Rows(n.Input) * rowsPerGenerated
 	case *logical.Join:
-		return joinEstimate(n, known.Of(n.Left), known.Of(n.Right))
+		return e.joinRows(n)
 	}
-	return e
+	return lo.SumBy(logical.Inputs(n), e.Rows)
 }
 
-func selectivity(term expr.Expr) float64 {
-	if call, ok := term.(*expr.Call); ok {
-		switch call.Relation {
-		case expr.Equal, expr.NullSafeEqual, expr.In, expr.IsNull:
-			return 0.2
-		case expr.IsNotNull, expr.NotEqual:
-			return 0.9
+// atLeastOne returns a share of some rows. Taking that for none would make all that follows look free.
+func atLeastOne(rows, share float64) float64 { return max(rows*share, min(rows, 1)) }
+
+// groups guesses how many values the keys have together. Those from one table have no more than it has rows.
+func (e *Estimator) groups(input logical.Node, keys []*expr.Column) float64 {
+	rows := e.Rows(input)
+	var tables []logical.Node
+	values := map[logical.Node]float64{}
+	for _, key := range keys {
+		c := e.Column(input, key)
+		if values[c.Table] == 0 {
+			values[c.Table], tables = 1, append(tables, c.Table)
 		}
+		values[c.Table] = min(values[c.Table]*(c.Distinct+math.Ceil(c.NullShare)), c.TableRows)
 	}
-	return 0.5
+	groups := 1.0
+	for _, table := range tables {
+		groups = min(groups*max(values[table], 1), MostRows)
+	}
+	return min(rows, groups)
 }
 
-// joinEstimate assumes that the smaller table's key is unique.
-func joinEstimate(n *logical.Join, left, right Size) Size {
-	switch {
-	case n.Type == plan.LeftSemi || n.Type == plan.LeftAnti:
-		return Size{left.Rows / 2, left.Unfiltered}
-	case n.Type == logical.Single || n.Type == logical.Mark:
-		return left
-	case len(n.Terms) == 0:
-		return Size{left.Rows * right.Rows, left.Unfiltered * right.Unfiltered}
+// Largest returns the rows of the largest relation that computing n starts from.
+func (e *Estimator) Largest(n logical.Node) float64 {
+	largest, ok := e.produced[n]
+	if ok {
+		return largest
 	}
-	larger := max(left.Unfiltered, right.Unfiltered)
-	if n.Type == plan.Inner {
-		return Size{larger * left.Selectivity() * right.Selectivity(), larger}
+	inputs := logical.Inputs(n)
+	if len(inputs) == 0 {
+		largest = e.Rows(n)
 	}
-	return Size{max(left.Rows, right.Rows), larger}
+	for _, input := range inputs {
+		largest = max(largest, e.Largest(input))
+	}
+	e.produced[n] = largest
+	return largest
+}
+
+// Bytes guesses the size of n's output.
+func (e *Estimator) Bytes(n logical.Node) float64 {
+	return e.Rows(n) * float64(1+lo.SumBy(n.Output(), func(c *expr.Column) int { return guessWidth(c.Of) }))
+}
+
+func guessWidth(t types.Type) int {
+	const textBytes = 20
+	if t.Storage() == types.StoreBytes {
+		return textBytes
+	}
+	return t.Width() + lo.SumBy(t.Fields, func(f types.Field) int { return guessWidth(f.Type) })
+}
+
+// LargeRows returns the size from which a plan is rewritten for speed in ways that change the order of its rows.
+// Below it, keeping the order is worth more.
+func LargeRows(env *runenv.Env) float64 {
+	const batches = 32
+	return batches * float64(env.BatchRows)
 }

@@ -3,12 +3,11 @@ package optimize
 import (
 	"slices"
 
-	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/plan/logical"
 )
 
 // collapseProjects merges each chain of projections into one. As definitions may use earlier ones, nothing is copied.
-func collapseProjects(env *runenv.Env, n logical.Node) logical.Node {
+func collapseProjects(p pass, n logical.Node) logical.Node {
 	if top, ok := n.(*logical.Project); ok {
 		merged := &logical.Project{Input: top, Only: top.Only}
 		var chain [][]logical.Definition
@@ -21,5 +20,5 @@ func collapseProjects(env *runenv.Env, n logical.Node) logical.Node {
 		slices.Reverse(chain)
 		merged.Definitions, n = slices.Concat(chain...), merged
 	}
-	return logical.MapInputs(n, func(input logical.Node) logical.Node { return collapseProjects(env, input) })
+	return logical.MapInputs(n, func(input logical.Node) logical.Node { return collapseProjects(p, input) })
 }

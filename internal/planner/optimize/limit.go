@@ -1,14 +1,9 @@
 package optimize
 
-import (
-	"slices"
-
-	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/plan/logical"
-)
+import "github.com/gleed/gleed/internal/plan/logical"
 
 // pushDownLimits moves a limit below projections, so that they run only on the rows that stay, and merges limits.
-func pushDownLimits(_ *runenv.Env, n logical.Node) logical.Node {
+func pushDownLimits(_ pass, n logical.Node) logical.Node {
 	return logical.Rewrite(n, func(n logical.Node) logical.Node {
 		if limit, ok := n.(*logical.Limit); ok {
 			return limited(limit.Input, limit.Count, limit.Offset)
@@ -20,7 +15,7 @@ func pushDownLimits(_ *runenv.Env, n logical.Node) logical.Node {
 func limited(n logical.Node, count, offset int64) logical.Node {
 	switch n := n.(type) {
 	case *logical.Project:
-		if !slices.ContainsFunc(n.Definitions, isNondeterministic) {
+		if !logical.IsOrderSensitive(n) {
 			return &logical.Project{Input: limited(n.Input, count, offset), Definitions: n.Definitions, Only: n.Only}
 		}
 	case *logical.Limit:

@@ -15,7 +15,7 @@ import (
 const maxInlined = 6
 
 // prunePartitions decides the terms that read only partition columns for whole files, and drops the files that fail.
-func prunePartitions(env *runenv.Env, n logical.Node) logical.Node {
+func prunePartitions(p pass, n logical.Node) logical.Node {
 	return logical.Rewrite(n, func(n logical.Node) logical.Node {
 		filter, ok := n.(*logical.Filter)
 		if !ok {
@@ -28,7 +28,7 @@ func prunePartitions(env *runenv.Env, n logical.Node) logical.Node {
 				break
 			}
 			var decided bool
-			if input, decided = pruneBy(env, input, term, maxInlined); !decided {
+			if input, decided = pruneBy(p.Env, input, term, maxInlined); !decided {
 				staying = append(staying, term)
 			}
 		}
@@ -38,17 +38,20 @@ func prunePartitions(env *runenv.Env, n logical.Node) logical.Node {
 
 // pruneBy returns n without the files that the term rules out, and whether it holds for all the rows that are left.
 func pruneBy(env *runenv.Env, n logical.Node, term expr.Expr, budget int) (_ logical.Node, decided bool) {
+	if budget < 0 {
+		return n, false
+	}
 	switch n := n.(type) {
 	case *logical.Scan:
 		return pruneScan(env, n, term)
 	case *logical.Filter:
-		if slices.ContainsFunc(n.Terms, func(e expr.Expr) bool { return expr.Has(e, expr.Nondeterministic) }) {
+		if logical.IsOrderSensitive(n) {
 			break
 		}
 		input, decided := pruneBy(env, n.Input, term, budget)
 		return &logical.Filter{Input: input, Terms: n.Terms}, decided
 	case *logical.Project:
-		if budget <= 0 || slices.ContainsFunc(n.Definitions, isNondeterministic) {
+		if budget <= 0 || logical.IsOrderSensitive(n) {
 			break
 		}
 		for _, d := range slices.Backward(n.Definitions) {
@@ -71,9 +74,12 @@ func pruneScan(env *runenv.Env, n *logical.Scan, term expr.Expr) (_ logical.Node
 	indices, _ := table.Keys()
 	keys := make([]*expr.Column, len(indices))
 	for k, index := range indices {
-		keys[k] = n.Columns[slices.Index(n.Indices, index)]
+		keys[k] = expr.NewColumn("", table.Schema()[index].Type) // It stands in for a key that is not read.
+		if i := slices.Index(n.Indices, index); i >= 0 {
+			keys[k] = n.Columns[i]
+		}
 	}
-	onKeys := within(func() []*expr.Column { return keys }, expr.User)
+	onKeys := readsOnly(keys, expr.User)
 	if decided = onKeys(term); !decided {
 		demands := implied([]expr.Expr{term}, onKeys)
 		if len(demands) == 0 {
@@ -86,7 +92,7 @@ func pruneScan(env *runenv.Env, n *logical.Scan, term expr.Expr) (_ logical.Node
 		return n, false // Perhaps no row of the file that it failed on will reach the term.
 	}
 	scan := *n
-	scan.Table, scan.PartitionFilters = table.Only(rows), append(slices.Clip(n.PartitionFilters), term)
+	scan.Table, scan.PartitionFilters = table.Only(rows), distinctTerms(append(slices.Clip(n.PartitionFilters), term))
 	return &scan, decided
 }
 

@@ -3,7 +3,6 @@ package optimize
 import (
 	"slices"
 
-	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/datasource"
@@ -11,7 +10,7 @@ import (
 )
 
 // pushFiltersIntoScans tells a source about the comparisons above it, so that it can skip row groups.
-func pushFiltersIntoScans(_ *runenv.Env, n logical.Node) logical.Node {
+func pushFiltersIntoScans(_ pass, n logical.Node) logical.Node {
 	return logical.Rewrite(n, func(n logical.Node) logical.Node {
 		filter, ok := n.(*logical.Filter)
 		if !ok {
@@ -26,10 +25,7 @@ func pushFiltersIntoScans(_ *runenv.Env, n logical.Node) logical.Node {
 			return n
 		}
 		pushed := *scan
-		for _, term := range filter.Terms {
-			if expr.Has(term, expr.Nondeterministic) {
-				break
-			}
+		for _, term := range beforeBarrier(filter.Terms) {
 			if f, ok := scanFilter(scan, term); ok && pruner.Accepts(f) {
 				pushed.Filters = append(pushed.Filters, f)
 			}
@@ -38,34 +34,18 @@ func pushFiltersIntoScans(_ *runenv.Env, n logical.Node) logical.Node {
 	})
 }
 
-var mirrored = map[expr.Relation]expr.Relation{
-	expr.Equal: expr.Equal, expr.NullSafeEqual: expr.NullSafeEqual, expr.NotEqual: expr.NotEqual,
-	expr.Less: expr.Greater, expr.LessOrEqual: expr.GreaterOrEqual, expr.Greater: expr.Less, expr.GreaterOrEqual: expr.LessOrEqual,
-}
-
 func scanFilter(scan *logical.Scan, term expr.Expr) (datasource.Filter, bool) {
-	call, ok := term.(*expr.Call)
-	if !ok || call.Relation == expr.NoRelation {
+	column, relation, values, ok := expr.Comparison(term)
+	if !ok {
 		return datasource.Filter{}, false
 	}
-	f, args := datasource.Filter{Relation: call.Relation}, call.Args
-	if relation, ok := mirrored[f.Relation]; ok && isLiteral(args[0]) {
-		f.Relation, args = relation, []expr.Expr{args[1], args[0]}
-	}
-	column, ok := args[0].(*expr.Column)
-	if !ok {
-		return f, false
-	}
-	if f.Column = scan.Indices[slices.Index(scan.Columns, column)]; len(args) == 1 {
-		return f, f.Relation != expr.In
+	f := datasource.Filter{Column: scan.Indices[slices.Index(scan.Columns, column)], Relation: relation}
+	if values == nil {
+		return f, relation != expr.In
 	}
 	f.Values = vector.New(column.Of, 0)
-	for _, arg := range args[1:] {
-		literal, ok := arg.(*expr.Literal)
-		if !ok || literal.Value.IsNull(0) {
-			return f, false
-		}
-		f.Values.AppendRow(literal.Value, 0)
+	for _, value := range values {
+		f.Values.AppendRow(value, 0)
 	}
 	f.Values.Freeze()
 	return f, true

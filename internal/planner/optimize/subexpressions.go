@@ -1,19 +1,18 @@
 package optimize
 
 import (
-	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
 )
 
 // shareSubexpressions computes once what a projection has several times, if it is computed for every row anyway.
-func shareSubexpressions(_ *runenv.Env, n logical.Node) logical.Node {
+func shareSubexpressions(_ pass, n logical.Node) logical.Node {
 	return logical.Rewrite(n, func(n logical.Node) logical.Node {
 		project, ok := n.(*logical.Project)
 		if !ok {
 			return n
 		}
-		s := &sharer{byHash: map[uint64][]*subexpression{}}
+		s := &subexpressions{byHash: map[uint64][]*subexpression{}}
 		for _, d := range project.Definitions {
 			s.count(d.Expr, true)
 		}
@@ -35,12 +34,12 @@ type subexpression struct {
 	column   *expr.Column
 }
 
-type sharer struct {
+type subexpressions struct {
 	byHash      map[uint64][]*subexpression
 	definitions []logical.Definition
 }
 
-func (s *sharer) find(call *expr.Call) *subexpression {
+func (s *subexpressions) find(call *expr.Call) *subexpression {
 	for _, known := range s.byHash[expr.Hash(call)] {
 		if expr.Same(known.call, call) {
 			return known
@@ -51,7 +50,7 @@ func (s *sharer) find(call *expr.Call) *subexpression {
 	return found
 }
 
-func (s *sharer) count(e expr.Expr, everyRow bool) {
+func (s *subexpressions) count(e expr.Expr, everyRow bool) {
 	call, ok := e.(*expr.Call)
 	if !ok {
 		return
@@ -65,11 +64,11 @@ func (s *sharer) count(e expr.Expr, everyRow bool) {
 	}
 	_, branches := call.Impl.(expr.Form)
 	for i, arg := range call.Args {
-		s.count(arg, everyRow && (i == 0 || !branches))
+		s.count(arg, everyRow && (i == 0 || !branches) && !call.CatchesFailure())
 	}
 }
 
-func (s *sharer) share(e expr.Expr) expr.Expr {
+func (s *subexpressions) share(e expr.Expr) expr.Expr {
 	call, ok := e.(*expr.Call)
 	if !ok {
 		return e

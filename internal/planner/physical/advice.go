@@ -10,6 +10,9 @@ import (
 
 // adviseOnFilter says so if a filter cannot reach a scan that could use it, because it needs a user function's result.
 func (p *planner) adviseOnFilter(n *logical.Filter) {
+	if !p.callsUser {
+		return
+	}
 	needed, exprs, below := logical.Uses(n), slices.Clone(n.Terms), n.Input
 	for {
 		switch node := below.(type) {
@@ -24,7 +27,7 @@ func (p *planner) adviseOnFilter(n *logical.Filter) {
 		case *logical.Filter:
 			below = node.Input
 		case *logical.Scan:
-			if _, prunes := node.Table.(datasource.Pruner); prunes {
+			if _, prunes := node.Table.(datasource.Pruner); prunes && node.Files != nil {
 				p.adviseOnUserFilters(exprs)
 			}
 			return

@@ -21,6 +21,13 @@ func (p *planner) reading(n, input logical.Node) *exec.Node {
 }
 
 func (p *planner) aggregate(n *logical.Aggregate) *exec.Node {
+	sieves := p.sieves.on(n.Keys)
+	node := p.hashAggregate(n)
+	node.Sieves = sieves
+	return node
+}
+
+func (p *planner) hashAggregate(n *logical.Aggregate) *exec.Node {
 	input := p.reading(n, n.Input)
 	positions := layoutOf(input.Columns)
 	shuffle := p.grouping(n.Input, input, n.Keys)
@@ -48,7 +55,11 @@ func (p *planner) aggregate(n *logical.Aggregate) *exec.Node {
 }
 
 func (p *planner) window(n *logical.Window, wanted []*expr.Column) *exec.Node {
+	sieves := p.sieves.on(wanted)
 	input := p.whole(n.Input)
+	if n.Top > 0 && !p.repeatable {
+		input = windowTop(n, input)
+	}
 	shuffle := p.grouping(n.Input, input, n.Partition)
 	positions := layoutOf(input.Columns, lo.Map(n.Functions, func(f logical.WindowCall, _ int) *expr.Column { return f.Column }))
 	bound := func(b logical.Bound) window.Bound {
@@ -58,7 +69,19 @@ func (p *planner) window(n *logical.Window, wanted []*expr.Column) *exec.Node {
 	for _, f := range n.Functions {
 		operator.Calls = append(operator.Calls, window.Call{Op: f.Call.Op, Args: positions.arguments(f.Call), Range: f.Range, Start: bound(f.Start), End: bound(f.End)})
 	}
-	return newNode(operator, wanted, lineOf(n), shuffle.over(input))
+	node := newNode(operator, wanted, lineOf(n), shuffle.over(input))
+	node.Sieves = sieves
+	return node
+}
+
+func windowTop(n *logical.Window, input *exec.Node) *exec.Node {
+	positions := layoutOf(input.Columns)
+	operator := &window.Top{
+		Partition: positions.of(n.Partition), Key: positions.sortKeys(n.Order)[0], Count: n.Top, ByValue: n.TopRanks == expr.RanksValues,
+	}
+	return newNode(operator, input.Columns, func() (string, string) {
+		return "WindowGroupLimit", fmt.Sprintf("%s, %s, %d", logical.List(n.Partition), logical.SortList(n.Order), n.Top)
+	}, input)
 }
 
 func (p *planner) apply(n *logical.Apply) *exec.Node {

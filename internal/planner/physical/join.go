@@ -1,16 +1,19 @@
 package physical
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/join"
 	"github.com/gleed/gleed/internal/exec/partition"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/logical"
+	"github.com/gleed/gleed/internal/planner/estimate"
 )
 
 // keeps says what each join type keeps of the left and the right side, beside pairs.
@@ -19,144 +22,134 @@ var keeps = map[logical.JoinType][2]join.Keep{
 	plan.LeftSemi: {join.Matched}, plan.LeftAnti: {join.Unmatched}, logical.Single: {join.Unmatched}, logical.Mark: {join.All},
 }
 
-// joinSide is one input of a join that is being planned.
-type joinSide struct {
-	input       logical.Node
-	columns     logical.Set
-	keys        []*expr.Column
-	definitions []logical.Definition
-	// guards are the terms so far that read this side alone.
-	guards []expr.Expr
-}
-
-func (s *joinSide) addKey(e expr.Expr) {
-	if len(s.guards) > 0 && expr.Has(e, expr.CanFail) {
-		e = expr.NewCase(expr.NewAnd(s.guards...), e, expr.Null(e.Type()))
-	}
-	column, ok := e.(*expr.Column)
-	if !ok {
-		column = expr.NewColumn("_key", e.Type())
-		s.definitions = append(s.definitions, logical.Definition{Column: column, Expr: e})
-	}
-	s.keys = append(s.keys, column)
-}
-
-func (p *planner) join(n *logical.Join, wanted []*expr.Column) *exec.Node {
-	sides := [2]*joinSide{{input: n.Left, columns: logical.SetOf(n.Left.Output())}, {input: n.Right, columns: logical.SetOf(n.Right.Output())}}
-	buildLeft, hint := p.strategy(n)
-	operator := &join.Operator{Terms: n.Terms, Test: n.Test}
-	if hint != logical.NestedLoop {
-		operator = splitTerms(n, sides)
-	}
-	operator.BuildLeft, operator.Single = buildLeft, n.Type == logical.Single
-	operator.Pairs = operator.Single || n.Type <= plan.FullOuter
-	if len(sides[0].keys) > 0 && !operator.NullAware {
-		operator.Method = methods[hint]
-		operator.Adapts = hint == logical.NoHint && p.env.Adaptive && p.env.BroadcastThreshold >= 0
-	}
-	build := lo.Ternary(buildLeft, 0, 1)
-
-	tested := logical.Uses(&logical.Join{Terms: operator.Terms, Test: operator.Test})
-	needed := lo.Assign(tested, logical.SetOf(wanted))
-	inputs, places := make([]*exec.Node, 2), map[*expr.Column]join.Column{n.Marker: {Position: -1}}
-	for i, side := range sides {
-		keyed := logical.Extended(side.input, side.definitions...)
-		needed.Add(side.keys...)
-		columns := needed.Among(keyed.Output())
-		for position, column := range columns {
-			places[column] = join.Column{Build: i == build, Position: position}
-		}
-		inputs[i], operator.Tested = p.exactly(keyed, columns), append(operator.Tested, tested.Among(columns)...)
-		own := join.Side{Keys: layoutOf(columns).of(side.keys), Keep: keeps[n.Type][i], Layout: partition.Whole}
-		if *lo.Ternary(i == build, &operator.Build, &operator.Probe) = own; i != build {
-			p.findPruned(operator, side)
-		}
-	}
-	p.addExchanges(operator, sides, inputs, build)
-	placeOf := func(column *expr.Column, _ int) join.Column { return places[column] }
-	operator.TestedFrom, operator.Output = lo.Map(operator.Tested, placeOf), lo.Map(wanted, placeOf)
-	return newNode(operator, wanted, func() (string, string) { return joinLine(n, operator, sides) }, inputs...)
-}
-
-// findPruned finds the scans under the probe side that may skip what is outside the range of the build side's keys.
-func (p *planner) findPruned(operator *join.Operator, probe *joinSide) {
-	for k, key := range probe.keys {
-		scan, column := p.prunedBy(probe.input, key)
-		if dropsUnmatched := operator.Probe.Keep == join.None || operator.Probe.Keep == join.Matched; scan != nil && dropsUnmatched && !operator.NullSafe[k] {
-			operator.Pruned = append(operator.Pruned, join.Pruned{Scan: scan, Column: column, Key: k})
-		}
-	}
-}
-
-func (p *planner) addExchanges(operator *join.Operator, sides [2]*joinSide, inputs []*exec.Node, build int) {
-	if operator.Method == join.Broadcast {
-		inputs[build] = newNode(exec.Exchange{}, inputs[build].Columns, func() (string, string) { return "BroadcastExchange", "" }, inputs[build])
-		return
-	}
-	for i, shuffle := range p.pairing([2]logical.Node{sides[0].input, sides[1].input}, inputs, [2][]*expr.Column{sides[0].keys, sides[1].keys}) {
-		lo.Ternary(i == build, &operator.Build, &operator.Probe).Layout, inputs[i] = shuffle.Layout, shuffle.over(inputs[i])
-	}
-}
-
-// splitTerms gives the sides their keys, and returns an operator with the terms that are left.
-func splitTerms(n *logical.Join, sides [2]*joinSide) *join.Operator {
-	operator := &join.Operator{Test: n.Test}
-	terms := n.Terms
-	if test, ok := n.Test.(*expr.Call); ok && len(terms) == 0 && test.Relation == expr.Equal {
-		if _, _, operator.NullAware = logical.EquiKey(test, sides[0].columns, sides[1].columns); operator.NullAware {
-			terms, operator.Test = []expr.Expr{test}, nil
-		}
-	}
-	for _, term := range terms {
-		left, right, isKey := logical.EquiKey(term, sides[0].columns, sides[1].columns)
-		// A key is computed for every row, so one that can fail must not follow a key that would have spared it.
-		if isKey && (len(operator.NullSafe) == 0 || !expr.Has(term, expr.CanFail)) {
-			sides[0].addKey(left)
-			sides[1].addKey(right)
-			operator.NullSafe = append(operator.NullSafe, term.(*expr.Call).Relation == expr.NullSafeEqual)
-			continue
-		}
-		operator.Terms = append(operator.Terms, term)
-		for _, side := range sides {
-			if side.columns.Covers(term) && !expr.Has(term, expr.User|expr.Nondeterministic) {
-				side.guards = append(side.guards, term)
-			}
-		}
-	}
-	return operator
-}
-
 // methods has the method for each hint. Without one, a side that is too large to broadcast is hashed, which is fastest.
 var methods = map[logical.Strategy]join.Method{
 	logical.NoHint: join.ShuffledHash, logical.ShuffleHash: join.ShuffledHash, logical.SortMerge: join.SortMerge, logical.Broadcast: join.Broadcast,
 }
 
-// strategy picks the side to build by the hints, or else by size. The right one is preferred, as that keeps the left's order.
-func (p *planner) strategy(n *logical.Join) (buildLeft bool, hint logical.Strategy) {
+var joinNames = map[join.Method]string{join.Broadcast: "BroadcastHashJoin", join.ShuffledHash: "ShuffledHashJoin", join.SortMerge: "SortMergeJoin"}
+
+func (p *planner) join(n *logical.Join, wanted []*expr.Column) *exec.Node {
+	c := newCondition(n)
+	buildLeft, hint := p.strategy(n, c.needsRightBuilt())
+	operator := &join.Operator{
+		BuildLeft: buildLeft, Terms: c.terms, Test: c.test, NullSafe: c.nullSafe, NullAware: c.nullAware,
+		Single: n.Type == logical.Single, Pairs: n.Type == logical.Single || n.Type <= plan.FullOuter,
+	}
+	if len(c.keys) > 0 && !c.nullAware {
+		isFree := max(n.LeftHint, n.RightHint) == logical.NoHint && p.env.Adaptive
+		operator.Method = methods[hint]
+		operator.Adapts = hint == logical.NoHint && p.env.Adaptive && p.env.BroadcastThreshold >= 0
+		operator.Flips = isFree && p.adapts() && !c.needsRightBuilt() && !c.hasNarrowing()
+	}
+	build := vector.Bit(!buildLeft)
+	sides := [2]*join.Side{&operator.Probe, &operator.Probe}
+	sides[build] = &operator.Build
+
+	tested := logical.Uses(&logical.Join{Terms: c.terms, Test: c.test})
+	needed := lo.Assign(tested, logical.SetOf(wanted), c.columns())
+	inputs, places := make([]*exec.Node, 2), map[*expr.Column]join.Column{n.Marker: {Position: -1}}
+	for i, input := range []logical.Node{n.Left, n.Right} {
+		keyed := logical.Extended(input, c.definitions[i]...)
+		columns := needed.Among(keyed.Output())
+		for position, column := range columns {
+			places[column] = join.Column{Build: i == build, Position: position}
+		}
+		*sides[i] = join.Side{Keys: layoutOf(columns).of(c.keysOf(i)), Keep: keeps[n.Type][i], Layout: partition.Whole}
+		sides[i].Rows, sides[i].Bytes = p.sizes.Rows(input), p.sizes.Bytes(input)
+		inputs[i] = p.joinInput(n, i, func() *exec.Node {
+			if i != build {
+				operator.Filters = p.addKeyFilters(operator, c.keysOf(i))
+			}
+			return p.exactly(keyed, columns)
+		})
+		operator.Tested = append(operator.Tested, tested.Among(columns)...)
+	}
+	if operator.Method == join.Broadcast {
+		inputs[build] = newNode(exec.Exchange{}, inputs[build].Columns, func() (string, string) { return "BroadcastExchange", "" }, inputs[build])
+	} else {
+		for i, shuffle := range p.pairing([2]logical.Node{n.Left, n.Right}, inputs, [2][]*expr.Column{c.keysOf(0), c.keysOf(1)}) {
+			sides[i].Layout, inputs[i] = shuffle.Layout, shuffle.over(inputs[i])
+		}
+	}
+	placeOf := func(column *expr.Column, _ int) join.Column { return places[column] }
+	operator.TestedFrom, operator.Output = lo.Map(operator.Tested, placeOf), lo.Map(wanted, placeOf)
+	operator.Narrowing = c.narrowing(build, places)
+	return newNode(operator, wanted, func() (string, string) { return joinLine(n, operator, c) }, inputs...)
+}
+
+// joinInput plans a side of n. The runtime filters from above stop at a side that the join fills with nulls.
+func (p *planner) joinInput(n *logical.Join, side int, planSide func() *exec.Node) *exec.Node {
+	if keeps[n.Type][1-side] == join.Unmatched {
+		outer := p.sieves
+		p.sieves = sieves{}
+		defer func() { p.sieves = outer }()
+	}
+	return planSide()
+}
+
+// addKeyFilters offers the probe side a runtime filter on each key, unless its unmatched rows are wanted.
+func (p *planner) addKeyFilters(operator *join.Operator, keys []*expr.Column) []*exec.KeyFilter {
+	if keep := operator.Probe.Keep; keep != join.None && keep != join.Matched || p.repeatable {
+		return nil
+	}
+	return lo.Map(keys, func(key *expr.Column, k int) *exec.KeyFilter {
+		if operator.NullSafe[k] {
+			return nil
+		}
+		filter := new(exec.KeyFilter)
+		p.sieves.add(key, exec.Sieve{KeyFilter: filter})
+		return filter
+	})
+}
+
+// strategy picks the side to build by the hints, or else by size.
+func (p *planner) strategy(n *logical.Join, needsRight bool) (buildLeft bool, hint logical.Strategy) {
 	left, right, threshold := p.sizes.Bytes(n.Left), p.sizes.Bytes(n.Right), float64(p.env.BroadcastThreshold)
-	switch hint = max(n.LeftHint, n.RightHint); {
-	case n.Type == logical.Single || n.Type == logical.Mark:
+	hint = max(n.LeftHint, n.RightHint)
+	switch {
+	case needsRight:
 		hint = n.RightHint
 	case n.LeftHint != n.RightHint && hint != logical.SortMerge:
 		buildLeft = n.LeftHint > n.RightHint
+	case n.Reordered:
+		buildLeft = p.buildCost(n.Left) < p.buildCost(n.Right)
 	default:
-		buildLeft = right > threshold && left < right
+		// The right side is preferred, as that keeps the left's order. But a runtime filter may spare a large one much work.
+		sparesWork := p.sizes.Largest(n.Right) >= estimate.LargeRows(p.env) && 4*left < right
+		buildLeft = left < right && (right > threshold || sparesWork)
 	}
-	if hint == logical.NoHint && lo.Ternary(buildLeft, left, right) <= threshold {
+	built := right
+	if buildLeft {
+		built = left
+	}
+	if hint == logical.NoHint && built <= threshold {
 		hint = logical.Broadcast
 	}
 	return buildLeft, hint
 }
 
-var joinNames = map[join.Method]string{join.Broadcast: "BroadcastHashJoin", join.ShuffledHash: "ShuffledHashJoin", join.SortMerge: "SortMergeJoin"}
+// buildCost weighs indexing a side's rows with copying its bytes.
+func (p *planner) buildCost(n logical.Node) float64 {
+	const rowBytes = 64
+	return p.sizes.Bytes(n) + rowBytes*p.sizes.Rows(n)
+}
 
-func joinLine(n *logical.Join, operator *join.Operator, sides [2]*joinSide) (name, arguments string) {
-	parts := []string{
-		logical.List(sides[0].keys), logical.List(sides[1].keys), logical.JoinName(n), lo.Ternary(operator.BuildLeft, "BuildLeft", "BuildRight"),
-		logical.Text(expr.NewAnd(operator.Terms...)), logical.Text(operator.Test),
+func joinLine(n *logical.Join, operator *join.Operator, c *condition) (name, arguments string) {
+	side := "BuildRight"
+	if operator.BuildLeft {
+		side = "BuildLeft"
 	}
-	if name = joinNames[operator.Method]; len(sides[0].keys) == 0 {
-		name, parts = "BroadcastNestedLoopJoin", parts[2:]
+	parts := []string{logical.JoinName(n), side, logical.Text(expr.NewAnd(operator.Terms...)), logical.Text(operator.Test)}
+	switch {
+	case len(c.keys) > 0:
+		name, parts = joinNames[operator.Method], slices.Insert(parts, 0, logical.List(c.keysOf(0)), logical.List(c.keysOf(1)))
+	case c.ranges != nil:
+		name = "BroadcastRangeJoin"
+	case c.hasNarrowing():
+		name = joinNames[join.Broadcast]
+	default:
+		name = "BroadcastNestedLoopJoin"
 	}
 	return name, strings.Join(lo.Compact(parts), ", ")
 }

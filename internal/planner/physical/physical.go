@@ -23,16 +23,21 @@ const maxTopRows = 1 << 16
 
 type planner struct {
 	env   *runenv.Env
-	sizes estimate.Estimator
+	sizes *estimate.Estimator
 	// repeatable is set below what depends on the order of rows, such as a seeded rand.
 	repeatable bool
-	// scans has the operator that reads each column of a source.
-	scans map[*expr.Column]*exec.Node
+	// sieves has the runtime filters that may be applied to each column of the node being planned.
+	sieves sieves
+	// callsUser is set if the plan has a user function.
+	callsUser bool
+	shared    map[*logical.Subplan]*partition.Shared
 }
 
 // Plan returns operators that give the columns of n, in the given order.
 func Plan(env *runenv.Env, n logical.Node, columns []*expr.Column) *exec.Node {
-	return (&planner{env: env, sizes: estimate.Estimator{}, scans: map[*expr.Column]*exec.Node{}}).exactly(n, columns)
+	p := &planner{env: env, sizes: estimate.New(), sieves: sieves{}, shared: map[*logical.Subplan]*partition.Shared{}}
+	p.callsUser = logical.TraitsUnder(n)&expr.User != 0
+	return p.exactly(n, columns)
 }
 
 // layout gives the position of each column.
@@ -77,7 +82,11 @@ type line func() (name, arguments string)
 func lineOf(n logical.Node) line { return func() (string, string) { return logical.Line(n) } }
 
 func newNode(operator exec.Operator, columns []*expr.Column, text line, inputs ...*exec.Node) *exec.Node {
-	return &exec.Node{Operator: operator, Inputs: inputs, Columns: columns, Describe: func() profile.Operator {
+	node := &exec.Node{Operator: operator, Inputs: inputs, Columns: columns}
+	if len(inputs) == 1 {
+		node.Estimate = inputs[0].Estimate
+	}
+	node.Describe = func() profile.Operator {
 		name, arguments := text()
 		described := profile.Operator{Name: name, Arguments: arguments, Details: []string{counted("Output", columns)}}
 		for _, input := range inputs {
@@ -87,7 +96,8 @@ func newNode(operator exec.Operator, columns []*expr.Column, text line, inputs .
 			described.Details = append(described.Details, "Arguments: "+arguments)
 		}
 		return described
-	}}
+	}
+	return node
 }
 
 func counted(label string, columns []*expr.Column) string {
@@ -107,23 +117,33 @@ func (p *planner) whole(n logical.Node) *exec.Node { return p.plan(n, n.Output()
 
 // plan returns a node with at least the wanted columns. Operators that copy rows give no others.
 func (p *planner) plan(n logical.Node, wanted []*expr.Column) *exec.Node {
-	defer func(outer bool) { p.repeatable = outer }(p.repeatable)
-	logical.MapExprs(n, func(e expr.Expr) expr.Expr {
-		p.repeatable = p.repeatable || expr.Has(e, expr.Nondeterministic)
-		return e
-	})
+	repeatable, outer := p.repeatable, p.sieves
+	p.repeatable, p.sieves = repeatable || logical.IsOrderSensitive(n), outer.below(n)
+	node := p.estimated(n, p.choose(n, wanted))
+	p.repeatable, p.sieves = repeatable, outer
+	return node
+}
+
+func (p *planner) estimated(n logical.Node, node *exec.Node) *exec.Node {
+	node.Estimate = func() float64 { return p.sizes.Rows(n) }
+	return node
+}
+
+func (p *planner) choose(n logical.Node, wanted []*expr.Column) *exec.Node {
 	switch n := n.(type) {
 	case *logical.Scan:
-		return p.scan(n)
+		return p.scan(n, nil, n.Columns)
+	case *logical.Empty:
+		return newNode(exec.Empty{}, n.Columns, lineOf(n))
+	case *logical.Reference:
+		return p.reference(n)
 	case *logical.Project:
 		if len(n.Definitions) == 0 {
 			return p.exactly(n.Input, wanted)
 		}
 		return project(p.whole(n.Input), n.Definitions, wanted)
 	case *logical.Filter:
-		input := p.whole(n.Input)
-		p.adviseOnFilter(n)
-		return newNode(&exec.Filter{Terms: n.Terms, Output: layoutOf(input.Columns).of(wanted)}, wanted, lineOf(n), input)
+		return p.filter(n, wanted)
 	case *logical.Expand:
 		input := p.whole(n.Input)
 		return newNode(&exec.Expand{Rows: n.Rows, Output: layoutOf(input.Columns, n.Columns).of(wanted)}, wanted, lineOf(n), input)
@@ -175,4 +195,16 @@ func (p *planner) limit(n *logical.Limit, wanted []*expr.Column) *exec.Node {
 	return newNode(top, input.Columns, func() (string, string) {
 		return "TakeOrderedAndProject", fmt.Sprintf("(limit=%d, offset=%d, orderBy=%s)", n.Count, n.Offset, logical.SortList(sort.Keys))
 	}, input)
+}
+
+// reference plans a subplan at its first reference, under which Explain shows it.
+func (p *planner) reference(n *logical.Reference) *exec.Node {
+	var inputs []*exec.Node
+	if p.shared[n.Subplan] == nil {
+		inputs = append(inputs, p.whole(n.Subplan.Plan))
+		p.shared[n.Subplan] = &partition.Shared{Plan: inputs[0]}
+	}
+	shared := p.shared[n.Subplan]
+	operator := partition.SharedScan{Shared: shared, Columns: layoutOf(shared.Plan.Columns).of(n.Sources)}
+	return newNode(operator, n.Columns, lineOf(n), inputs...)
 }

@@ -2,7 +2,6 @@ package physical
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -11,7 +10,6 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
 )
@@ -22,50 +20,46 @@ var filterNames = map[expr.Relation]string{
 	expr.GreaterOrEqual: "GreaterThanOrEqual(%s,%s)", expr.In: "In(%s, [%s])", expr.IsNull: "IsNull(%s%s)", expr.IsNotNull: "IsNotNull(%s%s)",
 }
 
-func (p *planner) scan(n *logical.Scan) *exec.Node {
-	node := newScan(n)
-	for _, column := range n.Columns {
-		p.scans[column] = node
+// scan returns an operator that applies terms which cannot fail, and gives some of n's columns.
+func (p *planner) scan(n *logical.Scan, terms []expr.Expr, output []*expr.Column) *exec.Node {
+	operator := &exec.Scan{
+		Table: n.Table, Columns: n.Columns, Indices: n.Indices, Filters: n.Filters,
+		Terms: terms, Sieves: p.sieves.on(n.Columns), Output: layoutOf(n.Columns).of(output),
 	}
-	return node
+	for _, sieve := range operator.Sieves {
+		sieve.ScanRows = max(sieve.ScanRows, p.sizes.Rows(n))
+	}
+	return &exec.Node{Operator: operator, Columns: output, Describe: func() profile.Operator { return describeScan(n, operator.Sieves) }}
 }
 
-// prunedBy returns the scan under n, and its column, that a range of the key may prune. n was the last to be planned.
-func (p *planner) prunedBy(n logical.Node, key *expr.Column) (scan *exec.Scan, column int) {
-	ordered := false // What depends on the rows before it must see them all.
-	logical.MapExprs(n, func(e expr.Expr) expr.Expr {
-		ordered = ordered || expr.Has(e, expr.Nondeterministic)
-		return e
-	})
-	switch n := n.(type) {
-	case *logical.Scan:
-		if i := slices.Index(n.Columns, key); i >= 0 && p.scans[key] != nil {
-			if _, prunes := n.Table.(datasource.Pruner); prunes {
-				return p.scans[key].Operator.(*exec.Scan), n.Indices[i]
-			}
-		}
-	case *logical.Project, *logical.Filter, *logical.Join:
-		join, isJoin := n.(*logical.Join)
-		for _, input := range logical.Inputs(n) {
-			if !ordered && (!isJoin || join.Type == plan.Inner) && slices.Contains(input.Output(), key) {
-				return p.prunedBy(input, key)
-			}
-		}
+// filter leaves the terms that cannot fail to a scan of files below it, which then decodes less.
+func (p *planner) filter(n *logical.Filter, wanted []*expr.Column) *exec.Node {
+	p.adviseOnFilter(n)
+	var input *exec.Node
+	terms := n.Terms
+	early, late := lo.FilterReject(terms, func(term expr.Expr, _ int) bool { return !expr.Has(term, expr.CanFail) })
+	if scan, ok := n.Input.(*logical.Scan); ok && decodesLate(scan) && len(early) > 0 && !p.repeatable {
+		needed := logical.Uses(&logical.Filter{Terms: late})
+		needed.Add(wanted...)
+		input, terms = p.estimated(scan, p.scan(scan, early, needed.Among(scan.Columns))), late
+	} else {
+		input = p.whole(n.Input)
 	}
-	return nil, 0
+	return newNode(&exec.Filter{Terms: terms, Output: layoutOf(input.Columns).of(wanted)}, wanted, lineOf(n), input)
 }
 
-func newScan(n *logical.Scan) *exec.Node {
-	return &exec.Node{
-		Operator: &exec.Scan{Table: n.Table, Columns: n.Indices, Filters: n.Filters},
-		Columns:  n.Columns,
-		Describe: func() profile.Operator { return describeScan(n) },
-	}
+func decodesLate(n *logical.Scan) bool {
+	_, prunes := n.Table.(datasource.Pruner)
+	return prunes && n.Files != nil
 }
 
-func describeScan(n *logical.Scan) profile.Operator {
+func describeScan(n *logical.Scan, sieves []exec.Sieve) profile.Operator {
 	described := profile.Operator{
 		Name: n.Source, Arguments: logical.List(n.Columns), Details: []string{counted("Output", n.Columns)},
+	}
+	if len(sieves) > 0 {
+		keys := lo.Uniq(lo.Map(sieves, func(sieve exec.Sieve, _ int) *expr.Column { return n.Columns[sieve.Column] }))
+		described.Details = append(described.Details, "RuntimeFilters: "+logical.List(keys))
 	}
 	if n.Files == nil {
 		return described

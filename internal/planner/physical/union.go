@@ -25,6 +25,9 @@ func (p *planner) appendBranches(branches []*exec.Node, n logical.Node, columns 
 	positions := layoutOf(union.Columns).of(columns)
 	for i, input := range union.Inputs {
 		sources := lo.Map(positions, func(position, _ int) *expr.Column { return union.Sources[i][position] })
+		for c, source := range sources {
+			p.sieves.add(source, p.sieves[columns[c]]...)
+		}
 		branches = p.appendBranches(branches, input, sources)
 	}
 	return branches

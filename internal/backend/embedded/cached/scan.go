@@ -1,6 +1,8 @@
 package cached
 
 import (
+	"slices"
+
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -15,13 +17,16 @@ func (s *Store) Estimate(columns []int) (rows, bytes int64) {
 	return s.rows, bytes
 }
 
-// Scan reads some columns, for an action that holds the store.
-func (s *Store) Scan(env *runenv.Env, columns []int) datasource.Scan { return &scan{s, env, columns} }
+// Scan reads some columns, for an action that holds the store. It skips the blocks that a filter rules out.
+func (s *Store) Scan(env *runenv.Env, columns []int, filters []datasource.Filter) datasource.Scan {
+	return &scan{s, env, columns, filters}
+}
 
 type scan struct {
 	store   *Store
 	env     *runenv.Env
 	columns []int
+	filters []datasource.Filter
 }
 
 func (s *scan) Partitions() int { return s.store.partitions }
@@ -32,6 +37,9 @@ func (s *scan) NewReader() datasource.Reader { return s.read }
 
 func (s *scan) read(morsel int, emit expr.Emit) (err error) {
 	b := s.store.blocks[morsel]
+	if slices.ContainsFunc(s.filters, b.isRuledOut) {
+		return nil
+	}
 	held := b.contents.Load()
 	batch := &vector.Batch{Columns: make([]*vector.Vector, len(s.columns)), Rows: b.rows, Origin: vector.Origin{Partition: b.partition}}
 	for i, column := range s.columns {

@@ -29,7 +29,7 @@ func countOf(args ...expr.Expr) *expr.Call {
 		return ok && !literal.Value.IsNull(0)
 	})
 	impl := &expr.Aggregate{New: func() expr.Accumulator { return &counter{} }}
-	impl.Stages = func(args []expr.Expr) (*expr.Call, func(expr.Expr) *expr.Call) { return countOf(args...), totalCount }
+	impl.Stages = func(args []expr.Expr) expr.Stages { return oneStage(countOf(args...), totalCount) }
 	return callOf("count", types.Long, impl, args...)
 }
 

@@ -28,7 +28,7 @@ func bindExtreme(name string, largest bool) kit.Bind {
 		t := values.Type()
 		return callOf(name, t, &expr.Aggregate{
 			New:    func() expr.Accumulator { return newExtreme(t, largest) },
-			Stages: func(args []expr.Expr) (*expr.Call, func(expr.Expr) *expr.Call) { return of(args[0]), of },
+			Stages: func(args []expr.Expr) expr.Stages { return oneStage(of(args[0]), of) },
 		}, values)
 	}
 	return func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) { return of(args[0]), nil }

@@ -1,6 +1,7 @@
 package aggregates
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/gleed/gleed/internal/base/errs"
@@ -26,10 +27,12 @@ type reduction struct {
 func reducing(result types.Type, reduce func(r *reduction) error) func(*runenv.Env) (expr.Reducer, error) {
 	return func(env *runenv.Env) (expr.Reducer, error) {
 		r := &reduction{env: env}
+		r.sorter.Stopped = env.Stopped
 		return func(g *expr.Groups) (*vector.Vector, error) {
 			r.arena.Reset()
 			r.Groups, r.out = g, vector.New(result, 0)
-			return r.out, reduce(r)
+			err := reduce(r)
+			return r.out, cmp.Or(err, env.Err())
 		}, nil
 	}
 }
@@ -70,12 +73,14 @@ func (r *reduction) slide(move func(row, change int32), finish func()) error {
 				move(from, -1)
 			}
 		}
-		for from, to = start, max(to, start); to < end; to++ {
+		for from, to = start, max(to, start); to < end && !r.env.Stopped(); to++ {
 			if !values.IsNull(int(to)) {
 				move(to, 1)
 			}
 		}
-		finish()
+		if !r.env.Stopped() {
+			finish()
+		}
 	})
 }
 
@@ -101,6 +106,10 @@ func (r *reduction) number(values *vector.Vector) (ids []int32, count int) {
 	const step = 4096
 	table, ids := hashtable.New([]types.Type{values.Type}), r.arena.Indices(values.Len)
 	for from := 0; from < len(ids); from += step {
+		if r.env.Stopped() {
+			clear(ids[from:])
+			break
+		}
 		to := min(from+step, len(ids))
 		table.Insert([]*vector.Vector{values.Slice(from, to)}, ids[from:to])
 	}

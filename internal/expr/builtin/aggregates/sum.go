@@ -37,7 +37,7 @@ func (t total) bind(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	case in.Kind == types.KindDecimal && t.mean:
 		t.result = types.Decimal(min(in.Precision+4, types.MaxPrecision), min(in.Scale+4, types.MaxPrecision))
 	case in.Kind == types.KindDecimal:
-		t.result = types.Decimal(min(in.Precision+10, types.MaxPrecision), in.Scale)
+		t.result = types.Decimal(min(in.Precision+sumDigits, types.MaxPrecision), in.Scale)
 	case in.Kind == types.KindDayTime && t.mean:
 		t.result = types.DayTime
 	case in.Kind == types.KindYearMonth && t.mean:
@@ -48,22 +48,10 @@ func (t total) bind(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		t.result = types.Long
 	}
 	impl := &expr.Aggregate{New: t.newAccumulator}
-	if !t.mean && t.input.IsNumeric() && t.input.Width() <= 8 {
+	if t.hasStages() {
 		impl.Stages = t.stages
 	}
 	return callOf(t.name, t.result, impl, args...), nil
-}
-
-// stages gives partial sums a type in which they cannot overflow.
-func (t total) stages(args []expr.Expr) (*expr.Call, func(expr.Expr) *expr.Call) {
-	first, second := t, t
-	if t.input.Storage() == types.StoreInt64 {
-		first.result = types.Decimal(types.MaxPrecision, t.input.Scale)
-	}
-	second.input = first.result
-	return newCall(t.name, first.result, first.newAccumulator, args...), func(partial expr.Expr) *expr.Call {
-		return newCall(t.name, t.result, second.newAccumulator, partial)
-	}
 }
 
 func (t total) newAccumulator() expr.Accumulator {

@@ -119,10 +119,13 @@ func Call(name string, result types.Type, impl Impl, args ...expr.Expr) *expr.Ca
 	return expr.NewCall(impl.Op(name, result), args...)
 }
 
-// Let returns body(value), for a body that uses its argument more than once. If value is a user function or
+// maxRepeated is the size up to which Let repeats a value, so that joins and scans can see it.
+const maxRepeated = 24
+
+// Let returns body(value), for a body that uses its argument more than once. If value is large, a user function or
 // nondeterministic, it is still computed only once for each row.
 func Let(value expr.Expr, body func(value expr.Expr) (expr.Expr, error)) (expr.Expr, error) {
-	if !expr.Has(value, expr.User|expr.Nondeterministic) {
+	if !expr.Has(value, expr.User|expr.Nondeterministic) && expr.Size(value) <= maxRepeated {
 		return body(value)
 	}
 	param := expr.NewColumn("value", value.Type())
@@ -136,3 +139,11 @@ func Let(value expr.Expr, body func(value expr.Expr) (expr.Expr, error)) (expr.E
 var letImpl = Kernel(expr.OwnNulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 	return c.Lambdas[1](args[:1], c.Arena.Sequence(c.Rows))
 })
+
+// LetParts returns the value and the body of a call that Let made. Otherwise the body is nil.
+func LetParts(e expr.Expr) (value expr.Expr, body *expr.Lambda) {
+	if call, ok := e.(*expr.Call); ok && call.Name == "let" && call.Origin == nil {
+		return call.Args[0], call.Args[1].(*expr.Lambda)
+	}
+	return nil, nil
+}

@@ -106,6 +106,7 @@ func (a arithmetic) bind(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	if a.name == string(a.op) && a.op != modulo {
 		op.Infix = a.name
 	}
+	op.OnlyOverflows = !a.op.divides()
 	return expr.NewCall(op, args...), nil
 }
 

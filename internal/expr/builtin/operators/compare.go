@@ -8,14 +8,8 @@ import (
 	"github.com/gleed/gleed/internal/expr/builtin/kit"
 )
 
-// mirrored gives the relation that holds with the operands swapped, and opposite the one that holds when it does not.
-var (
-	mirrored = [...]expr.Relation{
-		expr.Equal: expr.Equal, expr.NotEqual: expr.NotEqual, expr.Less: expr.Greater, expr.Greater: expr.Less,
-		expr.LessOrEqual: expr.GreaterOrEqual, expr.GreaterOrEqual: expr.LessOrEqual,
-	}
-	opposite = [...]expr.Relation{expr.NotEqual: expr.Equal, expr.Greater: expr.LessOrEqual, expr.GreaterOrEqual: expr.Less}
-)
+// opposite gives the relation that holds when another does not.
+var opposite = [...]expr.Relation{expr.NotEqual: expr.Equal, expr.Greater: expr.LessOrEqual, expr.GreaterOrEqual: expr.Less}
 
 // test is Equal, Less or LessOrEqual, or the opposite of one.
 type test struct {
@@ -31,7 +25,7 @@ func (t test) holds(order int) bool {
 // compare sets out to whether the relation holds for each row. It takes no notice of nulls.
 func compare(a *vector.Arena, out []bool, x *vector.Vector, relation expr.Relation, y *vector.Vector) {
 	if x.IsConstant() {
-		x, relation, y = y, mirrored[relation], x
+		x, relation, y = y, relation.Mirrored(), x
 	}
 	t := test{relation: relation}
 	if other := opposite[relation]; other != expr.NoRelation {

@@ -21,7 +21,9 @@ type place struct {
 
 var rankings = []kit.Entry{
 	{Usage: "row_number()", Doc: "Numbers the rows of a partition from 1.", Bind: func(expr.Binder, []expr.Expr) (expr.Expr, error) {
-		return byRow("row_number", func(row, _ int32) int32 { return row + 1 }), nil
+		call := byRow("row_number", func(row, _ int32) int32 { return row + 1 })
+		call.(*expr.Call).Impl.(*expr.WindowFunction).Ranks = expr.RanksRows
+		return call, nil
 	}},
 	{Usage: "ntile([n])", Doc: "Divides a partition into n buckets, the first ones a row larger, and returns the row's, from 1.",
 		Params: kit.Params{kit.Int}, Defaults: []*expr.Literal{expr.Int(1)}, Bind: bindNtile},
@@ -38,8 +40,10 @@ func newCall(name string, result types.Type, impl *expr.WindowFunction, args ...
 	return expr.NewCall(&expr.Op{Name: name, Result: result, Impl: impl}, args...)
 }
 
+var ranks = map[string]expr.Ranking{"rank": expr.RanksRows, "dense_rank": expr.RanksValues}
+
 func ranking[T int32 | float64](name, doc string, result types.Type, value func(place) T) kit.Entry {
-	impl := &expr.WindowFunction{FrameText: runningRows, Reach: &expr.Reach{Peers: true}}
+	impl := &expr.WindowFunction{FrameText: runningRows, Reach: &expr.Reach{Peers: true}, Ranks: ranks[name]}
 	impl.Compute = func(w *expr.Window, _ []*vector.Vector) (*vector.Vector, []int32) {
 		out := vector.New(result, w.Rows)
 		values, partitions, run := vector.Values[T](out), w.Partitions, w.RunsBefore

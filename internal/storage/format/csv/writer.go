@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
@@ -104,7 +106,9 @@ func (e *encoder) finish() (err error) {
 }
 
 func (e *encoder) Encode(batches []*vector.Batch) error {
-	e.out = e.out[:0]
+	// Growing by steps would leave several copies of a long row behind.
+	size := lo.SumBy(batches, (*vector.Batch).FlatSize)
+	e.out = slices.Grow(e.out[:0], int(size+size/16))
 	// Numbers and times need quotes only under odd options.
 	plainIsSafe := slices.Contains(separators, e.sep) && e.quote == '"' && e.decimalMark != ',' && e.patterns == textfile.Patterns{}
 	for _, b := range batches {

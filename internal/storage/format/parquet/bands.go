@@ -63,7 +63,7 @@ func (s *scanner) copyBand(m morsel, blocks *spill.File) (*band, error) {
 	b := &band{types: lo.Map(s.opened, func(column, _ int) types.Type { return s.fields[column].Type })}
 	var encoder spill.Encoder
 	bytes := s.blockBytes() * int64(len(s.opened)) / int64(len(s.distinct))
-	return b, s.emitOpened(m, bytes, func(batch *vector.Batch) error {
+	return b, s.emitOpened(m, []rowRange{{m.from, m.to}}, bytes, func(batch *vector.Batch) error {
 		place, err := blocks.Write(encoder.Encode(batch))
 		b.blocks = append(b.blocks, place)
 		return err

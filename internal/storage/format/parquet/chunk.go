@@ -5,11 +5,14 @@ import (
 	"hash/crc32"
 	"math/bits"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/storage/format/parquet/encoding"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // A page ends with the stripe that takes it to one of these sizes, so that it fits in a core's cache.
@@ -20,24 +23,26 @@ type chunkEncoder struct {
 	compressor
 	out []byte
 
-	leaf       *node
-	chunk      *meta.Chunk
-	dictionary *vector.Vector
-	bounds     bounds
+	leaf               *node
+	chunk              *meta.Chunk
+	dictionary         *vector.Vector
+	bounds, pageBounds bounds
+	index              pageIndex
 
 	builder                  dictionaryBuilder
 	arena                    vector.Arena
 	page, compressed, levels []byte
 	codes                    []int32
+	used                     []bool
 }
 
 func (e *chunkEncoder) encode(leaf *node, stripes []stripe) (*meta.Chunk, error) {
 	start := int64(len(e.out))
 	e.leaf, e.bounds, e.dictionary = leaf, bounds{}, e.builder.build(leaf.Type, stripes)
+	e.index = pageIndex{}
 	e.chunk = &meta.Chunk{Physical: leaf.Physical, Path: leaf.path, Codec: e.codec, Encodings: []meta.Encoding{meta.Plain, meta.RLE}}
 	if e.dictionary != nil {
 		e.chunk.Encodings, e.chunk.DictionaryOffset = append(e.chunk.Encodings, meta.RLEDictionary), start
-		e.bounds.add(e.dictionary)
 		e.page = appendPlain(e.page[:0], leaf, e.dictionary)
 		if err := e.endPage(meta.PageHeader{Type: meta.DictionaryPage, Dictionary: &meta.DictionaryHeader{Entries: int32(e.dictionary.Len)}}); err != nil {
 			return nil, err
@@ -58,11 +63,14 @@ func (e *chunkEncoder) encode(leaf *node, stripes []stripe) (*meta.Chunk, error)
 	}
 	e.chunk.CompressedSize = int64(len(e.out)) - start
 	e.chunk.Statistics = e.bounds.statistics(leaf, nulls)
+	if e.dictionary != nil {
+		e.chunk.Statistics.Distinct = int64(e.dictionary.Len)
+	}
 	return e.chunk, nil
 }
 
 func (e *chunkEncoder) dataPage(stripes []stripe, entries int) error {
-	e.page = e.page[:0]
+	e.page, e.pageBounds = e.page[:0], bounds{}
 	e.addLevels(stripes, e.leaf.rep, func(part stripe) []uint8 { return part.reps })
 	e.addLevels(stripes, e.leaf.defined, func(part stripe) []uint8 { return part.defs })
 	header := &meta.DataHeader{Entries: int32(entries), DefEncoding: meta.RLE, RepEncoding: meta.RLE}
@@ -73,7 +81,13 @@ func (e *chunkEncoder) dataPage(stripes []stripe, entries int) error {
 		e.addPlain(stripes)
 	}
 	e.chunk.Entries += int64(entries)
-	return e.endPage(meta.PageHeader{Type: meta.DataPage, Data: header})
+	start := len(e.out)
+	err := e.endPage(meta.PageHeader{Type: meta.DataPage, Data: header})
+	nulls := entries - lo.SumBy(stripes, func(part stripe) int { return part.values.Len })
+	e.index.add(store.Span{Offset: int64(start), Size: int64(len(e.out) - start)}, lo.SumBy(stripes, stripe.rows), int64(entries),
+		e.pageBounds.statistics(e.leaf, int64(nulls)))
+	e.bounds.merge(e.pageBounds)
+	return err
 }
 
 // addLevels encodes the levels that pick returns, or the highest level where it returns nil.
@@ -113,6 +127,15 @@ func (e *chunkEncoder) addCodes(stripes []stripe) {
 	for _, part := range stripes {
 		e.codes = append(e.codes, part.codes...)
 	}
+	if len(e.codes) > 0 {
+		e.used = resize(e.used, e.dictionary.Len)
+		clear(e.used)
+		for _, code := range e.codes {
+			e.used[code] = true
+		}
+		e.arena.Reset()
+		e.pageBounds.add(e.arena.Take(e.dictionary, e.arena.Where(e.used, true)))
+	}
 	width := max(bits.Len(uint(e.dictionary.Len-1)), 1)
 	e.page = encoding.AppendHybrid(append(e.page, byte(width)), e.codes, width)
 }
@@ -123,7 +146,7 @@ func (e *chunkEncoder) addPlain(stripes []stripe) {
 		if part.values.Len > 0 {
 			e.arena.Reset()
 			values := e.arena.Flatten(part.values)
-			e.bounds.add(values)
+			e.pageBounds.add(values)
 			e.page = appendPlain(e.page, e.leaf, values)
 		}
 	}

@@ -29,16 +29,21 @@ type leafReader struct {
 	held int64
 
 	chunkLeft, pageLeft int64 // entries in the pages not yet opened, and in the open one
-	defDecoder          encoding.Hybrid[uint8]
-	repDecoder          encoding.Hybrid[uint8]
-	repsAhead           []uint8 // decoded, but not yet read
-	repBlock            []uint8
+	// behind is the rows to pass over before the next are read.
+	behind     int64
+	defDecoder encoding.Hybrid[uint8]
+	repDecoder encoding.Hybrid[uint8]
+	repsAhead  []uint8 // decoded, but not yet read
+	repBlock   []uint8
 	// defs and reps are the levels of the entries just read. A column that is not nested does not keep them.
 	defs, reps []uint8
+	// These serve readSelected.
+	selectedDefs []uint8
+	positions    []int32
 }
 
 func (r *leafReader) open(leaf *node, in io.ReaderAt, chunk *meta.Chunk, dataEnd int64) {
-	r.node, r.chunkLeft, r.pageLeft, r.repsAhead = leaf, chunk.Entries, 0, nil
+	r.node, r.chunkLeft, r.pageLeft, r.behind, r.repsAhead = leaf, chunk.Entries, 0, 0, nil
 	r.pages.open(in, chunk, dataEnd)
 	r.values.open(leaf)
 }
@@ -159,29 +164,24 @@ func (r *leafReader) cutLevels(data []byte, highest uint8, e meta.Encoding) (run
 	return nil, nil, errPageHeader
 }
 
-// skip passes over rows of a column that is not nested.
-func (r *leafReader) skip(arena *vector.Arena, rows int64) error {
-	rows, err := r.nextPage(rows)
-	for ; rows > 0 && err == nil; rows -= min(rows, levelBlock) {
-		arena.Reset()
-		_, err = r.readColumn(arena, int(min(rows, levelBlock)))
-	}
-	return err
-}
-
-// entryBytes guesses the size in memory of the next entries.
+// entryBytes guesses the size in memory of the next entries, by their page.
 func (r *leafReader) entryBytes() (int64, error) {
-	if r.pageLeft == 0 && r.chunkLeft > 0 {
-		if _, err := r.nextPage(0); err != nil {
+	if r.pageLeft+r.chunkLeft > 0 {
+		if err := r.catchUp(); err != nil {
 			return 0, err
 		}
 	}
-	return max(r.values.valueBytes, r.pages.chunk.Size/r.pages.chunk.Entries, int64(r.Type.Width())), nil
+	return max(r.values.valueBytes, r.meanBytes()), nil
+}
+
+// meanBytes is entryBytes by the footer alone.
+func (r *leafReader) meanBytes() int64 {
+	return max(r.pages.chunk.Size/r.pages.chunk.Entries, int64(r.Type.Width()))
 }
 
 // readColumn reads a column that is not nested. Text that the file has in a dictionary stays so.
 func (r *leafReader) readColumn(arena *vector.Arena, rows int) (*vector.Vector, error) {
-	if _, err := r.nextPage(0); err != nil {
+	if err := r.catchUp(); err != nil {
 		return nil, err
 	}
 	r.values.begin(arena, rows, true)
@@ -207,17 +207,27 @@ func (r *leafReader) readColumn(arena *vector.Arena, rows int) (*vector.Vector, 
 
 // readEntries reads definition levels and values from the open page, and returns the number of values.
 func (r *leafReader) readEntries(defs []uint8) (int, error) {
-	present := len(defs)
+	present, err := r.readLevels(defs)
+	if err != nil {
+		return 0, err
+	}
+	if present == len(defs) {
+		encoding.Fill(defs, r.defined)
+	}
+	return present, r.values.read(present)
+}
+
+// readLevels reads definition levels from the open page, and returns the number of values. If none is null, it may
+// leave defs as it is.
+func (r *leafReader) readLevels(defs []uint8) (int, error) {
+	r.pageLeft -= int64(len(defs))
 	switch {
 	case r.defined == 0 || r.defDecoder.SkipRun(r.defined, len(defs)):
-		encoding.Fill(defs, r.defined)
+		return len(defs), nil
 	case r.defDecoder.Read(defs) < len(defs):
 		return 0, encoding.ErrShort
-	default:
-		present = bytes.Count(defs, []byte{r.defined})
 	}
-	r.pageLeft -= int64(len(defs))
-	return present, r.values.read(present)
+	return bytes.Count(defs, []byte{r.defined}), nil
 }
 
 const (

@@ -42,11 +42,15 @@ func (t *table) rulesOut(filter datasource.Filter, f *file, group *meta.RowGroup
 		return filter.Relation != expr.IsNull
 	}
 	leaf := f.columns[position]
-	statistics := &group.Columns[leaf.leaf].Chunk.Statistics
+	return f.excludes(filter, leaf, &group.Columns[leaf.leaf].Chunk.Statistics, group.Rows)
+}
+
+// excludes reports whether none of so many rows, which have the statistics, can pass a filter.
+func (f *file) excludes(filter datasource.Filter, leaf *node, statistics *meta.Statistics, rows int64) bool {
 	switch nulls := statistics.Nulls; {
 	case filter.Relation == expr.IsNull:
 		return leaf.Type.Kind != types.KindVoid && (leaf.defined == 0 || nulls != nil && *nulls == 0)
-	case nulls != nil && *nulls == group.Rows:
+	case nulls != nil && *nulls == rows:
 		return true
 	case filter.Relation == expr.IsNotNull:
 		return false
@@ -59,8 +63,8 @@ func (t *table) rulesOut(filter datasource.Filter, f *file, group *meta.RowGroup
 	return !filter.MayHold(low, high)
 }
 
-// bounds returns vectors of one row that no value of the chunk lies outside of, in Spark's order.
-func (f *file) bounds(leaf *node, statistics *meta.Statistics) (low, high *vector.Vector, known bool) {
+// storedBounds returns the bounds of a chunk or a page as vectors of one row, if they can be trusted.
+func (f *file) storedBounds(leaf *node, statistics *meta.Statistics) (low, high *vector.Vector, known bool) {
 	lowBytes, highBytes := statistics.Min, statistics.Max
 	if orders := f.columnOrders; leaf.leaf >= len(orders) || orders[leaf.leaf].TypeDefined == nil || lowBytes == nil {
 		if leaf.unsigned || leaf.Physical >= meta.ByteArray {
@@ -73,6 +77,14 @@ func (f *file) bounds(leaf *node, statistics *meta.Statistics) (low, high *vecto
 		return nil, nil, false
 	}
 	if leaf.hybrid && low.Integer(0) < calendar.ModernMicros+2*calendar.MicrosPerDay {
+		return nil, nil, false
+	}
+	return low, high, true
+}
+
+// bounds returns vectors of one row that no value lies outside of, in Spark's order.
+func (f *file) bounds(leaf *node, statistics *meta.Statistics) (low, high *vector.Vector, known bool) {
+	if low, high, known = f.storedBounds(leaf, statistics); !known {
 		return nil, nil, false
 	}
 	if leaf.Type.IsFloating() {

@@ -11,12 +11,10 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
-	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage/format"
-	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
 	"github.com/gleed/gleed/internal/storage/store"
 )
@@ -34,12 +32,13 @@ type scan struct {
 	format.Packer
 	distinct []int // the table's columns that are wanted
 	picks    []int // for each column of a batch, its position in distinct; nil if none is wanted twice
+	filters  []datasource.Filter
 	morsels  []morsel
 	gate     *format.Gate
 }
 
-func newScan(t *table, columns []int) *scan {
-	s := &scan{table: t, Packer: format.Packer{MaxBytes: t.env.MaxPartitionBytes}, distinct: lo.Uniq(columns)}
+func newScan(t *table, columns []int, filters []datasource.Filter) *scan {
+	s := &scan{table: t, filters: filters, Packer: format.Packer{MaxBytes: t.env.MaxPartitionBytes}, distinct: lo.Uniq(columns)}
 	s.gate = format.NewGate(t.env, "reading the pages of a Parquet row group")
 	if len(s.distinct) < len(columns) {
 		s.picks = lo.Map(columns, func(column, _ int) int { return slices.Index(s.distinct, column) })
@@ -51,18 +50,32 @@ func (s *scan) Morsels() int { return len(s.morsels) }
 
 func (s *scan) NewReader() datasource.Reader {
 	return func(morsel int, emit expr.Emit) error {
-		worker := idleScanners.Get().(*scanner)
-		if !format.MayKeep(s.env, worker.idleBytes) {
-			worker = new(scanner) // It is from a session with more memory.
-		}
-		worker.scan, worker.pass = s, s.gate.Enter(morsel)
-		defer worker.pass.Leave()
-		err := worker.read(morsel, emit)
-		if worker.release(); err == nil && format.MayKeep(s.env, worker.idleBytes) {
-			idleScanners.Put(worker)
-		}
-		return err
+		return s.withScanner(morsel, func(worker *scanner) error { return worker.read(morsel, emit, nil) })
 	}
+}
+
+// NewSelectiveReader implements datasource.Selective.
+func (s *scan) NewSelectiveReader() datasource.SelectiveReader {
+	var arena vector.Arena
+	return func(morsel int, visit func(*vector.Batch, datasource.Decode) error) error {
+		emit := func(b *vector.Batch) error { return datasource.VisitDecoded(&arena, b, visit) }
+		return s.withScanner(morsel, func(worker *scanner) error { return worker.read(morsel, emit, visit) })
+	}
+}
+
+func (s *scan) withScanner(morsel int, read func(*scanner) error) error {
+	worker := idleScanners.Get().(*scanner)
+	if !format.MayKeep(s.env, worker.idleBytes) {
+		worker = new(scanner) // It is from a session with more memory.
+	}
+	worker.scan, worker.pass = s, s.gate.Enter(morsel)
+	defer worker.pass.Leave()
+	err := read(worker)
+	worker.release()
+	if err == nil && format.MayKeep(s.env, worker.idleBytes) {
+		idleScanners.Put(worker)
+	}
+	return err
 }
 
 // idleScanners keeps the buffers for pages, whose allocation and collection would be a third of a short scan.
@@ -77,6 +90,11 @@ type scanner struct {
 	file   *file
 	group  *meta.RowGroup
 	opened []int // of the table's columns
+	// isLazy is set if pages are opened only once their values are wanted.
+	isLazy bool
+	// rows is the size of the batch being read, and decoded says which of its columns have been.
+	rows    int
+	decoded []bool
 	// leaves is by position in the file, and has readers at the active ones. Each reader serves one leaf after another.
 	leaves, readers []*leafReader
 	active          []int
@@ -92,7 +110,8 @@ func (s *scanner) release() {
 	}
 }
 
-func (s *scanner) read(index int, emit expr.Emit) (err error) {
+// read gives a morsel's batches to visit if that is set and the morsel allows it, and otherwise to emit.
+func (s *scanner) read(index int, emit expr.Emit, visit func(*vector.Batch, datasource.Decode) error) (err error) {
 	m := s.morsels[index]
 	s.file = m.file
 	if s.group, err = s.file.loadGroup(m.group); err != nil {
@@ -103,43 +122,41 @@ func (s *scanner) read(index int, emit expr.Emit) (err error) {
 		return s.file.Failed(err)
 	}
 	defer func() { _ = in.Close() }()
+	wanted := s.wantedRows(in, m)
+	if len(wanted) == 0 {
+		return nil
+	}
+	m.from, m.to = wanted[0].from, wanted[len(wanted)-1].to
+	s.isLazy = visit != nil && s.picks == nil && s.hasRoomForChunks()
 	if err := cmp.Or(s.prefetch(in), s.open(in, m, s.distinct)); err != nil {
 		return s.file.Failed(err)
 	}
+	origin := vector.Origin{Partition: m.partition, File: s.file.Path}
 	finish := func(batch *vector.Batch) error {
 		if s.picks != nil {
 			batch = batch.Pick(s.picks)
 		}
-		batch.Partition, batch.File = m.partition, s.file.Path
+		batch.Origin = origin
 		return emit(batch)
 	}
-	if len(s.opened) < len(s.distinct) {
+	bytes := s.env.BatchBytesOf(len(s.active))
+	switch {
+	case len(s.opened) < len(s.distinct):
 		return s.readInBands(in, m, finish)
+	case visit == nil || s.picks != nil:
+		return s.emitOpened(m, wanted, bytes, finish)
 	}
-	return s.emitOpened(m, s.env.BatchBytesOf(len(s.active)), finish)
+	decode := s.decode
+	return s.eachBatch(m, wanted, bytes, func() error { return visit(&vector.Batch{Rows: s.rows, Origin: origin}, decode) })
 }
 
-// emitOpened reads the opened columns in batches of about so many bytes.
-func (s *scanner) emitOpened(m morsel, bytes int64, emit expr.Emit) error {
-	for left := m.to - m.from; left > 0; {
-		if err := s.env.Err(); err != nil {
-			return err
-		}
-		batch, err := s.nextBatch(left, bytes)
-		if err != nil {
-			return s.file.Failed(err)
-		}
-		left -= int64(batch.Rows)
-		if left == 0 && m.to == m.group.rows {
-			if err := s.checkExhausted(); err != nil {
-				return s.file.Failed(err)
-			}
-		}
-		if err := emit(batch); err != nil {
-			return err
-		}
-	}
-	return nil
+// hasRoomForChunks reports whether the pages of all the columns fit at once, however large they turn out.
+func (s *scanner) hasRoomForChunks() bool {
+	size := lo.SumBy(s.file.leavesOf(nil, s.distinct), func(i int) int64 {
+		chunk := s.group.Columns[i].Chunk
+		return readerBytes + chunk.Size + chunk.CompressedSize
+	})
+	return size <= format.Share(s.env)/2
 }
 
 func (s *scanner) prefetch(in io.ReaderAt) error {
@@ -173,7 +190,11 @@ func (s *scanner) open(in io.ReaderAt, m morsel, columns []int) (err error) {
 			leaf, reader := s.active[k], s.readers[k]
 			s.leaves[leaf] = reader
 			reader.open(s.file.leaves[leaf], in, s.group.Columns[leaf].Chunk, s.file.dataEnd)
-			if err := reader.skip(&s.arena, m.from); err != nil {
+			reader.behind = m.from
+			if s.isLazy {
+				continue
+			}
+			if err := reader.catchUp(); err != nil {
 				return reader.failed(err)
 			}
 		}
@@ -189,111 +210,4 @@ func (r *leafReader) failed(err error) error {
 		return nil
 	}
 	return fmt.Errorf("column %q: %w", strings.Join(r.path, "."), err)
-}
-
-func (s *scanner) checkExhausted() error {
-	for _, i := range s.active {
-		if leaf := s.leaves[i]; leaf.chunkLeft+leaf.pageLeft > 0 {
-			return leaf.failed(errLevels)
-		}
-	}
-	return nil
-}
-
-// fittingRows guesses how many of the next rows take so many bytes.
-func (s *scanner) fittingRows(bytes int64) (int64, error) {
-	const leastValueBytes = 1 // for a column that the file lacks too
-	rows, rowBytes := int64(s.env.BatchRows), 1+leastValueBytes*float64(len(s.opened))
-	for _, i := range s.active {
-		leaf, chunk := s.leaves[i], s.group.Columns[i].Chunk
-		size, err := leaf.entryBytes()
-		if err != nil {
-			return 0, leaf.failed(err)
-		}
-		rowBytes += float64(size) * float64(chunk.Entries) / float64(s.group.Rows)
-		if leaf.values.isText && chunk.Size > format.Share(s.env) {
-			rows = min(rows, max(leaf.pageLeft, 1)) // The values of the next page may be far longer.
-		}
-	}
-	return min(rows, 1+int64(float64(bytes)/rowBytes)), nil
-}
-
-func (s *scanner) nextBatch(left, bytes int64) (batch *vector.Batch, err error) {
-	defer errs.Recover(&err)
-	fitting, err := s.fittingRows(bytes)
-	if err != nil {
-		return nil, err
-	}
-	rows := int(min(left, fitting))
-	s.arena.Reset()
-	batch = &vector.Batch{Columns: make([]*vector.Vector, len(s.opened)), Rows: rows}
-	for i, column := range s.opened {
-		position, t := s.file.positions[column], s.fields[column].Type
-		if position < 0 {
-			batch.Columns[i] = vector.Null(t, rows)
-			continue
-		}
-		v, err := s.readColumn(s.file.columns[position], rows)
-		if err != nil {
-			return nil, err
-		}
-		batch.Columns[i] = fileschema.Convert(&s.arena, v, t)
-	}
-	return batch, nil
-}
-
-func (s *scanner) readColumn(column *node, rows int) (*vector.Vector, error) {
-	leaf := s.leaves[column.leaf]
-	if column.children == nil {
-		v, err := leaf.readColumn(&s.arena, rows)
-		return v, leaf.failed(err)
-	}
-	v, err := s.assemble(column, rows)
-	if err == nil && v.Len != rows {
-		err = leaf.failed(errLevels)
-	}
-	return v, err
-}
-
-// assemble reads the leaves below n, and takes n's shape from the levels of the first.
-func (s *scanner) assemble(n *node, rows int) (*vector.Vector, error) {
-	leaf := s.leaves[n.leaf]
-	if n.children == nil {
-		v, err := leaf.readNested(&s.arena, rows)
-		return v, leaf.failed(err)
-	}
-	v := s.arena.New(n.Type, 0)
-	for i, child := range n.children {
-		var err error
-		if v.Children[i], err = s.assemble(child, rows); err != nil {
-			return nil, err
-		}
-	}
-	nulls, elements := s.arena.Marks(len(leaf.defs)), int32(0)
-	isList, inside := n.Type.Kind != types.KindStruct, n.inside()
-	if isList {
-		v.Offsets = slices.Grow(v.Offsets[:0], len(leaf.defs)+1)
-	}
-	for i, def := range leaf.defs {
-		rep := leaf.reps[i]
-		if rep <= n.rep && def >= n.exists {
-			nulls[v.Len] = def < n.defined
-			v.Len++
-			if isList {
-				v.Offsets = append(v.Offsets, elements)
-			}
-		}
-		elements += int32(vector.Bit(rep <= inside.rep) & vector.Bit(def >= inside.exists))
-	}
-	if vector.AnyMark(nulls) {
-		copy(v.NullMarks(), nulls)
-	}
-	want := v.Len
-	if isList {
-		v.Offsets, want = append(v.Offsets, elements), int(elements)
-	}
-	if slices.ContainsFunc(v.Children, func(child *vector.Vector) bool { return child.Len != want }) {
-		return nil, leaf.failed(errLevels)
-	}
-	return v, nil
 }

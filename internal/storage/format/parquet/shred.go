@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"bytes"
+
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 )
@@ -12,6 +14,13 @@ type stripe struct {
 	defs, reps []uint8
 	values     *vector.Vector // flat or a dictionary, without the nulls
 	codes      []int32        // of the values in the chunk's dictionary, if it has one
+}
+
+func (s stripe) rows() int64 {
+	if s.reps == nil {
+		return int64(s.entries)
+	}
+	return int64(bytes.Count(s.reps, []byte{0}))
 }
 
 // shredder splits columns into the stripes of their leaves.

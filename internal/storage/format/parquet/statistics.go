@@ -14,7 +14,7 @@ import (
 // maxBoundBytes keeps long text out of the footer.
 const maxBoundBytes = 1024
 
-// bounds gathers the least and greatest values of a chunk.
+// bounds gathers the least and greatest values of a chunk or a page.
 type bounds struct {
 	candidates *vector.Vector // the least and the greatest of each vector so far
 	hasNaN     bool
@@ -26,6 +26,13 @@ func (b *bounds) add(v *vector.Vector) {
 		b.candidates = vector.New(v.Type, 0)
 	}
 	b.hasNaN = appendExtremes(b.candidates, v) || b.hasNaN
+}
+
+func (b *bounds) merge(other bounds) {
+	if other.candidates != nil {
+		b.add(other.candidates)
+		b.hasNaN = b.hasNaN || other.hasNaN
+	}
 }
 
 func appendExtremes(out, v *vector.Vector) (hasNaN bool) {

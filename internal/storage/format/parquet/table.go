@@ -6,6 +6,7 @@ package parquet
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -62,6 +63,8 @@ type table struct {
 	env    *runenv.Env
 	files  []*file
 	fields []types.Field
+
+	statistics sync.Map // by column
 }
 
 func (t *table) Schema() []types.Field { return t.fields }
@@ -108,7 +111,7 @@ const (
 )
 
 func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Scan, error) {
-	s := newScan(t, columns)
+	s := newScan(t, columns, filters)
 	var whole []morsel
 	for _, f := range t.files {
 		for i := range f.groups {

@@ -35,9 +35,9 @@ type valueReader struct {
 	out   *vector.Vector // nil while text is gathered in the buffers below
 	count int
 
-	text, transcoded, padded []byte
-	ends, codes              []int32
-	numbers                  vector.Arena // holds a dictionary that is not text
+	text, transcoded, padded, picked []byte
+	ends, codes                      []int32
+	numbers                          vector.Arena // holds a dictionary that is not text
 }
 
 func (r *valueReader) open(leaf *node) {
@@ -137,13 +137,14 @@ func (r *valueReader) readCodes(codes []int32) error {
 	if r.decoder.Read(codes) < len(codes) {
 		return encoding.ErrShort
 	}
-	limit := uint32(r.dictionary.Len)
-	for _, code := range codes {
-		if uint32(code) >= limit {
-			return errCode
-		}
+	if !r.inDictionary(codes) {
+		return errCode
 	}
 	return nil
+}
+
+func (r *valueReader) inDictionary(codes []int32) bool {
+	return simd.AllBelow(codes, int32(r.dictionary.Len))
 }
 
 // grow makes sure that a vector of fixed-width values has room for n of them.

@@ -86,7 +86,7 @@ func (w *writer) LeastUnitBytes() int64 {
 
 // MaxUnits implements format.Indexed.
 func (w *writer) MaxUnits() int {
-	const entryBytes = 128 // of a chunk whose bounds are not long
+	const entryBytes = 144 // of a chunk whose bounds are not long
 	return int(1 + min(format.Share(w.env), maxFooterBytes)/2/(entryBytes*int64(len(w.leaves)+1)))
 }
 
@@ -111,9 +111,10 @@ func (w *writer) NewEncoder() format.Encoder {
 // groupEncoder encodes a row group. Until it is placed in a file, its offsets count from its own start.
 type groupEncoder struct {
 	*writer
-	arena  vector.Arena
-	chunks chunkEncoder
-	group  meta.RowGroup
+	arena   vector.Arena
+	chunks  chunkEncoder
+	group   meta.RowGroup
+	indexes []pageIndex // of its chunks
 }
 
 func (e *groupEncoder) Encode(batches []*vector.Batch) error {
@@ -121,7 +122,7 @@ func (e *groupEncoder) Encode(batches []*vector.Batch) error {
 	if need := footerCopies * e.footerBytes.Load(); need > format.Room(e.env) {
 		return memory.TooLarge(footerHolder, need, e.env.MemoryLimit)
 	}
-	e.group, e.chunks.out = meta.RowGroup{}, e.chunks.out[:0]
+	e.group, e.indexes, e.chunks.out = meta.RowGroup{}, nil, e.chunks.out[:0]
 	var size int64
 	for _, b := range batches {
 		e.group.Rows, size = e.group.Rows+int64(b.Rows), size+b.Size()
@@ -145,6 +146,7 @@ func (e *groupEncoder) Encode(batches []*vector.Batch) error {
 			}
 			e.group.Columns = append(e.group.Columns, meta.Column{Chunk: chunk})
 			e.group.Bytes += chunk.Size
+			e.indexes = append(e.indexes, e.chunks.index)
 		}
 	}
 	return nil
@@ -157,6 +159,7 @@ func (e *groupEncoder) Bytes() []byte {
 			column.Chunk.DictionaryOffset += e.offset
 		}
 	}
+	e.chunks.out = appendIndexes(e.chunks.out, e.offset, e.group.Columns, e.indexes)
 	e.footer.Rows += e.group.Rows
 	entry := slices.Clone(meta.Append(nil, &e.group))
 	e.footer.RowGroups = append(e.footer.RowGroups, meta.Encoded{Bytes: entry})

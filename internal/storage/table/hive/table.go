@@ -1,6 +1,7 @@
 package hive
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -31,19 +32,12 @@ type table struct {
 type opened struct {
 	sync.Mutex
 	table datasource.Table
+
+	sampling sync.Once
+	sample   *sample
 }
 
 func (t *table) Schema() []types.Field { return t.reader.fields }
-
-// Estimate goes by the files' sizes, as Spark's does.
-func (t *table) Estimate(columns []int) (rows, bytes int64) {
-	const storedValueBytes, textBytes = 4, 16
-	rows = lo.SumBy(t.files, func(f store.File) int64 { return f.Size }) / int64(storedValueBytes*max(len(t.reader.stored), 1))
-	for _, column := range columns {
-		bytes += rows * int64(lo.CoalesceOrEmpty(t.Schema()[column].Type.Width(), textBytes))
-	}
-	return rows, bytes
-}
 
 // Keys implements datasource.Keyed.
 func (t *table) Keys() ([]int, *vector.Batch) {
@@ -90,7 +84,14 @@ func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Sca
 	for row, f := range t.files {
 		s.rowOf[f.Path] = row
 	}
-	s.stored, err = stored.Scan(lo.FilterMap(columns, func(column, _ int) (int, bool) { return t.stored[column], t.stored[column] >= 0 }), storedFilters)
+	var storedColumns []int
+	for i, column := range columns {
+		s.positions = append(s.positions, -1)
+		if t.stored[column] >= 0 {
+			s.positions[i], storedColumns = len(storedColumns), append(storedColumns, t.stored[column])
+		}
+	}
+	s.stored, err = stored.Scan(storedColumns, storedFilters)
 	return s, err
 }
 
@@ -121,7 +122,9 @@ type scan struct {
 	table   *table
 	stored  datasource.Scan
 	columns []int
-	rowOf   map[string]int
+	// positions has the place of each column in stored, or -1 for a key.
+	positions []int
+	rowOf     map[string]int
 }
 
 func (s *scan) Morsels() int { return s.stored.Morsels() }
@@ -138,15 +141,35 @@ func (s *scan) NewReader() datasource.Reader {
 	read := s.stored.NewReader()
 	return func(morsel int, emit expr.Emit) error {
 		return read(morsel, func(b *vector.Batch) error {
-			whole, stored := &vector.Batch{Columns: make([]*vector.Vector, len(s.columns)), Rows: b.Rows, Origin: b.Origin}, b.Columns
-			for i, column := range s.columns {
-				if k := slices.Index(s.table.keys, column); k >= 0 {
-					whole.Columns[i] = s.table.values[k].Repeat(s.rowOf[b.File], b.Rows)
+			whole := &vector.Batch{Columns: make([]*vector.Vector, len(s.columns)), Rows: b.Rows, Origin: b.Origin}
+			for i, position := range s.positions {
+				if position < 0 {
+					whole.Columns[i] = s.key(i, b.File, b.Rows)
 				} else {
-					whole.Columns[i], stored = stored[0], stored[1:]
+					whole.Columns[i] = b.Columns[position]
 				}
 			}
 			return emit(whole)
 		})
 	}
+}
+
+// NewSelectiveReader implements datasource.Selective.
+func (s *scan) NewSelectiveReader() datasource.SelectiveReader {
+	read := datasource.Selectively(s.stored)
+	return func(morsel int, visit func(*vector.Batch, datasource.Decode) error) error {
+		return read(morsel, func(b *vector.Batch, decode datasource.Decode) error {
+			return visit(b, func(column int, rows []int32) (*vector.Vector, error) {
+				if position := s.positions[column]; position >= 0 {
+					return decode(position, rows)
+				}
+				return s.key(column, b.File, cmp.Or(len(rows), b.Rows)), nil
+			})
+		})
+	}
+}
+
+// key returns one of the scan's columns that the folders of a file give.
+func (s *scan) key(column int, file string, rows int) *vector.Vector {
+	return s.table.values[slices.Index(s.table.keys, s.columns[column])].Repeat(s.rowOf[file], rows)
 }

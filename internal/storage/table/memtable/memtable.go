@@ -2,6 +2,11 @@
 package memtable
 
 import (
+	"slices"
+	"sync"
+
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -11,10 +16,11 @@ import (
 
 // Rows is a source of frozen batches.
 type Rows struct {
-	schema  []types.Field
-	morsels [][]*vector.Batch
-	count   int64
-	sizes   []int64 // of each column
+	schema     []types.Field
+	morsels    [][]*vector.Batch
+	count      int64
+	sizes      []int64  // of each column
+	statistics sync.Map // by column
 	// Advice is repeated in the profile of each action that reads the rows.
 	Advice []string
 }
@@ -78,4 +84,15 @@ func (s *rowsScan) NewReader() datasource.Reader {
 		}
 		return nil
 	}
+}
+
+// Statistics implements datasource.Statistician.
+func (r *Rows) Statistics(column int) datasource.Statistics {
+	if known, ok := r.statistics.Load(column); ok {
+		return known.(datasource.Statistics)
+	}
+	parts := lo.Map(slices.Concat(r.morsels...), func(b *vector.Batch, _ int) *vector.Vector { return b.Columns[column] })
+	sampled := datasource.Sample(parts, r.count)
+	r.statistics.Store(column, sampled)
+	return sampled
 }

@@ -48,6 +48,12 @@ func (r *numbers) Estimate([]int) (rows, bytes int64) {
 	return r.count, min(r.count, math.MaxInt64/8) * 8
 }
 
+// Statistics implements datasource.Statistician.
+func (r *numbers) Statistics(int) datasource.Statistics {
+	first, last := float64(r.start), float64(r.start+(r.count-1)*r.step)
+	return datasource.Statistics{Low: min(first, last), High: max(first, last), HasRange: r.count > 0, Distinct: float64(r.count)}
+}
+
 func (r *numbers) Scan(columns []int, _ []datasource.Filter) (datasource.Scan, error) {
 	scan := *r
 	scan.wanted = len(columns) > 0

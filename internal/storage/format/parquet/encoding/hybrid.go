@@ -77,6 +77,26 @@ func (h *Hybrid[T]) Read(out []T) int {
 	return done
 }
 
+// Pick passes over n values, sets out to those at the given positions, which ascend, and reports whether there were n.
+func (h *Hybrid[T]) Pick(out []T, positions []int32, n int) bool {
+	mask := uint64(1)<<h.width - 1
+	for done, next := 0, 0; done < n; {
+		if !h.nextRun() {
+			return false
+		}
+		size := min(h.left, n-done)
+		for ; next < len(positions) && int(positions[next]) < done+size; next++ {
+			out[next] = h.value
+			if h.packed != nil {
+				bit := h.bit + uint(int(positions[next])-done)*h.width
+				out[next] = T(load(h.packed[bit>>3:]) >> (bit & 7) & mask)
+			}
+		}
+		h.bit, h.left, done = h.bit+uint(size)*h.width, h.left-size, done+size
+	}
+	return true
+}
+
 func (h *Hybrid[T]) readPacked(out []T) {
 	done := 0
 	if codes, areCodes := any(out).([]int32); areCodes {

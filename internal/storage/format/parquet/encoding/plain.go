@@ -144,6 +144,25 @@ func AppendByteArrays(text []byte, ends []int32, data []byte) (extended, rest []
 	return text[:used], data[at:], nil
 }
 
+// PickByteArrays passes over n PLAIN byte arrays, and appends those at the given positions, which ascend, as they are.
+func PickByteArrays(out, data []byte, positions []int32, n int) (extended, rest []byte, err error) {
+	at := 0
+	for i := range int32(n) {
+		if at+4 > len(data) {
+			return nil, nil, ErrShort
+		}
+		end := at + 4 + int(binary.LittleEndian.Uint32(data[at:]))
+		if end > len(data) {
+			return nil, nil, ErrShort
+		}
+		if len(positions) > 0 && positions[0] == i {
+			out, positions = append(out, data[at:end]...), positions[1:]
+		}
+		at = end
+	}
+	return out, data[at:], nil
+}
+
 // AppendPrefixed adds the PLAIN encoding of the byte arrays that lie in text between offsets.
 func AppendPrefixed(out, text []byte, offsets []int32) []byte {
 	at, start := len(out), int(offsets[0])

@@ -23,7 +23,7 @@ const (
 
 // Decode reads a struct from the start of data, and returns the number of bytes that it took.
 // Byte slices in the struct point into data.
-func Decode[T Footer | RowGroup | PageHeader](data []byte, into *T) (int, error) {
+func Decode[T Message](data []byte, into *T) (int, error) {
 	d := decoder{data: data, size: len(data)}
 	d.readStruct(reflect.ValueOf(into).Elem())
 	return len(data) - len(d.data), d.err
@@ -164,6 +164,9 @@ func (d *decoder) readList(v reflect.Value) {
 	if w == wireInt16 {
 		w = wireInt32 // Some writers give enums this type, which is encoded alike.
 	}
+	if w == wireFalse {
+		w = wireTrue // Either stands for booleans.
+	}
 	if n > 0 && w != wireOf(v.Type().Elem()) {
 		d.fail(errMalformed)
 	}
@@ -172,7 +175,11 @@ func (d *decoder) readList(v reflect.Value) {
 	for i := 0; uint64(i) < n && d.err == nil; i++ {
 		v.Grow(1)
 		v.SetLen(i + 1)
-		d.read(v.Index(i), w)
+		if w == wireTrue {
+			v.Index(i).SetBool(wire(d.byte()) == wireTrue)
+		} else {
+			d.read(v.Index(i), w)
+		}
 	}
 }
 

@@ -6,12 +6,17 @@ import (
 )
 
 // Append adds the encoding of a struct to out.
-func Append[T Footer | RowGroup | PageHeader](out []byte, value *T) []byte {
+func Append[T Message](out []byte, value *T) []byte {
 	return appendValue(out, reflect.ValueOf(value).Elem())
 }
 
 func appendValue(out []byte, v reflect.Value) []byte {
 	switch wireOf(v.Type()) {
+	case wireTrue: // in a list
+		if v.Bool() {
+			return append(out, byte(wireTrue))
+		}
+		return append(out, byte(wireFalse))
 	case wireByte:
 		return append(out, byte(v.Int()))
 	case wireInt32, wireInt64:

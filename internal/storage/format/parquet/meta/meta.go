@@ -198,7 +198,12 @@ type Column struct {
 	OtherFile string `thrift:"1,optional"`
 	Offset    int64  `thrift:"2"`
 	Chunk     *Chunk `thrift:"3,optional"`
-	Encrypted *Flag  `thrift:"8,optional"`
+	// These are the two parts of the page index.
+	OffsetIndexAt   int64 `thrift:"4,optional"`
+	OffsetIndexSize int32 `thrift:"5,optional"`
+	ColumnIndexAt   int64 `thrift:"6,optional"`
+	ColumnIndexSize int32 `thrift:"7,optional"`
+	Encrypted       *Flag `thrift:"8,optional"`
 }
 
 // Chunk describes the pages of one leaf in one row group.
@@ -213,6 +218,7 @@ type Chunk struct {
 	DataOffset       int64      `thrift:"9"`
 	DictionaryOffset int64      `thrift:"11,optional"`
 	Statistics       Statistics `thrift:"12,optional"`
+	BloomFilterAt    int64      `thrift:"14,optional"`
 }
 
 // Statistics bound a chunk's values, in the PLAIN encoding without a length.
@@ -220,6 +226,7 @@ type Statistics struct {
 	SignedMax []byte `thrift:"1,optional"`
 	SignedMin []byte `thrift:"2,optional"`
 	Nulls     *int64 `thrift:"3,optional"`
+	Distinct  int64  `thrift:"4,optional"`
 	Max       []byte `thrift:"5,optional"`
 	Min       []byte `thrift:"6,optional"`
 }
