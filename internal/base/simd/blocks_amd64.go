@@ -3,7 +3,9 @@
 package simd
 
 import (
+	"bytes"
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -86,4 +88,54 @@ func numberBlocks(values []float64) int {
 		return 0
 	}
 	return numbersAVX2(&values[0], len(values)&^7)
+}
+
+//go:noescape
+func bitmap32AVX2(out *bool, keys *int32, count int, words *uint64, origin, cells uint64)
+
+//go:noescape
+func bitmap64AVX2(out *bool, keys *int64, count int, words *uint64, origin, cells uint64)
+
+// bitmap32Blocks tests eight keys at a time, and returns how many. It subtracts in 32 bits, which the range must be within.
+func bitmap32Blocks(out []bool, keys []int32, words []uint64, origin, cells uint64) int {
+	count, low := len(keys)&^7, int64(origin)
+	if !cpu.X86.HasAVX2 || count == 0 || low < math.MinInt32 || low > math.MaxInt32-int64(cells) {
+		return 0
+	}
+	bitmap32AVX2(&out[0], &keys[0], count, &words[0], origin, cells)
+	return count
+}
+
+func bitmap64Blocks(out []bool, keys []int64, words []uint64, origin, cells uint64) int {
+	count := len(keys) &^ 7
+	if !cpu.X86.HasAVX2 || count == 0 {
+		return 0
+	}
+	bitmap64AVX2(&out[0], &keys[0], count, &words[0], origin, cells)
+	return count
+}
+
+// spreadFrom has, for the gaps among eight rows, which of the last eight values each row gets.
+var spreadFrom = func() (table [256][8]byte) {
+	for gaps := range table {
+		for row := range table[gaps] {
+			table[gaps][row] = byte(7 - bits.OnesCount8(^uint8(gaps)>>(row+1)))
+		}
+	}
+	return table
+}()
+
+//go:noescape
+func spreadAVX2(values *int32, gaps *bool, rows, count int, table *[256][8]byte) (rowsLeft, countLeft int)
+
+// spreadBlocks spreads the last values, and returns how many rows and values are left.
+func spreadBlocks(values unsafe.Pointer, gaps []bool, count int, width uintptr) (rowsLeft, countLeft int) {
+	if !cpu.X86.HasAVX2 || width != 4 || count < 8 || count != len(gaps)-countTrue(gaps) {
+		return len(gaps), count
+	}
+	return spreadAVX2((*int32)(values), &gaps[0], len(gaps), count, &spreadFrom)
+}
+
+func countTrue(marks []bool) int {
+	return bytes.Count(unsafe.Slice((*byte)(unsafe.Pointer(&marks[0])), len(marks)), []byte{1})
 }

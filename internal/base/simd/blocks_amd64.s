@@ -183,3 +183,117 @@ end:
 	VZEROUPPER
 	MOVQ AX, done+16(FP)
 	RET
+
+// Y0 has eight cells, which become marks at DI. DX is the bitmap, Y6 has its last cell, Y7 has 31 and Y8 has 1.
+#define TEST_CELLS \
+	VPMINUD      Y6, Y0, Y0         \
+	VPSRLD       $5, Y0, Y1         \
+	VPAND        Y7, Y0, Y0         \
+	VEXTRACTI128 $1, Y1, X2         \
+	LOAD_WORDS(X1)                  \
+	LOAD_WORDS(X2)                  \
+	VINSERTI128  $1, X2, Y1, Y1     \
+	VPSRLVD      Y0, Y1, Y0         \
+	VPAND        Y8, Y0, Y0         \
+	VEXTRACTI128 $1, Y0, X1         \
+	VPACKUSDW    X1, X0, X0         \
+	VPACKUSWB    X0, X0, X0         \
+	VMOVQ        X0, (DI)(AX*1)
+
+// Four positions become the 32-bit words of the bitmap at them.
+#define LOAD_WORDS(x) \
+	VMOVQ   x, R8                  \
+	VPEXTRQ $1, x, R10             \
+	MOVL    R8, R9                 \
+	SHRQ    $32, R8                \
+	MOVL    R10, R11               \
+	SHRQ    $32, R10               \
+	VMOVD   (DX)(R9*4), x          \
+	VPINSRD $1, (DX)(R8*4), x, x   \
+	VPINSRD $2, (DX)(R11*4), x, x  \
+	VPINSRD $3, (DX)(R10*4), x, x
+
+#define BITMAP_CONSTANTS \
+	VMOVD        BX, X6      \
+	VPBROADCASTD X6, Y6      \
+	VPCMPEQD     Y9, Y9, Y9  \
+	VPSRLD       $27, Y9, Y7 \
+	VPSRLD       $31, Y9, Y8 \
+	XORL         AX, AX
+
+// func bitmap32AVX2(out *bool, keys *int32, count int, words *uint64, origin, cells uint64)
+TEXT ·bitmap32AVX2(SB), NOSPLIT, $0-48
+	MOVQ         out+0(FP), DI
+	MOVQ         keys+8(FP), SI
+	MOVQ         count+16(FP), CX
+	MOVQ         words+24(FP), DX
+	MOVQ         origin+32(FP), AX
+	MOVQ         cells+40(FP), BX
+	VMOVD        AX, X5
+	VPBROADCASTD X5, Y5
+	BITMAP_CONSTANTS
+
+loop:
+	VMOVDQU (SI)(AX*4), Y0
+	VPSUBD  Y5, Y0, Y0
+	TEST_CELLS
+	ADDQ    $8, AX
+	CMPQ    AX, CX
+	JCS     loop
+	VZEROUPPER
+	RET
+
+// func bitmap64AVX2(out *bool, keys *int64, count int, words *uint64, origin, cells uint64)
+TEXT ·bitmap64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         out+0(FP), DI
+	MOVQ         keys+8(FP), SI
+	MOVQ         count+16(FP), CX
+	MOVQ         words+24(FP), DX
+	VPBROADCASTQ origin+32(FP), Y5
+	MOVQ         cells+40(FP), BX
+	VPXOR        Y10, Y10, Y10
+	BITMAP_CONSTANTS
+
+loop:
+	// The low half of a difference is its cell, or all ones if the high half is not 0.
+	VMOVDQU  (SI)(AX*8), Y1
+	VMOVDQU  32(SI)(AX*8), Y2
+	VPSUBQ   Y5, Y1, Y1
+	VPSUBQ   Y5, Y2, Y2
+	VSHUFPS  $0x88, Y2, Y1, Y0
+	VSHUFPS  $0xDD, Y2, Y1, Y1
+	VPCMPEQD Y10, Y1, Y1
+	VPXOR    Y9, Y1, Y1
+	VPOR     Y1, Y0, Y0
+	VPERMQ   $0xD8, Y0, Y0
+	TEST_CELLS
+	ADDQ     $8, AX
+	CMPQ     AX, CX
+	JCS      loop
+	VZEROUPPER
+	RET
+
+// func spreadAVX2(values *int32, gaps *bool, rows, count int, table *[256][8]byte) (rowsLeft, countLeft int)
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-56
+	MOVQ values+0(FP), DI
+	MOVQ gaps+8(FP), SI
+	MOVQ rows+16(FP), CX
+	MOVQ count+24(FP), BX
+	MOVQ table+32(FP), DX
+
+loop:
+	VMOVQ     -8(SI)(CX*1), X0
+	VPSLLW    $7, X0, X0
+	VPMOVMSKB X0, AX
+	VPMOVZXBD (DX)(AX*8), Y1
+	VPERMD    -32(DI)(BX*4), Y1, Y0
+	VMOVDQU   Y0, -32(DI)(CX*4)
+	POPCNTL   AX, AX
+	SUBQ      $8, CX
+	LEAQ      -8(BX)(AX*1), BX
+	CMPQ      BX, $8
+	JGE       loop
+	VZEROUPPER
+	MOVQ      CX, rowsLeft+40(FP)
+	MOVQ      BX, countLeft+48(FP)
+	RET

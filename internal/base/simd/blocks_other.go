@@ -13,3 +13,11 @@ func findBlocks([]uint64, []byte, [4]byte) int { return 0 }
 func divideBlocks(_, _, _ []float64) (done int, anyZero bool) { return 0, false }
 
 func numberBlocks([]float64) int { return 0 }
+
+func bitmap32Blocks(_ []bool, _ []int32, _ []uint64, _, _ uint64) int { return 0 }
+
+func bitmap64Blocks(_ []bool, _ []int64, _ []uint64, _, _ uint64) int { return 0 }
+
+func spreadBlocks(_ unsafe.Pointer, gaps []bool, count int, _ uintptr) (rowsLeft, countLeft int) {
+	return len(gaps), count
+}

@@ -44,6 +44,27 @@ func gather[T Plain](out, values []T, rows []int32) int {
 	return len(rows)
 }
 
+// Spread moves the first count values to the rows that are not gaps. A gap gets a copy of a value, or zero.
+func Spread[T Plain](values []T, gaps []bool, count int) {
+	var zero T
+	rows, count := spreadBlocks(unsafe.Pointer(unsafe.SliceData(values[:len(gaps)])), gaps, count, unsafe.Sizeof(zero))
+	spread(values, gaps[:rows], count)
+}
+
+func spread[T Plain](values []T, gaps []bool, count int) {
+	values = values[:len(gaps)]
+	i := len(gaps) - 1
+	for ; count > 0; i-- {
+		values[i] = values[count-1]
+		taken := 1
+		if gaps[i] {
+			taken = 0
+		}
+		count -= taken
+	}
+	clear(values[:i+1])
+}
+
 // Where writes the positions of the marks that equal want, and returns how many they are. out is as long as marks.
 func Where(out []int32, marks []bool, want bool) int {
 	done, found := whereBlocks(out[:len(marks)], marks, want)

@@ -93,3 +93,48 @@ func TestAnyNaN(t *testing.T) {
 		}
 	})
 }
+
+func TestSpread(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		gaps := long(t, rapid.SampledFrom([]bool{false, false, true}))
+		got, want := make([]int32, len(gaps)), make([]int32, len(gaps))
+		count := int32(0)
+		for row, isGap := range gaps {
+			if !isGap {
+				got[count] = count + 1
+				count++
+			}
+			want[row] = count
+		}
+		Spread(got, gaps, int(count))
+		if !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func TestInBitmap(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		const cells = 300
+		low := rapid.SampledFrom([]int64{0, -7, math.MinInt32, math.MaxInt32 - 100, 1 << 32, math.MinInt64}).Draw(t, "low")
+		words, members := make([]uint64, cells/64+1), map[int64]bool{}
+		for _, cell := range long(t, rapid.Int64Range(0, cells-1)) {
+			words[cell/64] |= 1 << (cell % 64)
+			members[low+cell] = true
+		}
+		var narrow []int32
+		var wide []int64
+		for _, distance := range long(t, rapid.Int64Range(-20, cells+20)) {
+			key := low + distance + rapid.SampledFrom([]int64{0, 0, 0, 1 << 32, -1 << 32}).Draw(t, "far")
+			narrow, wide = append(narrow, int32(key)), append(wide, key)
+		}
+		ofNarrow, ofWide := make([]bool, len(wide)), make([]bool, len(wide))
+		InBitmap32(ofNarrow, narrow, words, uint64(low), cells)
+		InBitmap64(ofWide, wide, words, uint64(low), cells)
+		for i, key := range wide {
+			if ofNarrow[i] != members[int64(narrow[i])] || ofWide[i] != members[key] {
+				t.Fatalf("got %t and %t for %d", ofNarrow[i], ofWide[i], key)
+			}
+		}
+	})
+}

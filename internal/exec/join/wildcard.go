@@ -69,31 +69,45 @@ func (x *wildcardIndex) indexOf(part wildcardPart) *keyIndex {
 type wildcardSearcher struct {
 	*wildcardIndex
 	columns []int
-	finders map[wildcardPart]*keyFinder
+	// finders has, for the nulls of a probe row, a finder of each part. present is for those of the last row.
+	finders map[nullPattern][]*keyFinder
+	present []*keyFinder
+	nulls   nullPattern
 	probe   *vector.Batch
 	found   []int32
 }
 
 func (x *wildcardIndex) newSearcher() searcher {
 	columns := lo.Map(x.wildcards, func(p Pair, _ int) int { return p.Probe })
-	return &wildcardSearcher{wildcardIndex: x, columns: columns, finders: map[wildcardPart]*keyFinder{}}
+	return &wildcardSearcher{wildcardIndex: x, columns: columns, finders: map[nullPattern][]*keyFinder{}}
 }
 
 // start copies the batch, as finders know one by its address.
 func (s *wildcardSearcher) start(probe *vector.Batch) { s.probe = new(*probe) }
 
+func (s *wildcardSearcher) findersFor(nulls nullPattern) []*keyFinder {
+	if s.present == nil || nulls != s.nulls {
+		if s.finders[nulls] == nil {
+			s.finders[nulls] = make([]*keyFinder, len(s.patterns))
+		}
+		s.present, s.nulls = s.finders[nulls], nulls
+	}
+	return s.present
+}
+
 func (s *wildcardSearcher) matches(row int, _ int32, most int) []int32 {
 	s.found = s.found[:0]
 	nulls := patternOf(s.probe, s.columns, row)
-	for _, pattern := range s.patterns {
-		part := wildcardPart{pattern, pattern | nulls}
-		if s.finders[part] == nil {
-			s.finders[part] = s.indexOf(part).newFinder()
+	finders := s.findersFor(nulls)
+	for i, pattern := range s.patterns {
+		if finders[i] == nil {
+			finders[i] = s.indexOf(wildcardPart{pattern, pattern | nulls}).newFinder()
 		}
-		rows := s.finders[part].rowsOf(s.probe, row)
-		s.found = append(s.found, rows[:min(len(rows), most-len(s.found))]...)
-		if len(s.found) == most {
-			break
+		for _, match := range finders[i].rowsOf(s.probe, row) {
+			s.found = append(s.found, match)
+			if len(s.found) == most {
+				return s.found
+			}
 		}
 	}
 	return s.found

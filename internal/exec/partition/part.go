@@ -124,7 +124,7 @@ func (p *Part) eachSegment(visit func(b *vector.Batch, seg segment) error) error
 // Each emits the rows in borrowed batches of the usual size.
 func (p *Part) Each(builder *vector.Builder, emit expr.Emit) error {
 	env := p.store.env
-	expected := min(env.BatchRows, p.RowsIn(env.BatchBytes))
+	expected := min(env.BatchRows, p.RowsIn(env.BatchBytes), p.Rows)
 	if p.only != nil {
 		emit = p.only.keeping(emit)
 	}

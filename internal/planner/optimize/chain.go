@@ -9,6 +9,10 @@ import (
 	"github.com/gleed/gleed/internal/plan/logical"
 )
 
+// Each filter of a chain passes on all the columns so far. After maxStages of them, a small definition is computed again
+// within its term instead, so that the filters can be one.
+const maxStages, maxRepeatedSize = 16, 16
+
 // chain is a run of projections and filters, taken apart.
 type chain struct {
 	input       logical.Node
@@ -46,23 +50,21 @@ func newChain(n logical.Node) *chain {
 func pushThroughChain(n logical.Node, more []expr.Expr) logical.Node {
 	c := newChain(n)
 	terms := c.withoutAliases(append(c.terms, more...))
-	needsNothing := func(term expr.Expr) bool {
-		needs := false
-		expr.EachColumn(term, func(column *expr.Column) {
-			_, isWaiting := c.waiting[column]
-			needs = needs || isWaiting
-		})
-		return !needs
-	}
+	needsNothing := func(term expr.Expr) bool { return !c.waitsFor(term) }
 	ahead, staying := terms, []expr.Expr(nil)
 	if len(c.definitions) > 0 {
 		ahead, staying = splitMovable(terms, needsNothing)
 	}
 	n = pushDown(c.input, append(ahead, implied(staying, needsNothing)...))
 	var ready []expr.Expr
+	stages := 0
 	for _, term := range distinctTerms(staying) {
+		if stages >= maxStages {
+			term = c.inlined(term)
+		}
 		if needed := c.take(term); len(needed) > 0 {
 			n, ready = logical.Extended(filterHere(n, ready), needed...), nil
+			stages++
 		}
 		ready = append(ready, term)
 	}
@@ -99,4 +101,26 @@ func (c *chain) take(term expr.Expr) []logical.Definition {
 	}
 	slices.Sort(positions)
 	return lo.Map(positions, func(i, _ int) logical.Definition { return c.definitions[i] })
+}
+
+// inlined returns term with the waiting definitions in the place of their columns, if they are all cheap to repeat.
+func (c *chain) inlined(term expr.Expr) expr.Expr {
+	values, isCheap := map[*expr.Column]expr.Expr{}, true
+	expr.EachColumn(term, func(column *expr.Column) {
+		if i, isWaiting := c.waiting[column]; isWaiting {
+			value := c.definitions[i].Expr
+			values[column] = value
+			isCheap = isCheap && !expr.Has(value, expr.User) && expr.Size(value) <= maxRepeatedSize && !c.waitsFor(value)
+		}
+	})
+	if !isCheap {
+		return term
+	}
+	return expr.Substitute(term, values)
+}
+
+// waitsFor reports whether e reads a definition that is not yet computed.
+func (c *chain) waitsFor(e expr.Expr) (waits bool) {
+	expr.EachColumn(e, func(column *expr.Column) { waits = waits || lo.HasKey(c.waiting, column) })
+	return waits
 }

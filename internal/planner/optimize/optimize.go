@@ -12,14 +12,20 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
+	"github.com/gleed/gleed/internal/planner/estimate"
 )
 
 // pass is what a rule knows beside the plan.
 type pass struct {
 	*runenv.Env
+	// sizes lasts for the whole plan, so that a subplan is estimated once.
+	sizes *estimate.Estimator
 	// wanted are the columns that the plan must give.
 	wanted []*expr.Column
 }
+
+// wanting returns the pass for another part of the plan.
+func (p pass) wanting(columns []*expr.Column) pass { return pass{p.Env, p.sizes, columns} }
 
 type rule struct {
 	name  string
@@ -64,7 +70,7 @@ const maxRounds = 8
 // Plan applies the rules that the settings do not exclude, by name or all with "*".
 func Plan(env *runenv.Env, n logical.Node) (_ logical.Node, err error) {
 	defer errs.Recover(&err)
-	return optimizeWithSubplans(pass{env, n.Output()}, n), nil
+	return optimizeWithSubplans(pass{env, estimate.New(), n.Output()}, n), nil
 }
 
 // poll ends the optimizer, by a panic that Plan recovers, if the action has stopped.

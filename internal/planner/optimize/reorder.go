@@ -3,17 +3,14 @@ package optimize
 import (
 	"slices"
 
-	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/planner/estimate"
 )
 
 // reorderJoins chooses the order of each run of joins by its cost, if it has commas or is large.
-func reorderJoins(p pass, n logical.Node) logical.Node { return reorder(p, estimate.New(), n) }
-
-func reorder(p pass, sizes *estimate.Estimator, n logical.Node) logical.Node {
-	recurse := func(input logical.Node) logical.Node { return reorder(p, sizes, input) }
+func reorderJoins(p pass, n logical.Node) logical.Node {
+	recurse := func(input logical.Node) logical.Node { return reorderJoins(p, input) }
 	if _, isJoin := n.(*logical.Join); !isJoin {
 		return logical.MapInputs(n, recurse)
 	}
@@ -23,16 +20,16 @@ func reorder(p pass, sizes *estimate.Estimator, n logical.Node) logical.Node {
 	if len(g.relations) < 3 {
 		return logical.MapInputs(n, recurse)
 	}
-	if !g.isWorthOrdering(p.Env, sizes) {
+	if !g.isWorthOrdering(p) {
 		return g.mapRelations(n, recurse)
 	}
 	for _, r := range g.relations {
 		if r.attach != nil {
-			r.growth = sizes.Growth(r.attach)
+			r.growth = p.sizes.Growth(r.attach)
 		}
 		r.node = recurse(r.node)
 	}
-	s := newSearch(p, sizes, g)
+	s := newSearch(p, g)
 	n = s.build(s.best())
 	for _, step := range g.deferred {
 		n = logical.Filtered(logical.Extended(n, step.definitions...), step.terms...)
@@ -41,10 +38,10 @@ func reorder(p pass, sizes *estimate.Estimator, n logical.Node) logical.Node {
 }
 
 // isWorthOrdering reports false for small joins with written conditions, where keeping the order of the rows is worth more.
-func (g *joinGraph) isWorthOrdering(env *runenv.Env, sizes *estimate.Estimator) bool {
-	large := estimate.LargeRows(env)
-	return slices.ContainsFunc(g.written, func(n *logical.Join) bool { return n.Implicit || sizes.Largest(n) >= large }) ||
-		slices.ContainsFunc(g.written, func(n *logical.Join) bool { return sizes.Rows(n) >= large })
+func (g *joinGraph) isWorthOrdering(p pass) bool {
+	large := estimate.LargeRows(p.Env)
+	return slices.ContainsFunc(g.written, func(n *logical.Join) bool { return n.Implicit || p.sizes.Largest(n) >= large }) ||
+		slices.ContainsFunc(g.written, func(n *logical.Join) bool { return p.sizes.Rows(n) >= large })
 }
 
 // mapRelations returns n, from which g was made, with each of its relations replaced.

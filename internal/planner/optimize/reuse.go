@@ -3,13 +3,9 @@ package optimize
 import (
 	"slices"
 
-	"github.com/samber/lo"
-
-	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
-	"github.com/gleed/gleed/internal/planner/estimate"
 )
 
 // Past these, a subplan runs once whatever that costs, since copies of copies would grow exponentially.
@@ -55,16 +51,16 @@ type demand struct {
 	isSafe bool
 }
 
-func demandOf(env *runenv.Env, subplan *logical.Subplan, uses []use) demand {
+func demandOf(p pass, subplan *logical.Subplan, uses []use) demand {
 	d := demand{isSafe: true}
 	if subplan.Traits&(expr.CanFail|expr.Nondeterministic) == 0 {
 		return d
 	}
-	all := lo.FlatMap(uses, func(u use, _ int) []*expr.Column { return u.reference.Sources })
-	failing := countFailing(trimColumns(pass{env, all}, subplan.Plan))
+	all := sourcesOf(uses)
+	failing := countFailing(trimColumns(p.wanting(all), subplan.Plan))
 	isFiltered := slices.ContainsFunc(uses, func(u use) bool { return len(u.terms) > 0 })
 	for _, u := range uses {
-		needs := u.needs(env)
+		needs := u.needs(p)
 		traits := logical.TraitsUnder(needs)
 		d.user += vector.Bit(traits&expr.User != 0)
 		d.nondeterministic += vector.Bit(traits&expr.Nondeterministic != 0)
@@ -87,7 +83,7 @@ func countFailing(n logical.Node) (count int) {
 }
 
 // runsOnce reports whether a subplan is to be kept for all its uses: because copies might differ, or as that is cheaper.
-func runsOnce(env *runenv.Env, subplan *logical.Subplan, uses []use) bool {
+func runsOnce(p pass, subplan *logical.Subplan, uses []use) bool {
 	if len(uses) == 1 {
 		return false
 	}
@@ -95,7 +91,7 @@ func runsOnce(env *runenv.Env, subplan *logical.Subplan, uses []use) bool {
 	if s.hasSubplan && len(uses) > maxNestedCopies || len(uses)*s.nodes > maxCopiedNodes {
 		return true
 	}
-	d := demandOf(env, subplan, uses)
+	d := demandOf(p, subplan, uses)
 	isOrdered := slices.ContainsFunc(uses, func(u use) bool { return u.ordered })
 	isPartial := slices.ContainsFunc(uses, func(u use) bool { return u.partial })
 	switch {
@@ -112,19 +108,18 @@ func runsOnce(env *runenv.Env, subplan *logical.Subplan, uses []use) bool {
 	case d.user > 1 || subplan.Once && s.parsesText:
 		return true
 	}
-	return s.joins && isCheaperToKeep(env, subplan, uses)
+	return s.joins && isCheaperToKeep(p, subplan, uses)
 }
 
 // isCheaperToKeep compares the values that further runs would read with those that keeping the result writes and reads.
-func isCheaperToKeep(env *runenv.Env, subplan *logical.Subplan, uses []use) bool {
-	wanted := lo.Uniq(lo.FlatMap(uses, func(u use, _ int) []*expr.Column { return u.reference.Sources }))
-	n := pass{env, wanted}.rewrite(subplan.Plan)
-	sizes := estimate.New()
+func isCheaperToKeep(p pass, subplan *logical.Subplan, uses []use) bool {
+	wanted := sourcesOf(uses)
+	n := p.wanting(wanted).rewrite(subplan.Plan)
 	read := 0.0
 	logical.Walk(n, func(n logical.Node) {
 		if len(logical.Inputs(n)) == 0 {
-			read += sizes.Rows(n) * float64(len(n.Output()))
+			read += p.sizes.Rows(n) * float64(len(n.Output()))
 		}
 	})
-	return float64(len(uses)-1)*read > 2*sizes.Rows(n)*float64(len(wanted)+1)
+	return float64(len(uses)-1)*read > 2*p.sizes.Rows(n)*float64(len(wanted)+1)
 }

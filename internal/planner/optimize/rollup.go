@@ -27,11 +27,10 @@ func rollUpGroupingSets(p pass, n logical.Node) logical.Node {
 		if !ok || !expand.Sets || len(expand.Rows) < 2 || !slices.Equal(expand.Columns, aggregate.Keys) {
 			return n
 		}
-		sizes := estimate.New()
-		if sizes.Largest(expand.Input) < estimate.LargeRows(p.Env) || !lo.EveryBy(onKeys, readsOnly(aggregate.Keys, 0)) {
+		if p.sizes.Largest(expand.Input) < estimate.LargeRows(p.Env) || !lo.EveryBy(onKeys, readsOnly(aggregate.Keys, 0)) {
 			return n
 		}
-		r := &rollup{pass: p, staging: newStaging(aggregate.Aggregations), sizes: sizes}
+		r := &rollup{pass: p, staging: newStaging(aggregate.Aggregations)}
 		return logical.Filtered(r.unite(expand, aggregate.Output()), onKeys...)
 	})
 }
@@ -39,7 +38,6 @@ func rollUpGroupingSets(p pass, n logical.Node) logical.Node {
 type rollup struct {
 	pass
 	staging
-	sizes *estimate.Estimator
 	// keys are the input's columns that some set has.
 	keys   []*expr.Column
 	levels []*level

@@ -24,7 +24,6 @@ const (
 // search finds a cheap order for a join graph. Any two trees may be joined, so plans can be bushy.
 type search struct {
 	pass
-	sizes *estimate.Estimator
 	// relations has the largest tables first, and the attached relations last.
 	relations []*relation
 	owners    map[*expr.Column]relationSet
@@ -45,11 +44,11 @@ type tree struct {
 	left, right   *tree
 }
 
-func newSearch(p pass, sizes *estimate.Estimator, g *joinGraph) *search {
+func newSearch(p pass, g *joinGraph) *search {
 	plain, attached := lo.FilterReject(g.relations, func(r *relation, _ int) bool { return r.attach == nil })
-	slices.SortStableFunc(plain, func(a, b *relation) int { return cmp.Compare(sizes.Largest(b.node), sizes.Largest(a.node)) })
+	slices.SortStableFunc(plain, func(a, b *relation) int { return cmp.Compare(p.sizes.Largest(b.node), p.sizes.Largest(a.node)) })
 	s := &search{
-		pass: p, sizes: sizes, relations: append(plain, attached...), owners: map[*expr.Column]relationSet{},
+		pass: p, relations: append(plain, attached...), owners: map[*expr.Column]relationSet{},
 		needs: make([]relationSet, len(g.relations)), rows: map[relationSet]float64{},
 	}
 	for i, r := range s.relations {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
 )
@@ -19,6 +18,11 @@ type use struct {
 	terms     []expr.Expr
 }
 
+// sourcesOf returns the subplan's columns that any of its uses reads.
+func sourcesOf(uses []use) []*expr.Column {
+	return lo.Uniq(lo.FlatMap(uses, func(u use, _ int) []*expr.Column { return u.reference.Sources }))
+}
+
 // reading is how the nodes above a use take its rows.
 type reading struct {
 	// ordered is set below what depends on the batches that rows come in, such as a seeded sample.
@@ -30,7 +34,7 @@ type reading struct {
 // subplans decides for each subplan whether it runs once or is copied to its uses. It goes from the outside in, so that
 // all the uses of a subplan are known, with their filters and columns, by the time that it is decided.
 type subplans struct {
-	env     *runenv.Env
+	pass
 	uses    map[*logical.Subplan][]use
 	waiting []*logical.Subplan // by depth
 	copies  map[logical.Node]logical.Node
@@ -47,14 +51,14 @@ type sharedPlan struct {
 
 func optimizeWithSubplans(p pass, n logical.Node) logical.Node {
 	s := &subplans{
-		env: p.Env, uses: map[*logical.Subplan][]use{}, copies: map[logical.Node]logical.Node{},
+		pass: p, uses: map[*logical.Subplan][]use{}, copies: map[logical.Node]logical.Node{},
 		finished: map[*logical.Subplan]*logical.Subplan{},
 	}
 	n = s.simplify(p, n, reading{})
 	for len(s.waiting) > 0 {
 		subplan := s.waiting[len(s.waiting)-1]
 		s.waiting = s.waiting[:len(s.waiting)-1]
-		if uses := s.uses[subplan]; runsOnce(p.Env, subplan, uses) {
+		if uses := s.uses[subplan]; runsOnce(p, subplan, uses) {
 			s.share(subplan, uses)
 		} else {
 			s.copy(subplan, uses)
@@ -106,14 +110,14 @@ func (s *subplans) note(n logical.Node, how reading) {
 
 func (s *subplans) copy(subplan *logical.Subplan, uses []use) {
 	for _, u := range uses {
-		copied := u.reference.Renaming().Plan(u.needs(s.env))
-		s.copies[u.node] = s.simplify(pass{s.env, u.reference.Columns}, logical.Filtered(copied, u.terms...), u.reading)
+		copied := u.reference.Renaming().Plan(u.needs(s.pass))
+		s.copies[u.node] = s.simplify(s.wanting(u.reference.Columns), logical.Filtered(copied, u.terms...), u.reading)
 	}
 }
 
 // needs returns the part of the subplan that u depends on.
-func (u use) needs(env *runenv.Env) logical.Node {
-	return trimColumns(pass{env, u.reference.Sources}, u.reference.Subplan.Plan)
+func (u use) needs(p pass) logical.Node {
+	return trimColumns(p.wanting(u.reference.Sources), u.reference.Subplan.Plan)
 }
 
 // filter returns those of u's terms that may be applied within the subplan, over its columns, or nil.
@@ -124,7 +128,7 @@ func (u use) filter() expr.Expr {
 
 // share plans a subplan for the columns and the rows that any of its uses wants.
 func (s *subplans) share(subplan *logical.Subplan, uses []use) {
-	p := pass{s.env, lo.Uniq(lo.FlatMap(uses, func(u use, _ int) []*expr.Column { return u.reference.Sources }))}
+	p := s.wanting(sourcesOf(uses))
 	n := subplan.Plan
 	if filters := lo.Map(uses, func(u use, _ int) expr.Expr { return u.filter() }); !slices.Contains(filters, nil) {
 		n = logical.Filtered(n, expr.Terms(expr.NewOr(distinctTerms(filters)...), expr.And)...)

@@ -44,8 +44,9 @@ func Plan(env *runenv.Env, n logical.Node, columns []*expr.Column) *exec.Node {
 type layout map[*expr.Column]int
 
 func layoutOf(columns ...[]*expr.Column) layout {
-	positions := layout{}
-	for i, column := range slices.Concat(columns...) {
+	all := slices.Concat(columns...)
+	positions := make(layout, len(all))
+	for i, column := range all {
 		positions[column] = i
 	}
 	return positions

@@ -235,7 +235,29 @@ func (a *wideAdder) Merge(groups []int32, from expr.Accumulator, sources []int32
 	return nil
 }
 
+// shortSums returns the sums of decimals if all fit in 64 bits, and so in a wide result. Otherwise it returns nil.
+func (a *wideAdder) shortSums(sums []partialSum[int128.Int]) *vector.Vector {
+	if a.mean || a.result.Storage() != types.StoreInt128 || len(a.wraps) > 0 {
+		return nil
+	}
+	out := vector.New(a.result, len(sums))
+	values := vector.Values[int128.Int](out)
+	for i, s := range sums {
+		if !s.sum.IsInt64() {
+			return nil
+		}
+		values[i] = s.sum
+		if s.count == 0 {
+			out.SetNull(i)
+		}
+	}
+	return out
+}
+
 func (a *wideAdder) Result(from, to int) (*vector.Vector, error) {
+	if out := a.shortSums(a.of[from:to]); out != nil {
+		return out, nil
+	}
 	return exactResults(&a.total, a.of[from:to], func(i int, sum int128.Int) (int128.Int, bool) {
 		return sum, len(a.wraps) > 0 && a.wraps[int32(from+i)] != 0
 	})

@@ -38,8 +38,8 @@ type leafReader struct {
 	// defs and reps are the levels of the entries just read. A column that is not nested does not keep them.
 	defs, reps []uint8
 	// These serve readSelected.
-	selectedDefs []uint8
-	positions    []int32
+	selectedDefs      []uint8
+	positions, before []int32
 }
 
 func (r *leafReader) open(leaf *node, in io.ReaderAt, chunk *meta.Chunk, dataEnd int64) {

@@ -80,34 +80,25 @@ func (r *leafReader) positionsOf(rows []int32, first int32, present int, levels 
 		}
 		return lo.Map(rows, func(row int32, _ int) int32 { return row - first })
 	}
-	r.positions = resize(r.positions, len(r.defs)+1)
-	positions, defs, defined := r.positions, r.defs, r.defined
-	found, nulls := 0, int32(0)
-	nextNull := nullAfter(defs, 0, defined)
+	// Each level is 0 or 1, so the bits of a word of them count its values.
+	const perWord = 8
+	defs := append(r.defs, make([]uint8, perWord)...)
+	r.defs = defs[:len(r.defs)]
+	r.before = resize(r.before, len(defs)/perWord)
+	before, values := r.before, 0
+	for word := range before {
+		before[word] = int32(values)
+		values += bits.OnesCount64(binary.LittleEndian.Uint64(defs[perWord*word:]))
+	}
+	r.positions = resize(r.positions, len(rows))
+	positions, found := r.positions, 0
 	for i, row := range rows {
-		row -= first
-		for ; nextNull < row; nextNull = nullAfter(defs, nextNull+1, defined) {
-			nulls++
-		}
-		levels[i], positions[found] = defs[row], row-nulls
-		found += vector.Bit(row != nextNull)
+		at := uint(row - first)
+		earlier := binary.LittleEndian.Uint64(defs[at&^(perWord-1):]) & (1<<(at%perWord*8) - 1)
+		levels[i], positions[found] = defs[at], before[at/perWord]+int32(bits.OnesCount64(earlier))
+		found += int(defs[at])
 	}
 	return positions[:found]
-}
-
-// nullAfter returns the first entry from the given one on that is null, or the number of entries.
-func nullAfter(defs []uint8, from int32, defined uint8) int32 {
-	all := uint64(defined) * 0x0101010101010101
-	at := int(from)
-	for ; at+8 <= len(defs); at += 8 {
-		if differing := binary.LittleEndian.Uint64(defs[at:]) ^ all; differing != 0 {
-			return int32(at + bits.TrailingZeros64(differing)/8)
-		}
-	}
-	for at < len(defs) && defs[at] == defined {
-		at++
-	}
-	return int32(at)
 }
 
 // readSome passes over n values of the open page, and adds those at the given positions.

@@ -2,9 +2,11 @@ package parquet
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/gleed/gleed/internal/base/simd"
 	"github.com/gleed/gleed/internal/columnar/types"
@@ -238,9 +240,7 @@ func (r *valueReader) finish(defs []uint8) *vector.Vector {
 	}
 	if rows > r.count {
 		nulls := v.NullMarks()
-		for i, def := range defs {
-			nulls[i] = def != r.defined
-		}
+		markNulls(nulls, defs, r.defined)
 		switch {
 		case v.Dict != nil:
 			spread[int32](v.Data, nulls, r.count)
@@ -275,15 +275,21 @@ func gather[T simd.Plain](out, dictionary []byte, codes []int32) error {
 	return nil
 }
 
-// spread moves the first count values to the rows that are not null. A null gets a copy of a value, or zero.
-func spread[T any](data []byte, nulls []bool, count int) {
-	values := view[T](data)[:len(nulls)]
-	i := len(nulls) - 1
-	for ; count > 0; i-- {
-		values[i] = values[count-1]
-		count -= 1 - vector.Bit(nulls[i])
+func spread[T simd.Plain](data []byte, nulls []bool, count int) {
+	simd.Spread(view[T](data), nulls, count)
+}
+
+// markNulls marks the levels that are not the given one.
+func markNulls(nulls []bool, defs []uint8, defined uint8) {
+	const ones, lows = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
+	marks := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(nulls))), len(nulls))
+	for ; len(defs) >= 8 && len(marks) >= 8; defs, marks = defs[8:], marks[8:] {
+		difference := binary.LittleEndian.Uint64(defs) ^ ones*uint64(defined)
+		binary.LittleEndian.PutUint64(marks, (difference&lows+lows|difference)>>7&ones)
 	}
-	clear(values[:i+1])
+	for i, def := range defs {
+		marks[i] = byte(vector.Bit(def != defined))
+	}
 }
 
 func spreadOffsets(offsets []int32, nulls []bool, count int) {

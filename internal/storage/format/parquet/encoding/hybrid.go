@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"unsafe"
 )
 
 // ErrShort says that a page holds fewer values than it should.
@@ -27,7 +28,9 @@ type Hybrid[T Small] struct {
 func (h *Hybrid[T]) Reset(data []byte, width int) { *h = Hybrid[T]{data: data, width: uint(width)} }
 
 // nextRun starts a run that is not empty, unless the data has ended.
-func (h *Hybrid[T]) nextRun() bool {
+func (h *Hybrid[T]) nextRun() bool { return h.left > 0 || h.readHeaders() }
+
+func (h *Hybrid[T]) readHeaders() bool {
 	for h.left == 0 {
 		header, size := binary.Uvarint(h.data)
 		if size <= 0 || header > math.MaxUint32 {
@@ -35,21 +38,43 @@ func (h *Hybrid[T]) nextRun() bool {
 		}
 		data, count := h.data[size:], int(header>>1)
 		if header&1 == 1 {
-			// Some writers cut the last run short.
-			size = min(count*int(h.width), len(data))
+			size = count * int(h.width)
 			h.packed, h.bit, h.left = data, 0, 8*count
-			if h.width > 0 {
-				h.left = 8 * size / int(h.width)
+			if size > len(data) { // Some writers cut the last run short.
+				size, h.left = len(data), 8*len(data)/int(h.width)
 			}
 		} else {
 			if size = int(h.width+7) / 8; size > len(data) {
 				return false
 			}
-			h.packed, h.value, h.left = nil, T(load(data[:size])), count
+			h.packed, h.value, h.left = nil, T(load(data)&h.mask()), count
 		}
 		h.data = data[size:]
 	}
 	return true
+}
+
+func (h *Hybrid[T]) mask() uint64 { return 1<<(h.width&63) - 1 }
+
+// shortRun is how many values readShortRuns writes for each run.
+const shortRun = 16
+
+// readShortRuns reads repeated runs for as long as they are short, and returns how many values they have. It may spoil
+// the rest of out.
+func (h *Hybrid[T]) readShortRuns(out []T) (done int) {
+	data, mask, size := h.data, h.mask(), 1+(h.width+7)/8
+	for len(data) >= 8 && len(out)-done >= shortRun {
+		run := binary.LittleEndian.Uint64(data)
+		if run&1 == 1 || byte(run) > 2*shortRun {
+			break
+		}
+		value := T(run >> 8 & mask)
+		four, block := [4]T{value, value, value, value}, (*[shortRun]T)(out[done:])
+		*(*[4]T)(block[:]), *(*[4]T)(block[4:]), *(*[4]T)(block[8:]), *(*[4]T)(block[12:]) = four, four, four, four
+		data, done = data[size:], done+int(byte(run)>>1)
+	}
+	h.data = data
+	return done
 }
 
 // SkipRun passes over the next n values if they lie in one repeated run of value, and reports whether it did.
@@ -73,13 +98,16 @@ func (h *Hybrid[T]) Read(out []T) int {
 		}
 		h.left -= len(part)
 		done += len(part)
+		if h.left == 0 {
+			done += h.readShortRuns(out[done:])
+		}
 	}
 	return done
 }
 
 // Pick passes over n values, sets out to those at the given positions, which ascend, and reports whether there were n.
 func (h *Hybrid[T]) Pick(out []T, positions []int32, n int) bool {
-	mask := uint64(1)<<h.width - 1
+	mask := h.mask()
 	for done, next := 0, 0; done < n; {
 		if !h.nextRun() {
 			return false
@@ -99,15 +127,43 @@ func (h *Hybrid[T]) Pick(out []T, positions []int32, n int) bool {
 
 func (h *Hybrid[T]) readPacked(out []T) {
 	done := 0
-	if codes, areCodes := any(out).([]int32); areCodes {
-		for done < len(out) && (h.bit+uint(done)*h.width)%8 != 0 {
-			done++
+	for done < len(out) && (h.bit+uint(done)*h.width)%8 != 0 {
+		done++
+	}
+	unpack(out[:done], h.packed, h.bit, h.width)
+	groups := h.packed[(h.bit+uint(done)*h.width)/8:]
+	switch rest := any(out[done:]).(type) {
+	case []int32:
+		done += unpackGroups(rest, groups, h.width)
+	case []uint8:
+		if h.width == 1 {
+			done += unpackBits(rest, groups)
 		}
-		unpack(out[:done], h.packed, h.bit, h.width)
-		done += unpackGroups(codes[done:], h.packed[(h.bit+uint(done)*h.width)/8:], h.width)
 	}
 	unpack(out[done:], h.packed, h.bit+uint(done)*h.width, h.width)
 	h.bit += uint(len(out)) * h.width
+}
+
+// bytesOfBits has, for each byte, a byte for each of its bits.
+var bytesOfBits = func() (table [256][8]uint8) {
+	for packed := range table {
+		for bit := range table[packed] {
+			table[packed][bit] = uint8(packed >> bit & 1)
+		}
+	}
+	return table
+}()
+
+// unpackBits unpacks whole bytes of one-bit values, and returns how many values those are.
+func unpackBits(out []uint8, data []byte) int {
+	if len(out) < 8 {
+		return 0
+	}
+	groups := unsafe.Slice((*[8]uint8)(out), len(out)/8)
+	for i, packed := range data[:len(groups)] {
+		groups[i] = bytesOfBits[packed]
+	}
+	return 8 * len(groups)
 }
 
 // Fill sets every element of out to value.
