@@ -89,6 +89,7 @@ type Finder struct {
 	inserts bool
 	encoder encoder
 	codes   codeCache
+	runs    runCache
 	texts   textFinders
 	touched uint64 // keeps the loads that warm the cache from being optimized away
 }
@@ -114,13 +115,18 @@ func (f *Finder) Find(keys []*vector.Vector, ids []int32) {
 		to := min(from+piece, len(ids))
 		if part := sliceAll(keys, from, to); !f.codes.find(part, ids[from:to], f) {
 			f.codes.complete = false
-			f.probe(part, ids[from:to])
+			if f.table.isCheap() || !f.runs.find(part, ids[from:to], f) {
+				f.probe(part, ids[from:to])
+			}
 		}
 		if f.inserts && to == piece && f.table.count == piece {
 			f.table.reserve(len(ids)-piece, 0) // The keys look unique, so growing by steps would be wasted.
 		}
 	}
 }
+
+// isCheap reports whether a probe costs no more than comparing a key with the last one would.
+func (t *Table) isCheap() bool { return t.oneWord && len(t.wordSlots) <= cachedSlots }
 
 func sliceAll(keys []*vector.Vector, from, to int) []*vector.Vector {
 	return (&vector.Batch{Columns: keys}).Slice(from, to).Columns

@@ -27,6 +27,8 @@ type Operator struct {
 	Global bool // one row comes out even if none goes in
 	// Repeatable makes the order of the groups, and their morsels, the same however the workers shared the input.
 	Repeatable bool
+	// InputRows and Groups are estimates, or 0.
+	InputRows, Groups float64
 }
 
 // Call is one aggregate.

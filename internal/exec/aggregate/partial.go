@@ -18,6 +18,8 @@ const (
 	// It grows further only if they were this many times as many. Skewed keys are not: their long tail is cheaper to
 	// partition than to hold in every worker's table and then merge.
 	growingReduction = 12
+	// An input of a few such trials would be spent on them. If it is expected to hardly reduce, this many rows confirm that.
+	shortTrialRows, fewTrials = 1 << 14, 8
 )
 
 // partial is one worker's side of the first phase.
@@ -30,12 +32,18 @@ type partial struct {
 	// passing is set once all rows do.
 	passing      bool
 	seen, missed int
+	// isSuspect is set until the short trial has ended.
+	isSuspect bool
 	// groups holds the table's keys and their numbers, by partition.
 	groups *partition.Store
 }
 
 func (r *run) newPartial() *partial {
-	return &partial{states: r.newStates(), writer: r.rows().NewWriter(), passing: r.WholeGroups()}
+	isShort := r.InputRows < fewTrials*trialMisses*float64(r.q.Threads)
+	return &partial{
+		states: r.newStates(), writer: r.rows().NewWriter(), passing: r.WholeGroups(),
+		isSuspect: isShort && r.InputRows < leastReduction*r.Groups,
+	}
 }
 
 // WholeGroups reports whether every row goes to its partition, with no first phase.
@@ -75,6 +83,9 @@ func (p *partial) push(b *vector.Batch) error {
 	isFull := p.reserved > p.q.WorkingSet
 	p.seen += b.Rows
 	p.missed += missed
+	if p.isSuspect && p.seen >= shortTrialRows {
+		p.isSuspect, p.passing = false, 10*p.missed > 9*p.seen
+	}
 	if p.missed >= trialMisses {
 		p.passing, isFull = p.seen < leastReduction*p.missed, isFull || p.seen < growingReduction*p.missed
 		p.seen, p.missed = 0, 0

@@ -13,6 +13,7 @@ import (
 	"github.com/gleed/gleed/internal/exec/window"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
+	"github.com/gleed/gleed/internal/planner/estimate"
 )
 
 // reading plans n's input with only the columns that n reads.
@@ -32,6 +33,9 @@ func (p *planner) hashAggregate(n *logical.Aggregate) *exec.Node {
 	positions := layoutOf(input.Columns)
 	shuffle := p.grouping(n.Input, input, n.Keys)
 	operator := &aggregate.Operator{Layout: shuffle.Layout, Keys: positions.of(n.Keys), Global: n.Global, Repeatable: p.repeatable}
+	if p.sizes.Largest(n) >= estimate.LargeRows(p.env) {
+		operator.InputRows, operator.Groups = p.sizes.Rows(n.Input), p.sizes.Rows(n)
+	}
 	for _, a := range n.Aggregations {
 		call := aggregate.Call{Op: a.Call.Op, Args: positions.arguments(a.Call), Distinct: a.Distinct, Filter: -1}
 		if a.Filter != nil {
