@@ -64,6 +64,9 @@ func (s Series) Count() int {
 
 // Sum adds the numbers, or counts a mask's true rows. Like every statistic it skips null and NaN. An empty sum is 0.
 func (s Series) Sum() float64 {
+	if sum, ok := s.plainSum(); ok {
+		return sum
+	}
 	sum := s.statistic("Sum", total)
 	if math.IsNaN(sum) && s.Count() == 0 {
 		return 0
@@ -72,7 +75,24 @@ func (s Series) Sum() float64 {
 }
 
 // Mean returns the average, or NaN if there are no values.
-func (s Series) Mean() float64 { return s.statistic("Mean", mean) }
+func (s Series) Mean() float64 {
+	if sum, ok := s.plainSum(); ok {
+		return sum / float64(s.Len())
+	}
+	return s.statistic("Mean", mean)
+}
+
+// plainSum adds doubles among which none is to be skipped. For a small group, that is far cheaper than an aggregate.
+func (s Series) plainSum() (sum float64, ok bool) {
+	v := s.inner().Vector()
+	if v.Type.Kind != types.KindDouble || !v.IsFlat() || vector.AnyMark(v.Nulls) {
+		return 0, false
+	}
+	for _, x := range vector.Values[float64](v) {
+		sum += x
+	}
+	return sum, !math.IsNaN(sum)
+}
 
 // Var returns the sample variance, or NaN if there are fewer than two values.
 func (s Series) Var() float64 { return s.statistic("Var", variance) }

@@ -139,3 +139,6 @@ func spreadBlocks(values unsafe.Pointer, gaps []bool, count int, width uintptr) 
 func countTrue(marks []bool) int {
 	return bytes.Count(unsafe.Slice((*byte)(unsafe.Pointer(&marks[0])), len(marks)), []byte{1})
 }
+
+//go:noescape
+func prefetch(data *byte, size int)

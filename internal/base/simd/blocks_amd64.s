@@ -297,3 +297,15 @@ loop:
 	MOVQ      CX, rowsLeft+40(FP)
 	MOVQ      BX, countLeft+48(FP)
 	RET
+
+// func prefetch(data *byte, size int)
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVQ data+0(FP), SI
+	MOVQ size+8(FP), CX
+
+loop:
+	PREFETCHT1 (SI)
+	ADDQ       $64, SI
+	SUBQ       $64, CX
+	JGT        loop
+	RET

@@ -21,3 +21,5 @@ func bitmap64Blocks(_ []bool, _ []int64, _ []uint64, _, _ uint64) int { return 0
 func spreadBlocks(_ unsafe.Pointer, gaps []bool, count int, _ uintptr) (rowsLeft, countLeft int) {
 	return len(gaps), count
 }
+
+func prefetch(*byte, int) {}

@@ -20,6 +20,13 @@ func Move(out, in []byte) {
 	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 }
 
+// Prefetch asks the processor to start loading data into its cache.
+func Prefetch(data []byte) {
+	if len(data) > 0 {
+		prefetch(&data[0], len(data))
+	}
+}
+
 // Plain is a type without pointers.
 type Plain interface {
 	~bool | ~int8 | ~int16 | ~int32 | ~int64 | ~uint64 | ~[2]uint64

@@ -100,6 +100,9 @@ func (p *Part) eachSegment(visit func(b *vector.Batch, seg segment) error) error
 		if err := p.store.env.Err(); err != nil {
 			return err
 		}
+		if i+1 < len(p.segments) {
+			p.segments[i+1].prefetch()
+		}
 		b := seg.batch
 		if b == nil {
 			b = open[seg.block]

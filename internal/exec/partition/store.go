@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/base/simd"
 	"github.com/gleed/gleed/internal/columnar/spill"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -57,6 +58,19 @@ type block struct {
 }
 
 func (s segment) rows() int { return int(s.to - s.from) }
+
+// prefetch starts loading a segment that is too short for the processor to find its stride.
+func (s segment) prefetch() {
+	const shortBytes = 8 << 10
+	if s.batch == nil || s.rows()*int(s.rowSize) > shortBytes {
+		return
+	}
+	for _, v := range s.batch.Columns {
+		if width := v.Type.Width(); v.IsFlat() {
+			simd.Prefetch(v.Data[int(s.from)*width : int(s.to)*width])
+		}
+	}
+}
 
 // NewStore returns an empty store, which the end of the action frees.
 func NewStore(env *runenv.Env, holder *exec.Holder, columnTypes []types.Type, layout Layout) *Store {
