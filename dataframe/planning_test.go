@@ -87,12 +87,10 @@ func TestPlanningIsLinear(t *testing.T) {
 				s := newSession(t)
 				var before, after runtime.MemStats
 				runtime.ReadMemStats(&before)
-				df := p.build(s, n)
-				explain(t, df, dataframe.Simple)
-				runtime.ReadMemStats(&after)
-				if rows := lines(t, df); len(rows) != 1 {
+				if rows := lines(t, p.build(s, n)); len(rows) != 1 {
 					t.Errorf("got %d rows, want 1", len(rows))
 				}
+				runtime.ReadMemStats(&after)
 				return after.TotalAlloc - before.TotalAlloc
 			}
 			if small, large := allocated(p.size), allocated(growth*p.size); large > allowed*small {

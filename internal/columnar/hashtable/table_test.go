@@ -47,6 +47,15 @@ func appendRandom(r *rand.Rand, v *vector.Vector) {
 	}
 }
 
+// inRuns returns as many rows, most of which repeat the one before.
+func inRuns(r *rand.Rand, b *vector.Batch) *vector.Batch {
+	rows := make([]int32, b.Rows)
+	for i := 1; i < len(rows); i++ {
+		rows[i] = rows[i-1] + pick[int32](r, 0, 0, 0, 1)
+	}
+	return (*vector.Arena)(nil).TakeBatch(b, rows)
+}
+
 func TestNumbersAreEqualExactlyWhereKeysAre(t *testing.T) {
 	choices := []types.Type{
 		types.Boolean, types.Short, types.Long, types.Double, types.Decimal(30, 2), types.String,
@@ -61,6 +70,9 @@ func TestNumbersAreEqualExactlyWhereKeysAre(t *testing.T) {
 				appendRandom(r, column)
 			}
 			keys.Columns = append(keys.Columns, column)
+		}
+		if seed%2 == 0 {
+			keys = inRuns(r, keys)
 		}
 		table, ids, found := hashtable.New(vector.Types(keys.Columns)), make([]int32, keys.Rows), make([]int32, keys.Rows)
 		for from := 0; from < keys.Rows; from += 100 {

@@ -1,11 +1,21 @@
 package main
 
+import (
+	"fmt"
+	"strings"
+)
+
 func deadlineCases() []stressCase {
 	const texts = "(SELECT id, concat(repeat('a', 2000), id) s FROM range(10000000))"
 	queries := [][2]string{
 		{"cross-join", "SELECT max(a.id + b.id) FROM range(20000) a CROSS JOIN range(500000) b"},
 		{"hot-key-join", "SELECT max(a.id + b.id) FROM range(200000) a JOIN range(500000) b ON a.id % 1 = b.id % 1"},
-		{"anti-join", "SELECT count(*) FROM range(200000) a ANTI JOIN range(500000) b ON a.id > b.id + 1000000"},
+		{"anti-join", "SELECT count(*) FROM range(200000) a ANTI JOIN range(500000) b ON a.id + b.id < 0"},
+		{"range-join", "SELECT max(a.id + b.id) FROM range(9000000) a JOIN range(2000000) b ON hash(a.id) < hash(b.id)"},
+		{"planning-ctes", "WITH c0 AS (SELECT id FROM range(1))" +
+			numbered(2000, ", c%[2]d AS (SELECT a.id FROM c%[1]d a JOIN c%[1]d b ON a.id = b.id)") + " TABLE c2000"},
+		{"planning-joins", "SELECT count(*) FROM range(999999) t0" +
+			numbered(3000, " JOIN range(999999) t%[2]d ON t%[1]d.id = t%[2]d.id")},
 		{"explode", "SELECT max(x) FROM (SELECT explode(sequence(1, 500000)) x FROM range(1000000))"},
 		{"levenshtein", "SELECT max(levenshtein(s, reverse(s))) FROM " + texts},
 		{"like", "SELECT count_if(s LIKE concat('%', repeat('a_', 500), 'b%')) FROM " + texts},
@@ -35,4 +45,13 @@ func deadlineCases() []stressCase {
 		cases = append(cases, stressCase{name: "deadline-" + q[0] + "-ample", run: query(q[1]), hasDeadline: true, ample: true})
 	}
 	return cases
+}
+
+// numbered repeats a format that takes a number and the next.
+func numbered(n int, format string) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i, i+1)
+	}
+	return text.String()
 }
