@@ -13,9 +13,9 @@ func deadlineCases() []stressCase {
 		{"anti-join", "SELECT count(*) FROM range(200000) a ANTI JOIN range(500000) b ON a.id + b.id < 0"},
 		{"range-join", "SELECT max(a.id + b.id) FROM range(9000000) a JOIN range(2000000) b ON hash(a.id) < hash(b.id)"},
 		{"planning-ctes", "WITH c0 AS (SELECT id FROM range(1))" +
-			numbered(2000, ", c%[2]d AS (SELECT a.id FROM c%[1]d a JOIN c%[1]d b ON a.id = b.id)") + " TABLE c2000"},
+			chainOf(2000, ", c%[2]d AS (SELECT a.id FROM c%[1]d a JOIN c%[1]d b ON a.id = b.id)") + " TABLE c2000"},
 		{"planning-joins", "SELECT count(*) FROM range(999999) t0" +
-			numbered(3000, " JOIN range(999999) t%[2]d ON t%[1]d.id = t%[2]d.id")},
+			chainOf(3000, " JOIN range(999999) t%[2]d ON t%[1]d.id = t%[2]d.id")},
 		{"explode", "SELECT max(x) FROM (SELECT explode(sequence(1, 500000)) x FROM range(1000000))"},
 		{"levenshtein", "SELECT max(levenshtein(s, reverse(s))) FROM " + texts},
 		{"like", "SELECT count_if(s LIKE concat('%', repeat('a_', 500), 'b%')) FROM " + texts},
@@ -47,8 +47,8 @@ func deadlineCases() []stressCase {
 	return cases
 }
 
-// numbered repeats a format that takes a number and the next.
-func numbered(n int, format string) string {
+// chainOf repeats a format that takes a number and the next.
+func chainOf(n int, format string) string {
 	var text strings.Builder
 	for i := range n {
 		fmt.Fprintf(&text, format, i, i+1)

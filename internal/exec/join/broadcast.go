@@ -63,8 +63,12 @@ func (r *run) sharedTable(built *partition.Part) (*table, error) {
 	coded := slices.Clone(rows.Columns)
 	err = each(1+len(coded), func(task int) error {
 		if task == 0 {
-			t = r.newTable(nil, nil, rows, math.MaxInt32) // The probe rows are yet to come, and likely many.
-		} else if r.isCopied(task-1, true) {
+			return r.q.Compute(rows.Rows, func() error {
+				t = r.newTable(nil, nil, rows, math.MaxInt32) // The probe rows are yet to come, and likely many.
+				return r.q.Err()
+			})
+		}
+		if r.isCopied(task-1, true) {
 			coded[task-1] = withCodedText(coded[task-1])
 		}
 		return r.q.Err()
