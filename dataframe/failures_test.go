@@ -26,7 +26,8 @@ func failsIn(expression string, df *dataframe.DataFrame) failing {
 
 func TestAnErrorAtRunTimeNamesItsExpressionAndLine(t *testing.T) {
 	s := frametest.Session(t)
-	df := s.FromRows("code string, n long, a array<int>", [][]any{{"12", int64(1) << 62, []int{1}}, {"x7", int64(1) << 62, []int{0}}})
+	df := s.FromRows("code string, n long, a array<int>",
+		[][]any{{"12", int64(1) << 62, []int{1}}, {"x7", int64(1) << 62, []int{0}}})
 	code := F.Col("code")
 	parse := udf.Try1("parse", strconv.Atoi)
 	split := udf.Table("split", func(string) ([]int, error) { return nil, strconv.ErrSyntax })
@@ -52,7 +53,8 @@ func TestAnErrorAtRunTimeNamesItsExpressionAndLine(t *testing.T) {
 	} {
 		// The later steps are merged with the one that fails, and must not take the blame.
 		later := c.df.WithColumn("later", F.Expr("1 / 1")).Filter("later > 0")
-		if err := frametest.WantError(t, later); !strings.HasSuffix(err.Error(), c.ending) || strings.Count(err.Error(), "(at ") != 1 {
+		err := frametest.WantError(t, later)
+		if !strings.HasSuffix(err.Error(), c.ending) || strings.Count(err.Error(), "(at ") != 1 {
 			t.Errorf("got %v\nwant it to end in %s", err, c.ending)
 		}
 	}

@@ -15,7 +15,8 @@ import (
 
 func limitedSession(t *testing.T, limit string) *dataframe.Session {
 	return newSession(t,
-		dataframe.WithConf(conf.MemoryLimit, limit), dataframe.WithConf(conf.LocalDir, t.TempDir()), dataframe.WithConf(conf.Threads, 2))
+		dataframe.WithConf(conf.MemoryLimit, limit), dataframe.WithConf(conf.LocalDir, t.TempDir()),
+		dataframe.WithConf(conf.Threads, 2))
 }
 
 // largestBatch returns the most bytes that a frame's first column has in a batch, and the number of all rows.
@@ -84,7 +85,8 @@ func TestOneValueOverTheLimitIsRefused(t *testing.T) {
 		"regexp_replace(repeat(string(id), 30000), '[0]', space(30000))", "format_string('%1000000000d', id)",
 		"array_join(array_repeat(string(id), 30000), space(30000))", "concat_ws(space(30000), array_repeat(string(id), 30000))",
 	} {
-		expectError(t, failure(t, s.Range(0, 2).SelectExpr("length("+value+")")), "UNABLE_TO_ACQUIRE_MEMORY", "result of a function")
+		expectError(t, failure(t, s.Range(0, 2).SelectExpr("length("+value+")")),
+			"UNABLE_TO_ACQUIRE_MEMORY", "result of a function")
 	}
 }
 

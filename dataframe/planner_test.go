@@ -36,7 +36,8 @@ func profiled(t *testing.T, df *dataframe.DataFrame, name string) (*dataframe.Pr
 const factRows = 200_000
 
 func facts(s *dataframe.Session) *dataframe.DataFrame {
-	return s.Range(0, factRows).SelectExpr("id", "id * 7919 % 1000 AS k", "concat('w', id % 20) AS word", "nullif(id % 4, 0) AS maybe")
+	return s.Range(0, factRows).SelectExpr("id", "id * 7919 % 1000 AS k",
+		"concat('w', id % 20) AS word", "nullif(id % 4, 0) AS maybe")
 }
 
 func inParquet(t *testing.T, s *dataframe.Session, df *dataframe.DataFrame) *dataframe.DataFrame {
@@ -117,7 +118,8 @@ func TestFilterOnARankIsATopN(t *testing.T) {
 // Each of these would test 10¹⁰ pairs as a nested loop.
 func TestJoinsAreNotQuadratic(t *testing.T) {
 	s := newSession(t)
-	table := sql.Named("t", s.Range(0, 100_000).SelectExpr("id", "id % 2 AS g", "nullif(id, 7) AS n", "CAST(id / 4 AS decimal(9,2)) AS d"))
+	table := sql.Named("t", s.Range(0, 100_000).SelectExpr("id", "id % 2 AS g",
+		"nullif(id, 7) AS n", "CAST(id / 4 AS decimal(9,2)) AS d"))
 	for rest, want := range map[string]string{
 		"JOIN t b ON a.d >= b.d AND a.d < b.d + 0.5":                                "199999",
 		"JOIN t b ON a.g = b.g AND a.id BETWEEN b.id AND b.id + 2":                  "199998",

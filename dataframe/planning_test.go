@@ -15,10 +15,13 @@ import (
 type program struct {
 	name  string
 	size  int
-	build func(s *dataframe.Session, n int) *dataframe.DataFrame
+	build builder
 }
 
-func chained(step func(df, start *dataframe.DataFrame, i int) *dataframe.DataFrame) func(*dataframe.Session, int) *dataframe.DataFrame {
+// builder makes a frame of size n.
+type builder func(s *dataframe.Session, n int) *dataframe.DataFrame
+
+func chained(step func(df, start *dataframe.DataFrame, i int) *dataframe.DataFrame) builder {
 	return func(s *dataframe.Session, n int) *dataframe.DataFrame {
 		start := s.Range(1, 2)
 		return repeated(start, n, func(df *dataframe.DataFrame, i int) *dataframe.DataFrame { return step(df, start, i) })
@@ -26,14 +29,15 @@ func chained(step func(df, start *dataframe.DataFrame, i int) *dataframe.DataFra
 }
 
 // nestedIn puts an expression n times in the place of the format's %s.
-func nestedIn(format string) func(*dataframe.Session, int) *dataframe.DataFrame {
+func nestedIn(format string) builder {
 	return func(s *dataframe.Session, n int) *dataframe.DataFrame {
-		return s.Range(1, 2).SelectExpr(repeated("id", n, func(inner string, _ int) string { return fmt.Sprintf(format, inner) }) + " AS x")
+		nested := repeated("id", n, func(inner string, _ int) string { return fmt.Sprintf(format, inner) })
+		return s.Range(1, 2).SelectExpr(nested + " AS x")
 	}
 }
 
 // written fills a query's %s with n items, each of which has its number in the place of %[1]d, and the next in that of %[2]d.
-func written(query, item string) func(*dataframe.Session, int) *dataframe.DataFrame {
+func written(query, item string) builder {
 	return func(s *dataframe.Session, n int) *dataframe.DataFrame {
 		var items strings.Builder
 		for i := range n {
@@ -72,7 +76,8 @@ var programs = []program{
 	})},
 	{"left joins", 30, written("SELECT t0.id FROM range(1) t0%s", " LEFT JOIN range(9) t%[2]d ON t%[1]d.id = t%[2]d.id")},
 	{"distinct counts", 20, written("SELECT count(*)%s FROM range(9)", ", count(DISTINCT id + %[1]d * %[2]d)")},
-	{"subqueries", 9, written("SELECT id%s FROM range(1) o", ", (SELECT count(*) + %[1]d FROM range(20) i WHERE i.id > o.id + %[2]d)")},
+	{"subqueries", 9, written("SELECT id%s FROM range(1) o",
+		", (SELECT count(*) + %[1]d FROM range(20) i WHERE i.id > o.id + %[2]d)")},
 	{"nullif", 20, nestedIn("nullif(%s, 7)")},
 	{"case", 20, nestedIn("CASE %s WHEN 1 THEN 2 WHEN 2 THEN 3 ELSE 1 END")},
 	{"between", 20, nestedIn("int(%s BETWEEN 0 AND 5)")},

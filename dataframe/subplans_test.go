@@ -46,8 +46,9 @@ func TestSubplansRunOnce(t *testing.T) {
 	}{
 		"a sum of doubles": {`WITH c AS (SELECT sum(sqrt(id)/7) total FROM range(1000000) GROUP BY id % 3)
 			SELECT count(*) FROM c WHERE total = (SELECT max(total) FROM c)`, "1", 0},
-		"a self-join":     {"WITH c AS (SELECT seq(id) x FROM range(5)) SELECT count(*) FROM c a JOIN c b ON a.x = b.x", "5", 5},
-		"a union":         {"WITH c AS (SELECT seq(id) x FROM range(5)) SELECT count(DISTINCT x) FROM (TABLE c UNION ALL TABLE c)", "5", 5},
+		"a self-join": {"WITH c AS (SELECT seq(id) x FROM range(5)) SELECT count(*) FROM c a JOIN c b ON a.x = b.x", "5", 5},
+		"a union": {
+			"WITH c AS (SELECT seq(id) x FROM range(5)) SELECT count(DISTINCT x) FROM (TABLE c UNION ALL TABLE c)", "5", 5},
 		"uuid":            {"WITH c AS (SELECT uuid() x FROM range(5)) SELECT count(*) FROM c WHERE x IN (TABLE c)", "5", 0},
 		"a pure function": {"WITH c AS (SELECT same(id) x FROM range(5)) SELECT sum(a.x) FROM c a JOIN c b USING (x)", "10", 5},
 		"nine subqueries": {
@@ -111,8 +112,10 @@ func TestGuardsHoldAroundSubqueries(t *testing.T) {
 func TestSubqueryFailsOnRowsThatMatch(t *testing.T) {
 	s := newSession(t)
 	texts := sql.Named("t", s.FromRows("id long, s string", [][]any{{1, "10"}, {3, "n/a"}}))
-	expectError(t, failure(t, s.SQL("SELECT (SELECT max(int(s)) FROM t WHERE t.id = r.id) FROM range(4) r", texts)), "CAST_INVALID_INPUT")
-	expectError(t, failure(t, s.SQL("SELECT if(id > 0, (SELECT id FROM t), 0) FROM range(2)", texts)), "SCALAR_SUBQUERY_TOO_MANY_ROWS")
+	expectError(t, failure(t, s.SQL("SELECT (SELECT max(int(s)) FROM t WHERE t.id = r.id) FROM range(4) r", texts)),
+		"CAST_INVALID_INPUT")
+	expectError(t, failure(t, s.SQL("SELECT if(id > 0, (SELECT id FROM t), 0) FROM range(2)", texts)),
+		"SCALAR_SUBQUERY_TOO_MANY_ROWS")
 }
 
 func TestKeyThatCouldOverflowIsHashed(t *testing.T) {

@@ -20,7 +20,8 @@ type windowRow struct {
 func TestStreamedWindowEqualsAPlainLoop(t *testing.T) {
 	const rows, before, after = 30_000, 9000, 700
 	// The runs of ties have from 1 to 12,000 rows, and two long ones touch.
-	const query = `SELECT id, key, sum(id) OVER t AS sum, rank() OVER t AS rank, dense_rank() OVER t AS dense, last(id) OVER t AS last,
+	const query = `SELECT id, key, sum(id) OVER t AS sum, rank() OVER t AS rank, dense_rank() OVER t AS dense,
+		last(id) OVER t AS last,
 		cume_dist() OVER t AS cume, lead(id, 50) OVER t AS lead,
 		sum(id) OVER (ORDER BY key ROWS BETWEEN 9000 PRECEDING AND 700 FOLLOWING) AS wide,
 		min(id) OVER (ORDER BY key ROWS BETWEEN 700 FOLLOWING AND 9000 FOLLOWING) AS ahead,

@@ -25,7 +25,8 @@ func typeOf(ctx context.Context, df *dataframe.DataFrame, name string) (string, 
 		return "", err
 	}
 	if len(fields) != 1 {
-		return "", errs.Public(errs.New("INVALID_PARAMETER_VALUE", "a chart needs one column, but `%s` names %d", name, len(fields)))
+		return "", errs.Public(errs.New("INVALID_PARAMETER_VALUE",
+			"a chart needs one column, but `%s` names %d", name, len(fields)))
 	}
 	return fields[0].Type, nil
 }

@@ -21,7 +21,8 @@ func TestReshapingAgrees(t *testing.T) {
 			return df.SelectExpr("array(struct(i, s)) AS v").UnionByName(df.SelectExpr("array(struct(s, i)) AS v"))
 		},
 		"expressions": func(df *frame) *frame {
-			return df.SelectExpr("* EXCEPT (st.n, m)", "struct(id x) AS v", "CAST(7 AS INT) + dec AS sum", "s LIKE ANY ('a%', '') AS likes")
+			return df.SelectExpr("* EXCEPT (st.n, m)", "struct(id x) AS v",
+				"CAST(7 AS INT) + dec AS sum", "s LIKE ANY ('a%', '') AS likes")
 		},
 		"generator and window": func(df *frame) *frame { return df.SelectExpr("explode(a)", "count(*) OVER () AS n") },
 	})

@@ -1,5 +1,6 @@
 package main
 
+//nolint:lll // A line of output cannot be wrapped.
 func Example() {
 	main()
 	// Output:

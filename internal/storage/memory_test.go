@@ -105,7 +105,8 @@ func (d data) writeUnderLimit(t *testing.T, to dfio.Dataset, batchRows int) {
 }
 
 func TestLongAndWideRowsUnderASmallLimit(t *testing.T) {
-	for shape, d := range map[string]data{"wide": texts(2000, 100, 30), "long": texts(1, 5, 5<<20), "10 kB": texts(2, 500, 10_000)} {
+	shapes := map[string]data{"wide": texts(2000, 100, 30), "long": texts(1, 5, 5<<20), "10 kB": texts(2, 500, 10_000)}
+	for shape, d := range shapes {
 		for format, dataset := range allFormats {
 			t.Run(shape+" "+format, func(t *testing.T) {
 				path := filepath.Join(t.TempDir(), "out")

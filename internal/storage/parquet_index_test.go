@@ -54,7 +54,8 @@ func TestPagesAreSkipped(t *testing.T) {
 	must(t, d.write(dfio.Parquet(ours, dfio.Mode(dfio.Overwrite))))
 	paths := []string{ours}
 	for _, properties := range layouts {
-		indexed := append([]parquet.WriterProperty{parquet.WithPageIndexEnabled(true), parquet.WithDataPageSize(50)}, properties...)
+		indexed := append([]parquet.WriterProperty{parquet.WithPageIndexEnabled(true), parquet.WithDataPageSize(50)},
+			properties...)
 		paths = append(paths, put(t, t.TempDir(), "a.parquet", encodeWithArrow(t, d, rows, indexed...)))
 	}
 	all := d.lines()[1:]

@@ -69,7 +69,8 @@ func (a *applier) apply(inputs []*expr.Groups, emit expr.Emit) error {
 func (a *applier) round(inputs []*expr.Groups, first, end int) (err error) {
 	var keys []row.Row
 	if a.keyed {
-		if keys, err = govalue.Rows[row.Row](a.keys, (&vector.Batch{Columns: inputs[0].Keys}).Slice(first, end), a.zone); err != nil {
+		groups := (&vector.Batch{Columns: inputs[0].Keys}).Slice(first, end)
+		if keys, err = govalue.Rows[row.Row](a.keys, groups, a.zone); err != nil {
 			return a.caller.named(err)
 		}
 	}

@@ -160,7 +160,8 @@ func (q *query) Explain(mode string) (string, error) {
 			render.Tree(analyze.Describe(q.Env, q.written)), strings.Join(columns, ", "), render.Tree(logical.Describe(q.relation.Plan)),
 			render.Tree(logical.Describe(optimized)), heading, render.TreeWithEstimates(root.Explain())), nil
 	}
-	return "", errs.New("INVALID_PARAMETER_VALUE", "the mode of Explain must be simple, extended, cost or formatted, not %q", mode)
+	return "", errs.New("INVALID_PARAMETER_VALUE",
+		"the mode of Explain must be simple, extended, cost or formatted, not %q", mode)
 }
 
 // planning implements analyze.Engine for one query.

@@ -75,7 +75,8 @@ func exportCalendars(v *vector.Vector) *memory.Buffer {
 // exportCodes returns a dictionary vector as a dictionary array over values.
 func exportCodes(v *vector.Vector, dt arrow.DataType, values *array.Data) arrow.Array {
 	valid, nulls := validity(v)
-	return array.MakeFromData(array.NewDataWithDictionary(dt, v.Len, []*memory.Buffer{valid, NewBuffer(v.Data)}, nulls, 0, values))
+	buffers := []*memory.Buffer{valid, NewBuffer(v.Data)}
+	return array.MakeFromData(array.NewDataWithDictionary(dt, v.Len, buffers, nulls, 0, values))
 }
 
 func bufferOf[T any](values []T) *memory.Buffer {

@@ -82,7 +82,9 @@ func scalarDecoder(from types.Type, to reflect.Type, own types.Type, zone *time.
 	case integerDecoders[to.Kind()] != nil && own.IsNumeric():
 		return integerDecoders[to.Kind()](from)
 	case own.Kind == types.KindTimestamp && from.Kind == types.KindDate:
-		return decodeEach(func(days int32) (time.Time, error) { return timeOfWallClock(dateOfDays(days).In(time.UTC), zone), nil })
+		return decodeEach(func(days int32) (time.Time, error) {
+			return timeOfWallClock(dateOfDays(days).In(time.UTC), zone), nil
+		})
 	case own.Kind == types.KindTimestamp && from.Kind == types.KindTimestampNTZ:
 		return decodeEach(func(micros int64) (time.Time, error) { return timeOfWallClock(time.UnixMicro(micros), zone), nil })
 	case own.Kind != from.Kind:

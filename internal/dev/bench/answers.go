@@ -37,7 +37,7 @@ func compareAnswers(ctx context.Context, own, peer *dataframe.DataFrame) error {
 		return err
 	}
 	if len(got.rows) != len(want.rows) || len(got.slack) != len(want.slack) {
-		return fmt.Errorf("Gleed has %d rows of %d columns, and DuckDB %d of %d",
+		return fmt.Errorf("the answers differ: Gleed has %d rows of %d columns, and DuckDB %d of %d",
 			len(got.rows), len(got.slack), len(want.rows), len(want.slack))
 	}
 	for i, row := range got.rows {

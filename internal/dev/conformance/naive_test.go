@@ -216,7 +216,9 @@ func grouped(in relation, by grouping, ofC, ofB aggregate) relation {
 	const format = "(SELECT r.a, r.b, coalesce(%s, 0) + coalesce(%s, 0) AS c FROM (SELECT *, b AS d FROM %s) r GROUP BY %s)"
 	out := relation{sql: fmt.Sprintf(format, fmt.Sprintf(ofC.format, "r.c"), fmt.Sprintf(ofB.format, "r.d"), in.sql, by.sql)}
 	for _, set := range by.sets {
-		groups := lo.GroupBy(in.rows, func(r row) row { return row{lo.If(set[0], r[0]).Else(null), lo.If(set[1], r[1]).Else(null)} })
+		groups := lo.GroupBy(in.rows, func(r row) row {
+			return row{lo.If(set[0], r[0]).Else(null), lo.If(set[1], r[1]).Else(null)}
+		})
 		for key, rows := range groups {
 			key[2] = lo.Sum(lo.Without([]int64{ofC.over(rows, 2), ofB.over(rows, 1)}, null))
 			out.rows = append(out.rows, key)
@@ -227,7 +229,8 @@ func grouped(in relation, by grouping, ofC, ofB aggregate) relation {
 
 // leaders keeps the rows whose rank by c is at most the given one among those with their b. It gives the rank for b.
 func leaders(in relation, isDense bool, most int) relation {
-	const format = "(SELECT a, bigint(k) AS b, c FROM (SELECT *, %s() OVER (PARTITION BY b ORDER BY c DESC) k FROM %s) WHERE k <= %d)"
+	const format = "(SELECT a, bigint(k) AS b, c " +
+		"FROM (SELECT *, %s() OVER (PARTITION BY b ORDER BY c DESC) k FROM %s) WHERE k <= %d)"
 	out := relation{sql: fmt.Sprintf(format, lo.If(isDense, "dense_rank").Else("rank"), in.sql, most)}
 	for _, rows := range lo.GroupBy(in.rows, func(r row) int64 { return r[1] }) {
 		values := lo.Map(rows, func(r row, _ int) int64 { return r[2] })

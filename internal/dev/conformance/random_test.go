@@ -144,7 +144,8 @@ func (m *queryMaker) combined(left, right relation) relation {
 	on, out := m.link(left, right), left
 	switch choice := m.IntN(10); {
 	case choice == 0:
-		out = relation{"(SELECT * FROM " + left.sql + " UNION ALL SELECT * FROM " + right.sql + ")", slices.Concat(left.rows, right.rows)}
+		out.sql = "(SELECT * FROM " + left.sql + " UNION ALL SELECT * FROM " + right.sql + ")"
+		out.rows = slices.Concat(left.rows, right.rows)
 	case !on.isAffordable(left, right):
 	case choice < 4:
 		out = m.withSubquery(left, right, on)
@@ -219,7 +220,8 @@ func agreeWithNaive(t *testing.T, queries int, sizes []int, sessions ...*datafra
 			got, err := collectRows(t.Context(), s.SQL(text))
 			if err != nil || !maps.Equal(lo.CountValues(got), lo.CountValues(want.rows)) {
 				plan, _ := s.SQL(text).Explain(t.Context(), dataframe.Simple)
-				t.Fatalf("seed %d, session %d: got %d rows and %+v, want %d\n%s\n%s", seed, k, len(got), err, len(want.rows), text, plan)
+				t.Fatalf("seed %d, session %d: got %d rows and %+v, want %d\n%s\n%s",
+					seed, k, len(got), err, len(want.rows), text, plan)
 			}
 		}
 		withRows += min(len(want.rows), 1)

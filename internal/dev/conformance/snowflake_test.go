@@ -65,7 +65,8 @@ func (d describedTable) Scan([]int, []datasource.Filter) (datasource.Scan, error
 // snowflake is a made-up schema of bicycle hire. Rides and repairs are its facts.
 var snowflake = []describedTable{
 	{"ride", 50e6, []describedColumn{
-		number("ride_day", 3650), number("ride_bike", 40_000), number("ride_rider", 2e6), number("ride_dock", 900), number("minutes", 240),
+		number("ride_day", 3650), number("ride_bike", 40_000), number("ride_rider", 2e6), number("ride_dock", 900),
+		number("minutes", 240),
 	}},
 	{"repair", 4e6, []describedColumn{number("repair_day", 3650), number("repair_bike", 40_000), number("cost", 500)}},
 	{"day", 3650, []describedColumn{number("day", 3650), number("week", 522), number("year", 10)}},

@@ -28,7 +28,8 @@ func deadlineCases() []stressCase {
 		{"grouping", "SELECT max(n) FROM (SELECT count(*) n FROM range(30000000) GROUP BY hash(id))"},
 		{"window", "SELECT max(w) FROM (SELECT sum(id) OVER (ORDER BY hash(id) ROWS 9 PRECEDING) w FROM range(30000000))"},
 		{"window-lists", "SELECT max(size(w)) FROM (SELECT collect_set(id) OVER (ORDER BY id) w FROM range(200000))"},
-		{"broadcast", "SELECT /*+ BROADCAST(b) */ count(*) FROM range(99999999) a JOIN range(9000000) b ON hash(a.id) = hash(b.id)"},
+		{"broadcast", "SELECT /*+ BROADCAST(b) */ count(*) FROM range(99999999) a " +
+			"JOIN range(9000000) b ON hash(a.id) = hash(b.id)"},
 	}
 	var cases []stressCase
 	for _, q := range queries {
@@ -40,7 +41,8 @@ func deadlineCases() []stressCase {
 	for _, q := range [][2]string{
 		{"median", "SELECT median(hash(id)) FROM range(30000000)"},
 		{"mode", "SELECT mode(hash(id)) FROM range(20000000)"},
-		{"whole-window", "SELECT max(w) FROM (SELECT sum(id) OVER (ORDER BY hash(id) % 99999 RANGE 9 PRECEDING) w FROM range(9000000))"},
+		{"whole-window", "SELECT max(w) FROM " +
+			"(SELECT sum(id) OVER (ORDER BY hash(id) % 99999 RANGE 9 PRECEDING) w FROM range(9000000))"},
 	} {
 		cases = append(cases, stressCase{name: "deadline-" + q[0] + "-ample", run: query(q[1]), hasDeadline: true, ample: true})
 	}

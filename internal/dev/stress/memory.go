@@ -46,14 +46,17 @@ func largeValueCases() []stressCase {
 		{name: "row-function-100kB", want: "2000000000", run: query(lengths, udf.Func1("f", long))},
 		{name: "row-function-100kB-later", want: "1000000000", run: query(lengths, longLater)},
 		{name: "batch-function-100kB", want: "2000000000", run: query(lengths, longBatch)},
-		{name: "table-function", want: "100000000", run: query("SELECT count(*) FROM (SELECT f(id) FROM range(10000))", manyRows)},
+		{name: "table-function", want: "100000000",
+			run: query("SELECT count(*) FROM (SELECT f(id) FROM range(10000))", manyRows)},
 		{name: "grouped-function", want: "100000000", run: manyRowsForEachGroup},
 		{name: "explode", want: "20480000", run: query(
 			"SELECT count(*) FROM (SELECT explode(sequence(id, id + 4999)) FROM range(4096))")},
-		{name: "explode-beside-1MB", want: "2000000000", run: query("SELECT sum(length(s)) FROM (SELECT s, explode(sequence(1, n)) " +
+		{name: "explode-beside-1MB", want: "2000000000", run: query("SELECT sum(length(s)) FROM " +
+			"(SELECT s, explode(sequence(1, n)) " +
 			"FROM (SELECT repeat('x', if(id = 7, 1000000, 0)) s, 2000 + id % 1 n FROM range(4096)))")},
 		{name: "constant-1MB", want: "2000000000", run: query(
-			"SELECT sum(length(s)) FROM (SELECT lag(s, 0) OVER (ORDER BY id) s FROM (SELECT id, repeat('x', 1000000) s FROM range(2000)))")},
+			"SELECT sum(length(s)) FROM (SELECT lag(s, 0) OVER (ORDER BY id) s " +
+				"FROM (SELECT id, repeat('x', 1000000) s FROM range(2000)))")},
 		{name: "join-one-large-row", want: "1000000000", run: query("SELECT sum(size(a)) FROM range(10000) l JOIN " +
 			"(SELECT id, array_repeat(id, if(id = 0, 100000, 1)) a FROM range(50000)) r ON l.id % 1 = r.id")},
 		{name: "pivot", want: "2000", run: widePivot},

@@ -40,7 +40,8 @@ func (r *run) broadcast(built *partition.Store) (exec.Stream, error) {
 		var arena vector.Arena
 		return func(morsel int, emit expr.Emit) error {
 			from := morsel * datasource.MorselRows
-			return r.emitBuildRows(&arena, t, from, min(from+datasource.MorselRows, t.rows.Rows), exec.InPartition(r.node.Partitions-1, emit))
+			to := min(from+datasource.MorselRows, t.rows.Rows)
+			return r.emitBuildRows(&arena, t, from, to, exec.InPartition(r.node.Partitions-1, emit))
 		}, nil
 	})), err
 }

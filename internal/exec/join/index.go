@@ -25,9 +25,9 @@ type Narrowing struct {
 	Wildcards []Pair
 }
 
-// IsEmpty reports whether there is nothing to search by.
-func (n Narrowing) IsEmpty() bool {
-	return n.Ranges == nil && n.Alternatives == nil && n.Wildcards == nil
+// narrows reports whether there is something to search by.
+func (n Narrowing) narrows() bool {
+	return n.Ranges != nil || n.Alternatives != nil || n.Wildcards != nil
 }
 
 // Pair is a column of each side.

@@ -2,7 +2,8 @@
 //
 // A broadcast join builds one table that all workers probe as the other side streams by. A shuffled join partitions
 // both sides, and joins each range of partitions on its own. Without keys, every row has the same one. Where a key has
-// many rows, an index on more of the condition narrows them; failing that, they are a nested loop. A broadcast side that turns out too large for memory is partitioned after all.
+// many rows, an index on more of the condition narrows them; failing that, they are a nested loop. A broadcast side
+// that turns out too large for memory is partitioned after all.
 package join
 
 import (
@@ -111,14 +112,15 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	if built.Rows() == 0 && (o.Probe.Keep == None || o.Probe.Keep == Matched) && (o.Method == Broadcast || o.Build.Layout.Merges) {
+	needsMatch := o.Probe.Keep == None || o.Probe.Keep == Matched
+	if built.Rows() == 0 && needsMatch && (o.Method == Broadcast || o.Build.Layout.Merges) {
 		n.Partitions = 1
 		return nil, nil
 	}
 	if err := n.Timed(func() error { return r.fillFilters(built) }); err != nil {
 		return nil, err
 	}
-	if len(o.Build.Keys) == 0 && o.Narrowing.IsEmpty() && (o.Terms != nil || o.Test != nil) && built.Rows() > 1 {
+	if len(o.Build.Keys) == 0 && !o.narrows() && (o.Terms != nil || o.Test != nil) && built.Rows() > 1 {
 		q.Advise(nestedLoopAdvice)
 	}
 	fits := !built.IsSpilled() && built.All().Weight(indexBytes) <= min(q.MemoryLimit/4, maxBroadcastBytes)

@@ -37,7 +37,7 @@ func newRangeIndex(t *table, ranges []Range, stopped func() bool) *rangeIndex {
 		x.ranges = append(x.ranges, opposing(byColumn[0][0], slices.Concat(byColumn[1:]...)))
 	}
 	var fresh *vector.Arena
-	columns := fresh.FlattenAll([]*vector.Vector{t.rows.Columns[x.ranges[0].Build], t.rows.Columns[x.ranges[len(x.ranges)-1].Build]})
+	columns := fresh.FlattenAll(t.rows.Pick([]int{x.ranges[0].Build, x.ranges[len(x.ranges)-1].Build}).Columns)
 	sorter, nulls := rowsort.Sorter{Stopped: stopped}, fresh.AnyNull(columns)
 	sorted, order := &vector.Batch{Columns: columns}, rowsort.Ascending(1)
 	for key, start := range t.starts[:len(t.starts)-1] {

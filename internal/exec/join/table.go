@@ -44,7 +44,7 @@ func (r *run) newTable(arena *vector.Arena, old *table, rows *vector.Batch, prob
 			t.byKey, t.starts = partition.ByGroup(arena, ids, count)
 		}
 	}
-	if !r.Narrowing.IsEmpty() && !r.q.Stopped() && partition.Largest(t.starts) > min(fewMatches, r.q.BatchRows) {
+	if r.narrows() && !r.q.Stopped() && partition.Largest(t.starts) > min(fewMatches, r.q.BatchRows) {
 		t.index = r.newIndex(t)
 	}
 	if r.Build.Keep != None {

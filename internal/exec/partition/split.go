@@ -88,7 +88,8 @@ func (s Side) scatter(to *Store, hot *hashtable.Table) (*Part, error) {
 		err = to.Seal()
 	}
 	rows := s.Rows - to.Rows()
-	return &Part{store: s.store, segments: s.segments, only: key, Rows: rows, Size: s.Size / int64(max(s.Rows, 1)) * int64(rows)}, err
+	size := s.Size / int64(max(s.Rows, 1)) * int64(rows)
+	return &Part{store: s.store, segments: s.segments, only: key, Rows: rows, Size: size}, err
 }
 
 // commonestKey returns a table of the key that is commonest in a sample, and its share of that.

@@ -87,7 +87,8 @@ func (p *Program) EachSelection(b *vector.Batch, visit func(first int, rows *vec
 }
 
 func inSteps[R any](
-	p *Program, b *vector.Batch, compute func(*vector.Batch) (R, error), visit func(first int, rows *vector.Batch, result R) error,
+	p *Program, b *vector.Batch, compute func(*vector.Batch) (R, error),
+	visit func(first int, rows *vector.Batch, result R) error,
 ) error {
 	if p.pace.rows == 0 {
 		p.startPace()

@@ -110,5 +110,7 @@ func (r Renaming) windowCall(f WindowCall) WindowCall {
 }
 
 func (r Renaming) applySide(side ApplySide) ApplySide {
-	return ApplySide{Input: side.Input, Columns: r.Columns(side.Columns), Keys: r.Columns(side.Keys), Order: r.sortKeys(side.Order)}
+	return ApplySide{
+		Input: side.Input, Columns: r.Columns(side.Columns), Keys: r.Columns(side.Keys), Order: r.sortKeys(side.Order),
+	}
 }

@@ -24,7 +24,8 @@ func TooDeep() *errs.Error {
 
 // TooLong returns the error for a plan past MaxChain.
 func TooLong() *errs.Error {
-	return errs.New("PLAN_TOO_LARGE", "the plan is a chain of more than %d steps: write a part of it to a file, and read that", MaxChain)
+	return errs.New("PLAN_TOO_LARGE",
+		"the plan is a chain of more than %d steps: write a part of it to a file, and read that", MaxChain)
 }
 
 // TooManyJoins returns the error for a plan past MaxJoins.
@@ -113,7 +114,9 @@ func (m *measurer) reach(at level) {
 	case at.depth > MaxDepth:
 		panic(TooDeep())
 	}
-	m.deepest = level{steps: max(m.deepest.steps, at.steps), joins: max(m.deepest.joins, at.joins), depth: max(m.deepest.depth, at.depth)}
+	m.deepest.steps = max(m.deepest.steps, at.steps)
+	m.deepest.joins = max(m.deepest.joins, at.joins)
+	m.deepest.depth = max(m.deepest.depth, at.depth)
 }
 
 func (m *measurer) measure(n Node, at level) (branches int) {

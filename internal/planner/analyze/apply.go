@@ -88,7 +88,9 @@ func (a *analyzer) bindApply(function *expr.TableFunction, apply *logical.Apply,
 		if len(positions) > 0 {
 			isRead := func(i int) bool { return slices.Contains(positions, i) }
 			schemas[side] = lo.Filter(schemas[side], func(_ types.Field, i int) bool { return isRead(i) })
-			apply.Sides[side].Columns = lo.Filter(apply.Sides[side].Columns, func(_ *expr.Column, i int) bool { return isRead(i) })
+			apply.Sides[side].Columns = lo.Filter(apply.Sides[side].Columns, func(_ *expr.Column, i int) bool {
+				return isRead(i)
+			})
 		}
 	}
 	apply.Function, err = function.Bind(a.env, schemas, keys)

@@ -27,8 +27,9 @@ func (s *scope) findBound(name *unresolved.Name) (*attribute, []string, error) {
 	for _, seen := range sightings {
 		if a := s.withOrigin(seen.origin); a != nil {
 			if found != nil {
-				return nil, nil, errs.New("AMBIGUOUS_COLUMN_REFERENCE", "`%s` is bound to a frame that is on both sides of a join. "+
-					"Give each side an Alias, and write Col(\"alias.%[1]s\")", strings.Join(name.Parts, "."))
+				return nil, nil, errs.New("AMBIGUOUS_COLUMN_REFERENCE",
+					"`%s` is bound to a frame that is on both sides of a join. "+
+						"Give each side an Alias, and write Col(\"alias.%[1]s\")", strings.Join(name.Parts, "."))
 			}
 			found, rest = a, seen.rest
 		}

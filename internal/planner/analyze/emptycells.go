@@ -55,7 +55,8 @@ func (a *analyzer) aggregateNoRows(aggregations []logical.Aggregation) (map[*exp
 			values[aggregation.Column] = expr.Null(aggregation.Column.Of)
 			continue
 		}
-		aggregate.Aggregations = append(aggregate.Aggregations, logical.Aggregation{Column: aggregation.Column, Call: aggregation.Call})
+		aggregate.Aggregations = append(aggregate.Aggregations,
+			logical.Aggregation{Column: aggregation.Column, Call: aggregation.Call})
 		s.attributes = append(s.attributes, newAttribute(aggregation.Column.Name, aggregation.Column))
 	}
 	aggregate.Input = a.noRows(slices.Collect(maps.Keys(logical.Uses(aggregate))))
@@ -69,7 +70,9 @@ func (a *analyzer) aggregateNoRows(aggregations []logical.Aggregation) (map[*exp
 }
 
 func (a *analyzer) noRows(columns []*expr.Column) logical.Node {
-	schema := lo.Map(columns, func(column *expr.Column, _ int) types.Field { return types.Field{Name: column.Name, Type: column.Of} })
+	schema := lo.Map(columns, func(column *expr.Column, _ int) types.Field {
+		return types.Field{Name: column.Name, Type: column.Of}
+	})
 	rows := memtable.New(schema, nil)
 	return &logical.Scan{Source: rows.String(), Table: rows.In(a.env), Columns: columns, Indices: lo.Range(len(columns))}
 }

@@ -87,7 +87,8 @@ func checkFieldsExist(field types.Field, paths []fieldPath) error {
 	names := types.Names(field.Type.Fields)
 	for _, path := range paths {
 		if !slices.ContainsFunc(names, func(name string) bool { return sameName(name, path[0]) }) {
-			return errs.New("FIELD_NOT_FOUND", "there is no field `%s` in `%s`.%s", path[0], field.Name, errs.Suggest(path[0], names))
+			return errs.New("FIELD_NOT_FOUND",
+				"there is no field `%s` in `%s`.%s", path[0], field.Name, errs.Suggest(path[0], names))
 		}
 	}
 	return nil

@@ -56,7 +56,8 @@ func (b *block) groupKeys(n *unresolved.Aggregate, list []unresolved.Expr) ([]it
 	b.equivalence = equivalence{}
 	for i, it := range items {
 		if t := it.value.Type(); t.Contains(types.KindMap) {
-			return nil, errs.New("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", "cannot group by `%s`, of type %s: use map_entries", it.attribute.name, t.SQL())
+			return nil, errs.New("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE",
+				"cannot group by `%s`, of type %s: use map_entries", it.attribute.name, t.SQL())
 		}
 		alias, _ := written[i].(*unresolved.Alias)
 		column := b.addKey(it, i, alias)
@@ -195,7 +196,8 @@ func (b *block) grouping(name string, written []unresolved.Expr) (expr.Expr, err
 	isKey := func(arg expr.Expr, key groupingKey) bool { return b.equivalence.equal(arg, key.Expr) }
 	if name == "grouping_id" {
 		if len(args) > 0 && !slices.EqualFunc(args, b.keys, isKey) {
-			return nil, errs.New("GROUPING_ID_COLUMN_MISMATCH", "the arguments of grouping_id() must be all the grouping keys, in order")
+			return nil, errs.New("GROUPING_ID_COLUMN_MISMATCH",
+				"the arguments of grouping_id() must be all the grouping keys, in order")
 		}
 		return b.groupingID, nil
 	}
@@ -227,7 +229,8 @@ func (b *block) lift(e expr.Expr) (expr.Expr, error) {
 		return e, nil
 	}
 	if len(b.keys) == 0 {
-		return nil, errs.New("MISSING_GROUP_BY", "`%s` is used beside an aggregate: group by it, or aggregate it too", missing.Name)
+		return nil, errs.New("MISSING_GROUP_BY",
+			"`%s` is used beside an aggregate: group by it, or aggregate it too", missing.Name)
 	}
 	return nil, errs.New("MISSING_AGGREGATION", "`%s` is neither a grouping key nor within an aggregate", missing.Name)
 }

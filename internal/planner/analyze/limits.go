@@ -27,7 +27,8 @@ func countUses(engine Engine, root unresolved.Node) (map[unresolved.Node]int, er
 func (a *analyzer) countStep() error {
 	a.steps++
 	if a.steps > maxSteps {
-		return errs.New("PLAN_TOO_LARGE", "the plan has more than %d steps, counting a correlated query once for each use", maxSteps)
+		return errs.New("PLAN_TOO_LARGE",
+			"the plan has more than %d steps, counting a correlated query once for each use", maxSteps)
 	}
 	return a.env.Err()
 }

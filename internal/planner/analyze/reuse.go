@@ -98,7 +98,9 @@ func (a *analyzer) cached(n unresolved.Node, entry CacheEntry) (*scope, error) {
 	s := standingFor(n, r.scope, scan)
 	s.attributes = lo.Map(r.scope.attributes, func(old *attribute, i int) *attribute { return s.renew(old, scan.Columns[i]) })
 	if have := logical.PartitioningOf(r.Plan, 0); have.Groups(r.Columns) {
-		keys := lo.Map(have.Keys, func(key *expr.Column, _ int) *expr.Column { return scan.Columns[slices.Index(r.Columns, key)] })
+		keys := lo.Map(have.Keys, func(key *expr.Column, _ int) *expr.Column {
+			return scan.Columns[slices.Index(r.Columns, key)]
+		})
 		scan.Partitioning = logical.Partitioning{Keys: keys, Count: have.Count}
 	}
 	return s, nil

@@ -74,7 +74,9 @@ func scanOf(source string, table datasource.Table) *scope {
 
 // derive returns the scope of a node over s that passes its columns on.
 func (s *scope) derive(node logical.Node) *scope {
-	return &scope{node: node, attributes: s.attributes, hidden: s.hidden, below: s, hint: s.hint, inputs: []*scope{s}, index: s.index}
+	return &scope{
+		node: node, attributes: s.attributes, hidden: s.hidden, below: s, hint: s.hint, inputs: []*scope{s}, index: s.index,
+	}
 }
 
 // selecting is derive with other attributes.

@@ -76,7 +76,9 @@ func (b *block) afterItems(condition unresolved.Expr, more []unresolved.Expr, it
 	}
 	b.clause, b.allowed = "HAVING", aggregates|subqueries
 	b.preferAliases = func(input *attribute) bool {
-		return input == nil || !slices.ContainsFunc(b.keys, func(key groupingKey) bool { return key.Expr == expr.Expr(input.column) })
+		return input == nil || !slices.ContainsFunc(b.keys, func(key groupingKey) bool {
+			return key.Expr == expr.Expr(input.column)
+		})
 	}
 	having, err = b.condition(condition)
 	return having, extras, err

@@ -77,7 +77,9 @@ func (d *decorrelator) limitEach(n *logical.Limit, domain []*expr.Column) logica
 	call := d.binder.MustCall("row_number").(*expr.Call)
 	number := expr.NewColumn("_row", call.Result)
 	window := &logical.Window{Input: n.Input, Partition: domain, Functions: []logical.WindowCall{{Column: number, Call: call}}}
-	return logical.Filtered(window, d.binder.MustCall(">", number, expr.Long(n.Offset)), d.binder.MustCall("<=", number, expr.Long(n.Offset+n.Count)))
+	afterOffset := d.binder.MustCall(">", number, expr.Long(n.Offset))
+	withinLimit := d.binder.MustCall("<=", number, expr.Long(n.Offset+n.Count))
+	return logical.Filtered(window, afterOffset, withinLimit)
 }
 
 func (d *decorrelator) pushIntoJoin(n *logical.Join) (logical.Node, []*expr.Column, error) {

@@ -69,7 +69,8 @@ func (d *decorrelator) pullThroughAggregate(n *logical.Aggregate) (*logical.Aggr
 		definitions, keys = append(definitions, key), append(keys, key.Column)
 		terms[i] = expr.NewCall(term.(*expr.Call).Op, key.Column, outer)
 	}
-	return &logical.Aggregate{Input: logical.Extended(input, definitions...), Keys: keys, Aggregations: n.Aggregations}, terms, true
+	input = logical.Extended(input, definitions...)
+	return &logical.Aggregate{Input: input, Keys: keys, Aggregations: n.Aggregations}, terms, true
 }
 
 func (d *decorrelator) pullThroughJoin(n *logical.Join) (logical.Node, []expr.Expr, bool) {

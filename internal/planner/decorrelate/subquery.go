@@ -35,7 +35,8 @@ func (q *Subquery) Exprs() []*expr.Expr {
 
 // NeedsGuard reports whether computing the result for a row that does not want it could fail, or call a user function.
 func (q *Subquery) NeedsGuard() bool {
-	if slices.ContainsFunc(expr.Terms(q.Test, expr.And), func(e expr.Expr) bool { return expr.Has(e.(*expr.Call).Args[0], guarded) }) {
+	hasGuardedOperand := func(e expr.Expr) bool { return expr.Has(e.(*expr.Call).Args[0], guarded) }
+	if slices.ContainsFunc(expr.Terms(q.Test, expr.And), hasGuardedOperand) {
 		return true
 	}
 	mayFail := logical.TraitsUnder(q.Query)&guarded != 0 || q.Join == logical.Single && !logical.HasAtMostOneRow(q.Query)

@@ -79,7 +79,9 @@ func (e *Estimator) guessColumn(n logical.Node, c *expr.Column) *Column {
 		return e.grouped(n, c)
 	case *logical.Union:
 		if i := slices.Index(n.Columns, c); i >= 0 {
-			return e.united(n, lo.Map(n.Inputs, func(input logical.Node, k int) *Column { return e.Column(input, n.Sources[k][i]) }))
+			return e.united(n, lo.Map(n.Inputs, func(input logical.Node, k int) *Column {
+				return e.Column(input, n.Sources[k][i])
+			}))
 		}
 		return nil
 	case *logical.Expand:
@@ -98,7 +100,9 @@ func (e *Estimator) guessColumn(n logical.Node, c *expr.Column) *Column {
 
 func (e *Estimator) definitions(n *logical.Project) map[*expr.Column]expr.Expr {
 	if e.defined[n] == nil {
-		e.defined[n] = lo.SliceToMap(n.Definitions, func(d logical.Definition) (*expr.Column, expr.Expr) { return d.Column, d.Expr })
+		e.defined[n] = lo.SliceToMap(n.Definitions, func(d logical.Definition) (*expr.Column, expr.Expr) {
+			return d.Column, d.Expr
+		})
 	}
 	return e.defined[n]
 }

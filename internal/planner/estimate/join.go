@@ -23,7 +23,9 @@ func Matching(keys []Key) float64 {
 	share := 1.0
 	for _, key := range keys {
 		share *= max((1-key.Left.NullShare)*(1-key.Right.NullShare), equalShare)
-		i := slices.IndexFunc(composites, func(c composite) bool { return c.left == key.Left.Table && c.right == key.Right.Table })
+		i := slices.IndexFunc(composites, func(c composite) bool {
+			return c.left == key.Left.Table && c.right == key.Right.Table
+		})
 		if i < 0 {
 			i = len(composites)
 			most := math.Sqrt(key.Left.TableRows * key.Right.TableRows) // Either may be the table in which it is unique.

@@ -77,7 +77,9 @@ func inStages(n *logical.Aggregate) logical.Node {
 }
 
 // joinBranches computes the branches of n, with its keys in the given columns. Each branch has a row for every group.
-func (p pass) joinBranches(input *logical.Subplan, n *logical.Aggregate, branches [][]logical.Aggregation, keys []*expr.Column) logical.Node {
+func (p pass) joinBranches(
+	input *logical.Subplan, n *logical.Aggregate, branches [][]logical.Aggregation, keys []*expr.Column,
+) logical.Node {
 	if len(branches) == 1 {
 		renaming := logical.Renaming{}
 		for i, key := range n.Keys {
@@ -85,10 +87,14 @@ func (p pass) joinBranches(input *logical.Subplan, n *logical.Aggregate, branche
 		}
 		branch := &logical.Aggregate{Keys: keys, Aggregations: branches[0], Global: n.Global}
 		var sources []*expr.Column
-		logical.EachUse(&logical.Aggregate{Keys: n.Keys, Aggregations: branches[0]}, func(c *expr.Column) { sources = append(sources, c) })
+		logical.EachUse(&logical.Aggregate{Keys: n.Keys, Aggregations: branches[0]}, func(c *expr.Column) {
+			sources = append(sources, c)
+		})
 		sources = lo.Uniq(sources)
 		branch.Input = &logical.Reference{Subplan: input, Sources: sources, Columns: renaming.Columns(sources)}
-		branch.Aggregations = lo.Map(branches[0], func(a logical.Aggregation, _ int) logical.Aggregation { return renaming.Aggregation(a) })
+		branch.Aggregations = lo.Map(branches[0], func(a logical.Aggregation, _ int) logical.Aggregation {
+			return renaming.Aggregation(a)
+		})
 		return inStages(branch)
 	}
 	half, rightKeys := len(branches)/2, logical.Renaming{}.Columns(keys)

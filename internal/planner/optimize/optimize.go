@@ -82,14 +82,16 @@ func (p pass) poll() {
 
 func (p pass) run(rules []rule, n logical.Node) logical.Node {
 	for _, r := range rules {
-		if slices.ContainsFunc(p.ExcludedRules, func(name string) bool { return name == "*" || strings.HasSuffix("."+name, "."+r.name) }) {
+		excludes := func(name string) bool { return name == "*" || strings.HasSuffix("."+name, "."+r.name) }
+		if slices.ContainsFunc(p.ExcludedRules, excludes) {
 			continue
 		}
 		p.poll()
 		n = r.apply(p, n)
 	}
 	if len(logical.SetOf(n.Output()).Among(p.wanted)) != len(p.wanted) {
-		panic(errs.New("INTERNAL_ERROR", "the optimizer lost a column between %s and %s", rules[0].name, rules[len(rules)-1].name))
+		panic(errs.New("INTERNAL_ERROR",
+			"the optimizer lost a column between %s and %s", rules[0].name, rules[len(rules)-1].name))
 	}
 	return n
 }

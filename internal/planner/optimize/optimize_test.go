@@ -16,7 +16,9 @@ func TestDocumentedRulesAreTheRules(t *testing.T) {
 	}
 	rows := regexp.MustCompile("(?m)^\\| `([A-Z]\\w+)` \\|").FindAllStringSubmatch(string(page), -1)
 	documented := lo.Map(rows, func(row []string, _ int) string { return row[1] })
-	if names := lo.Uniq(lo.Map(slices.Concat(preparing, rewriting, narrowing, splitting, finishing), func(r rule, _ int) string { return r.name })); !slices.Equal(documented, names) {
+	rules := slices.Concat(preparing, rewriting, narrowing, splitting, finishing)
+	names := lo.Uniq(lo.Map(rules, func(r rule, _ int) string { return r.name }))
+	if !slices.Equal(documented, names) {
 		t.Errorf("the docs list %q, but the rules are %q", documented, names)
 	}
 }

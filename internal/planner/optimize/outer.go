@@ -103,7 +103,8 @@ func asAntiJoin(n *logical.Filter) logical.Node {
 			renaming := logical.Renaming{}
 			anti.Right = renaming.Plan(join.Right)
 			anti.Terms = lo.Map(join.Terms, func(term expr.Expr, _ int) expr.Expr { return renaming.Known(term) })
-			return logical.Filtered(logical.Extended(&anti, logical.Nulls(right)...), slices.Concat(n.Terms[:i], n.Terms[i+1:])...)
+			others := slices.Concat(n.Terms[:i], n.Terms[i+1:])
+			return logical.Filtered(logical.Extended(&anti, logical.Nulls(right)...), others...)
 		}
 	}
 	return nil

@@ -61,7 +61,9 @@ func (p *pruner) dropUnneeded(n logical.Node) logical.Node {
 	case *logical.Empty:
 		return &logical.Empty{Columns: needed.Among(n.Columns)}
 	case *logical.Reference:
-		return &logical.Reference{Subplan: n.Subplan, Sources: whereNeeded(n.Sources, n.Columns, needed), Columns: needed.Among(n.Columns)}
+		return &logical.Reference{
+			Subplan: n.Subplan, Sources: whereNeeded(n.Sources, n.Columns, needed), Columns: needed.Among(n.Columns),
+		}
 	case *logical.Project:
 		if kept := p.neededDefinitions(n); len(kept) > 0 {
 			return &logical.Project{Input: n.Input, Definitions: kept}

@@ -67,15 +67,21 @@ func (r *rollup) unite(expand *logical.Expand, output []*expr.Column) logical.No
 	finest := &logical.Aggregate{Input: expand.Input, Keys: r.keys, Aggregations: r.ofRows()}
 	r.levels = []*level{{1<<len(r.keys) - 1, r.keys, resultsOf(finest.Aggregations), plannedOnce(finest)}}
 	sets := lo.Map(expand.Rows, func(row []expr.Expr, _ int) uint64 { return r.keysOf(row) })
-	byDetail := slices.SortedStableFunc(slices.Values(sets), func(a, b uint64) int { return bits.OnesCount64(b) - bits.OnesCount64(a) })
+	byDetail := slices.SortedStableFunc(slices.Values(sets), func(a, b uint64) int {
+		return bits.OnesCount64(b) - bits.OnesCount64(a)
+	})
 	levels := lo.SliceToMap(byDetail, func(has uint64) (uint64, *level) { return has, r.levelOf(has) })
 	union := &logical.Union{Columns: output}
 	for i, row := range expand.Rows {
 		reference, keys, partials := levels[sets[i]].read()
 		values := slices.Concat(inTermsOf(row, r.keys, keys), r.finish(partials))
-		definitions := lo.Map(values, func(value expr.Expr, c int) logical.Definition { return logical.Define(output[c].Name, value) })
+		definitions := lo.Map(values, func(value expr.Expr, c int) logical.Definition {
+			return logical.Define(output[c].Name, value)
+		})
 		union.Inputs = append(union.Inputs, logical.Extended(reference, definitions...))
-		union.Sources = append(union.Sources, lo.Map(definitions, func(d logical.Definition, _ int) *expr.Column { return d.Column }))
+		union.Sources = append(union.Sources, lo.Map(definitions, func(d logical.Definition, _ int) *expr.Column {
+			return d.Column
+		}))
 	}
 	return union
 }

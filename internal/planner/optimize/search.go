@@ -46,7 +46,9 @@ type tree struct {
 
 func newSearch(p pass, g *joinGraph) *search {
 	plain, attached := lo.FilterReject(g.relations, func(r *relation, _ int) bool { return r.attach == nil })
-	slices.SortStableFunc(plain, func(a, b *relation) int { return cmp.Compare(p.sizes.Largest(b.node), p.sizes.Largest(a.node)) })
+	slices.SortStableFunc(plain, func(a, b *relation) int {
+		return cmp.Compare(p.sizes.Largest(b.node), p.sizes.Largest(a.node))
+	})
 	s := &search{
 		pass: p, relations: append(plain, attached...), owners: map[*expr.Column]relationSet{},
 		needs: make([]relationSet, len(g.relations)), rows: map[relationSet]float64{},

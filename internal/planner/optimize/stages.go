@@ -24,7 +24,9 @@ func newStaging(aggregations []logical.Aggregation) staging {
 	})}
 }
 
-func (s staging) partials(call func(a logical.Aggregation, partial expr.Partial, position int) logical.Aggregation) []logical.Aggregation {
+func (s staging) partials(
+	call func(a logical.Aggregation, partial expr.Partial, position int) logical.Aggregation,
+) []logical.Aggregation {
 	var all []logical.Aggregation
 	for i, a := range s.aggregations {
 		for _, partial := range s.stages[i].Partials {

@@ -61,7 +61,7 @@ func optimizeWithSubplans(p pass, n logical.Node) logical.Node {
 		if uses := s.uses[subplan]; runsOnce(p, subplan, uses) {
 			s.share(subplan, uses)
 		} else {
-			s.copy(subplan, uses)
+			s.copy(uses)
 		}
 	}
 	for _, shared := range slices.Backward(s.shared) {
@@ -108,7 +108,7 @@ func (s *subplans) note(n logical.Node, how reading) {
 	s.uses[subplan] = append(s.uses[subplan], u)
 }
 
-func (s *subplans) copy(subplan *logical.Subplan, uses []use) {
+func (s *subplans) copy(uses []use) {
 	for _, u := range uses {
 		copied := u.reference.Renaming().Plan(u.needs(s.pass))
 		s.copies[u.node] = s.simplify(s.wanting(u.reference.Columns), logical.Filtered(copied, u.terms...), u.reading)
@@ -147,7 +147,9 @@ func (s *subplans) finish(p pass, n logical.Node) logical.Node {
 			return resolve(copied)
 		}
 		if reference, ok := n.(*logical.Reference); ok {
-			return &logical.Reference{Subplan: s.finished[reference.Subplan], Sources: reference.Sources, Columns: reference.Columns}
+			return &logical.Reference{
+				Subplan: s.finished[reference.Subplan], Sources: reference.Sources, Columns: reference.Columns,
+			}
 		}
 		return logical.MapInputs(n, resolve)
 	}

@@ -103,7 +103,8 @@ func (c *condition) columnOf(side int, e expr.Expr) *expr.Column {
 	if column, ok := e.(*expr.Column); ok {
 		return column
 	}
-	if d, ok := lo.Find(c.definitions[side], func(d logical.Definition) bool { return !expr.Has(e, expr.User) && expr.Same(d.Expr, e) }); ok {
+	computesIt := func(d logical.Definition) bool { return !expr.Has(e, expr.User) && expr.Same(d.Expr, e) }
+	if d, ok := lo.Find(c.definitions[side], computesIt); ok {
 		return d.Column
 	}
 	d := logical.Define("_key", e)

@@ -81,7 +81,8 @@ func (p *planner) window(n *logical.Window, wanted []*expr.Column) *exec.Node {
 func windowTop(n *logical.Window, input *exec.Node) *exec.Node {
 	positions := layoutOf(input.Columns)
 	operator := &window.Top{
-		Partition: positions.of(n.Partition), Key: positions.sortKeys(n.Order)[0], Count: n.Top, ByValue: n.TopRanks == expr.RanksValues,
+		Partition: positions.of(n.Partition), Key: positions.sortKeys(n.Order)[0],
+		Count: n.Top, ByValue: n.TopRanks == expr.RanksValues,
 	}
 	return newNode(operator, input.Columns, func() (string, string) {
 		return "WindowGroupLimit", fmt.Sprintf("%s, %s, %d", logical.List(n.Partition), logical.SortList(n.Order), n.Top)

@@ -24,10 +24,13 @@ var keeps = map[logical.JoinType][2]join.Keep{
 
 // methods has the method for each hint. Without one, a side that is too large to broadcast is hashed, which is fastest.
 var methods = map[logical.Strategy]join.Method{
-	logical.NoHint: join.ShuffledHash, logical.ShuffleHash: join.ShuffledHash, logical.SortMerge: join.SortMerge, logical.Broadcast: join.Broadcast,
+	logical.NoHint: join.ShuffledHash, logical.ShuffleHash: join.ShuffledHash,
+	logical.SortMerge: join.SortMerge, logical.Broadcast: join.Broadcast,
 }
 
-var joinNames = map[join.Method]string{join.Broadcast: "BroadcastHashJoin", join.ShuffledHash: "ShuffledHashJoin", join.SortMerge: "SortMergeJoin"}
+var joinNames = map[join.Method]string{
+	join.Broadcast: "BroadcastHashJoin", join.ShuffledHash: "ShuffledHashJoin", join.SortMerge: "SortMergeJoin",
+}
 
 func (p *planner) join(n *logical.Join, wanted []*expr.Column) *exec.Node {
 	c := newCondition(n)
@@ -66,7 +69,8 @@ func (p *planner) join(n *logical.Join, wanted []*expr.Column) *exec.Node {
 		operator.Tested = append(operator.Tested, tested.Among(columns)...)
 	}
 	if operator.Method == join.Broadcast {
-		inputs[build] = newNode(exec.Exchange{}, inputs[build].Columns, func() (string, string) { return "BroadcastExchange", "" }, inputs[build])
+		text := func() (string, string) { return "BroadcastExchange", "" }
+		inputs[build] = newNode(exec.Exchange{}, inputs[build].Columns, text, inputs[build])
 	} else {
 		for i, shuffle := range p.pairing([2]logical.Node{n.Left, n.Right}, inputs, [2][]*expr.Column{c.keysOf(0), c.keysOf(1)}) {
 			sides[i].Layout, inputs[i] = shuffle.Layout, shuffle.over(inputs[i])

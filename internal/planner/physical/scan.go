@@ -29,7 +29,8 @@ func (p *planner) scan(n *logical.Scan, terms []expr.Expr, output []*expr.Column
 	for _, sieve := range operator.Sieves {
 		sieve.ScanRows = max(sieve.ScanRows, p.sizes.Rows(n))
 	}
-	return &exec.Node{Operator: operator, Columns: output, Describe: func() profile.Operator { return describeScan(n, operator.Sieves) }}
+	describe := func() profile.Operator { return describeScan(n, operator.Sieves) }
+	return &exec.Node{Operator: operator, Columns: output, Describe: describe}
 }
 
 // filter leaves the terms that cannot fail to a scan of files below it, which then decodes less.

@@ -76,10 +76,11 @@ func (own ownColumns) around(f *expr.TableFunction) *expr.TableFunction {
 		case err != nil:
 			return nil, err
 		case inner.NewApply != nil:
-			return &expr.BoundTableFunction{Schema: inner.Schema, Concurrency: inner.Concurrency, NewApply: func() (expr.Apply, error) {
+			newApply := func() (expr.Apply, error) {
 				apply, err := inner.NewApply()
 				return own.applying(apply), err
-			}}, nil
+			}
+			return &expr.BoundTableFunction{Schema: inner.Schema, Concurrency: inner.Concurrency, NewApply: newApply}, nil
 		}
 		return &expr.BoundTableFunction{Schema: inner.Schema, NewStream: func() (expr.Stream, error) {
 			stream, err := inner.NewStream()

@@ -95,7 +95,8 @@ func (g *guess) decideNumber(usual int, sep string) (v verdict) {
 	switch {
 	case i == comma && usual != comma && shows&hasFraction != 0:
 		v.Type = types.String
-		v.doubt = "its commas may mark decimals or divide lists, so it stays text: if they mark decimals, give the option DecimalMark"
+		v.doubt = "its commas may mark decimals or divide lists, so it stays text: " +
+			"if they mark decimals, give the option DecimalMark"
 	case shows&hasFraction != 0 || g.seen&sawSpecial != 0:
 		v.Type = types.Double
 	case shows&hasLedgerMinus != 0 && shows&hasMarkGroup == 0:

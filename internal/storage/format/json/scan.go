@@ -118,7 +118,8 @@ func (w *worker) checkDensity() error {
 		return nil
 	}
 	return w.file.Listed.Failed(errs.New("EXCEED_LIMIT_LENGTH",
-		"each record has few of the %d fields that are read, so they would make about %d million nulls: select fewer columns or, %s",
+		"each record has few of the %d fields that are read, so they would make about %d million nulls: "+
+			"select fewer columns or, %s",
 		w.rowFields, perByte*w.textBytes/1e6, readAsMap))
 }
 

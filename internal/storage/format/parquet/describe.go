@@ -108,7 +108,8 @@ func (d *description) extrapolate(rows float64) float64 {
 	const repeats = 32
 	most, sum := float64(slices.Max(d.counts)), float64(lo.Sum(d.counts))
 	isFew := repeats*sum <= float64(d.countedRows)
-	isClustered := d.HasRange && d.High-d.Low > 4*most && most > repeats && len(d.counts) > 1 && slices.Min(d.counts) < int64(0.9*most)
+	countsVary := len(d.counts) > 1 && slices.Min(d.counts) < int64(0.9*most)
+	isClustered := d.HasRange && d.High-d.Low > 4*most && most > repeats && countsVary
 	if isFew && !isClustered {
 		return most
 	}

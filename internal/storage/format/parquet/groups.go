@@ -83,7 +83,8 @@ func (f *file) check(group *meta.RowGroup) error {
 			return fmt.Errorf("the chunk of %q does not fit the schema", leaf.Name)
 		case chunk.Entries < group.Rows || leaf.rep == 0 && chunk.Entries != group.Rows:
 			return fmt.Errorf("%q has %d values for %d rows", leaf.Name, chunk.Entries, group.Rows)
-		case group.Rows > 0 && (startOf(chunk) < int64(len(magic)) || startOf(chunk) >= f.dataEnd || chunk.Size < 0 || chunk.CompressedSize < 0):
+		case group.Rows > 0 && (startOf(chunk) < int64(len(magic)) || startOf(chunk) >= f.dataEnd ||
+			chunk.Size < 0 || chunk.CompressedSize < 0):
 			return fmt.Errorf("the chunk of %q lies outside the file", leaf.Name)
 		}
 	}

@@ -58,7 +58,8 @@ func (s *scanner) excludedPages(in io.ReaderAt, filter datasource.Filter, leaf *
 		return nil
 	}
 	_, ok = readMessage(s.file, in, store.Span{Offset: column.ColumnIndexAt, Size: int64(column.ColumnIndexSize)}, &index)
-	if !ok || len(index.NullPages) != pages || len(index.Min) != pages || len(index.Max) != pages || offsets.Pages[0].FirstRow != 0 {
+	isWhole := ok && len(index.NullPages) == pages && len(index.Min) == pages && len(index.Max) == pages
+	if !isWhole || offsets.Pages[0].FirstRow != 0 {
 		return nil
 	}
 	for p, page := range offsets.Pages {

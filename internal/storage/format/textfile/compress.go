@@ -59,7 +59,8 @@ func (c *Compressor) Compress(text []byte) (_ []byte, err error) {
 	case c.Codec == gzipExtension:
 		c.stream = gzip.NewWriter(nil)
 	default:
-		c.stream, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithWindowSize(format.ZstdWindow))
+		c.stream, err = zstd.NewWriter(nil,
+			zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithWindowSize(format.ZstdWindow))
 		if err != nil {
 			return nil, err
 		}

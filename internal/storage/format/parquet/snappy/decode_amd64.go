@@ -63,7 +63,7 @@ var meanings = func() (t tags) {
 // steps has, for each byte of a window, the step that would start there: a short literal or none, and then a copy.
 type steps struct {
 	// literal is the literal's length, copyAt the distance to the copy's tag, and size that to the next step.
-	literal, copyAt, size [window]byte
+	literal, copyAt, size [window]byte //nolint:unused // Only the assembly uses them.
 }
 
 // measure fills in the steps for count bytes, rounded up to a multiple of 32.
