@@ -133,3 +133,9 @@ func TestAnUnknownHintLeavesAKnownOne(t *testing.T) {
 	df := newSession(t).SQL("SELECT /*+ unknown(b), merge(b) */ * FROM range(3) a JOIN range(3) b USING (id)")
 	expectMentions(t, explain(t, df, dataframe.Simple), "SortMergeJoin")
 }
+
+func TestRowWithAStarIsNamedByItsFields(t *testing.T) {
+	s := newSession(t)
+	expectColumns(t, s.SQL("SELECT (*, 7) FROM VALUES (1, 2) v(a, b)"), "named_struct(a, a, b, b, col3, 7)")
+	expectColumns(t, s.SQL("SELECT (*, 7)"), "named_struct(col1, 7)")
+}

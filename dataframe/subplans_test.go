@@ -109,6 +109,19 @@ func TestGuardsHoldAroundSubqueries(t *testing.T) {
 	}
 }
 
+func TestGuardsHoldAroundSubqueriesInJoins(t *testing.T) {
+	const inNine = " IN (SELECT id FROM range(9))"
+	for join, want := range map[string]string{
+		"JOIN range(3) b ON a.id = b.id AND a.id > 0 AND inv(a.id)" + inNine:                   "1 1; 2 2",
+		"LEFT JOIN range(3) b ON a.id = b.id AND a.id > 0 AND inv(a.id)" + inNine:              "0 <nil>; 1 1; 2 2",
+		"LEFT JOIN range(3) b ON a.id = b.id AND if(b.id = 0, false, inv(b.id)" + inNine + ")": "0 <nil>; 1 1; 2 2",
+		"LEFT JOIN range(1, 3) b ON a.id = b.id AND 6 div a.id > 3 AND same(a.id)" + inNine:    "0 <nil>; 1 1; 2 <nil>",
+	} {
+		s, _ := counted(t)
+		frametest.Want(t, s.SQL("SELECT * FROM range(3) a "+join+" ORDER BY 1"), want)
+	}
+}
+
 func TestSubqueryFailsOnRowsThatMatch(t *testing.T) {
 	s := newSession(t)
 	texts := sql.Named("t", s.FromRows("id long, s string", [][]any{{1, "10"}, {3, "n/a"}}))

@@ -47,6 +47,8 @@ type block struct {
 	// depth is how many calls are being resolved. unguarded is set where no guard can be put around a subquery.
 	depth     int
 	unguarded bool
+	// foreign has the columns that a subquery's guard cannot read, as they are from the other side of an outer join.
+	foreign logical.Set
 	// operands has those that the calls being resolved compute once.
 	operands map[unresolved.Expr]expr.Expr
 

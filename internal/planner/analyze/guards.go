@@ -19,6 +19,8 @@ type guarding struct {
 	late logical.Set
 	// hoisted are the conditions that the next subquery must compute, as they may not be computed twice.
 	hoisted []logical.Definition
+	// isPartial is set once a condition was left out for reading a foreign column.
+	isPartial bool
 }
 
 // guardSubqueries gives the subqueries in e their guards, and returns what then computes e.
@@ -66,7 +68,7 @@ func (g *guarding) walk(e expr.Expr, guards []expr.Expr) expr.Expr {
 		}
 		return e
 	}
-	if value, lambda := kit.LetParts(e); lambda != nil && g.awaits(lambda) && !g.late.Touches(value) {
+	if value, lambda := kit.LetParts(e); lambda != nil && g.awaits(lambda) && !g.late.Touches(value) && !g.leavesOut(value) {
 		g.hoist(lambda.Params[0], g.walk(value, guards), guards)
 		return g.walk(lambda.Body, guards)
 	}
@@ -94,6 +96,13 @@ func (g *guarding) walkBranches(call *expr.Call, form expr.Form, guards []expr.E
 		if !g.awaits(args[i+1:]...) || g.late.Touches(args[i]) {
 			break
 		}
+		if g.leavesOut(args[i]) {
+			if form == expr.Case {
+				i++
+				args[i] = g.walk(args[i], guards)
+			}
+			continue
+		}
 		if expr.Has(args[i], expr.User|expr.Nondeterministic) {
 			column := expr.NewColumn("_condition", args[i].Type())
 			g.hoist(column, args[i], guards)
@@ -107,6 +116,13 @@ func (g *guarding) walkBranches(call *expr.Call, form expr.Form, guards []expr.E
 		guards = append(slices.Clip(guards), g.leavesOpen(form, decider))
 	}
 	return expr.NewCall(call.Op, args...)
+}
+
+// leavesOut reports whether e cannot be computed ahead of a subquery: it reads a foreign column, or needs a guard that does.
+func (g *guarding) leavesOut(e expr.Expr) bool {
+	isForeign := g.foreign.Touches(e)
+	g.isPartial = g.isPartial || isForeign
+	return isForeign || g.isPartial && expr.Has(e, expr.CanFail|expr.Nondeterministic)
 }
 
 // leavesOpen returns the condition under which a form goes on past an argument.

@@ -151,7 +151,8 @@ func (a *analyzer) joinOn(written unresolved.Expr, s *scope, join *logical.Join)
 	}
 	sides := lo.Map(b.subqueries, func(q *decorrelate.Subquery, _ int) *logical.Node { return sideOf(join, q) })
 	readsBoth := slices.Contains(sides, nil)
-	if join.Type == plan.Inner && (readsBoth || slices.ContainsFunc(b.subqueries, (*decorrelate.Subquery).NeedsGuard)) {
+	needsGuard := slices.ContainsFunc(b.subqueries, (*decorrelate.Subquery).NeedsGuard)
+	if join.Type == plan.Inner && (readsBoth || needsGuard) {
 		b = a.newBlock(s, "a join condition", subqueries)
 		err := b.filterBy(written)
 		s.node = b.flush()
@@ -159,6 +160,16 @@ func (a *analyzer) joinOn(written unresolved.Expr, s *scope, join *logical.Join)
 	}
 	if readsBoth {
 		return decorrelate.Unsupported("a subquery that uses both sides of an outer, semi or anti join")
+	}
+	if needsGuard && len(lo.Uniq(sides)) == 1 {
+		b = a.newBlock(s, "a join condition", subqueries)
+		b.foreign = logical.SetOf(join.Left.Output())
+		if sides[0] == &join.Left {
+			b.foreign = logical.SetOf(join.Right.Output())
+		}
+		if condition, err = b.condition(written); err != nil {
+			return err
+		}
 	}
 	for _, q := range b.subqueries {
 		side := cmp.Or(sideOf(join, q), &join.Left) // It may read the result of an earlier one.

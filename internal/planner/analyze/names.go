@@ -91,12 +91,18 @@ const lambdaVariable = "namedlambdavariable()"
 // maxOperandText keeps the name of a nested CASE, which repeats its operand for each branch, from growing exponentially.
 const maxOperandText = 64 << 10
 
-func (n *namer) texts(list []unresolved.Expr) []string {
+// withoutStars returns the list with its stars spread, where that can be done.
+func (n *namer) withoutStars(list []unresolved.Expr) []unresolved.Expr {
 	if n.block != nil {
 		if spread, err := n.block.spread(list); err == nil {
-			list = spread
+			return spread
 		}
 	}
+	return list
+}
+
+func (n *namer) texts(list []unresolved.Expr) []string {
+	list = n.withoutStars(list)
 	texts := make([]string, len(list))
 	for i, e := range list {
 		texts[i] = n.text(e)
@@ -216,7 +222,7 @@ func (n *namer) call(call *unresolved.Call) string {
 		return n.block.ownNames[call](args[0], args[1])
 	}
 	if call.Row {
-		for i, arg := range call.Args {
+		for i, arg := range n.withoutStars(call.Args) {
 			args[i] = cmp.Or(givenName(arg), "col"+strconv.Itoa(i+1)) + ", " + args[i]
 		}
 		return "named_struct(" + strings.Join(args, ", ") + ")"
