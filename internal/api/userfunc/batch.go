@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/gleed/gleed/internal/api/series"
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
@@ -75,8 +76,17 @@ func (body *batchBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types
 		if body.open.IsValid() {
 			tier = "iterator"
 		}
-		return (&batchKernel{body, f.newCaller(env, tier), arguments, write}).compute
+		return (&batchKernel{body, f.newCaller(env, tier), arguments, write, body.direct()}).compute
 	}), nil
+}
+
+// direct returns the function as one that is called without reflection, if it has the commonest signature, or else nil.
+func (body *batchBody) direct() func(series.Series) series.Series {
+	isPlain := body.fn.IsValid() && len(body.params) == 1 && !body.context && !body.fails && !body.variadic
+	if !isPlain || formOf(body.params[0]) != seriesForm || formOf(body.result) != seriesForm {
+		return nil
+	}
+	return reinterpret[func(series.Series) series.Series](body.fn)
 }
 
 type batchKernel struct {
@@ -84,6 +94,7 @@ type batchKernel struct {
 	caller    *caller
 	arguments *columnArguments
 	write     writer
+	direct    func(series.Series) series.Series
 }
 
 func (k *batchKernel) compute(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
@@ -111,7 +122,11 @@ func (k *batchKernel) compute(c *expr.Context, args []*vector.Vector) (*vector.V
 	return c.Arena.Concat(c.Type, parts), nil
 }
 
-func (k *batchKernel) call(columns []*vector.Vector, from, to int) (*vector.Vector, error) {
+// invoke calls the function on rows from to to.
+func (k *batchKernel) invoke(columns []*vector.Vector, from, to int) (*vector.Vector, error) {
+	if k.direct != nil {
+		return k.write(reflect.ValueOf(k.direct(series.Of(columns[0].Slice(from, to), k.caller.env.Zone))))
+	}
 	fn := k.body.fn
 	if k.body.open.IsValid() {
 		var err error
@@ -128,9 +143,14 @@ func (k *batchKernel) call(columns []*vector.Vector, from, to int) (*vector.Vect
 	if err != nil {
 		return nil, err
 	}
-	v, err := k.write(result)
+	return k.write(result)
+}
+
+func (k *batchKernel) call(columns []*vector.Vector, from, to int) (*vector.Vector, error) {
+	v, err := k.invoke(columns, from, to)
 	if err == nil && v.Len != to-from {
-		return nil, fatal{errs.New("SCHEMA_MISMATCH_FOR_PANDAS_UDF", "it was given %d rows, but returned %d: the length must not change", to-from, v.Len)}
+		return nil, fatal{errs.New("SCHEMA_MISMATCH_FOR_PANDAS_UDF",
+			"it was given %d rows, but returned %d: the length must not change", to-from, v.Len)}
 	}
 	return v, err
 }

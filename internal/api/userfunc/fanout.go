@@ -12,7 +12,9 @@ const (
 	// stretchTime is about how long a goroutine keeps to the calls that it took, and how long calls must promise to
 	// take before others are asked to share them.
 	stretchTime = time.Millisecond
-	maxStretch  = 1024
+	maxStretch  = 4096
+	// Calls are slow, and worth sharing, if fewer than slowCalls fit in that time.
+	slowCalls = 1024
 	// stretchGrowth keeps a few quick calls from vouching for many.
 	stretchGrowth = 4
 )
@@ -21,7 +23,7 @@ const (
 func (c *caller) learn(calls int, took time.Duration) {
 	fitting := int64(stretchTime) * int64(calls) / max(int64(took), 1)
 	c.stretch.Store(max(1, min(fitting, maxStretch, stretchGrowth*max(c.stretch.Load(), 1))))
-	c.slow.Store(fitting < maxStretch)
+	c.slow.Store(fitting < slowCalls)
 }
 
 // team is the goroutines that work on one job: the worker and, if the calls prove slow, helpers.

@@ -25,10 +25,10 @@ func Try1[A, R any](name string, fn func(A) (R, error)) *Function {
 //go:noinline
 func loop1[A, R any](fn func(A) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, results := view[A](in[0])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			results[i] = fn(a[i])
 		}
 		return nil
@@ -38,10 +38,10 @@ func loop1[A, R any](fn func(A) R) rowLoop {
 //go:noinline
 func tryLoop1[A, R any](fn func(A) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, results := view[A](in[0])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			if results[i], err = fn(a[i]); err != nil {
 				break
 			}
@@ -63,10 +63,10 @@ func Try2[A, B, R any](name string, fn func(A, B) (R, error)) *Function {
 //go:noinline
 func loop2[A, B, R any](fn func(A, B) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, results := view[A](in[0])[:end], view[B](in[1])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			results[i] = fn(a[i], b[i])
 		}
 		return nil
@@ -76,10 +76,10 @@ func loop2[A, B, R any](fn func(A, B) R) rowLoop {
 //go:noinline
 func tryLoop2[A, B, R any](fn func(A, B) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, results := view[A](in[0])[:end], view[B](in[1])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			if results[i], err = fn(a[i], b[i]); err != nil {
 				break
 			}
@@ -101,10 +101,10 @@ func Try3[A, B, C, R any](name string, fn func(A, B, C) (R, error)) *Function {
 //go:noinline
 func loop3[A, B, C, R any](fn func(A, B, C) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, c, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			results[i] = fn(a[i], b[i], c[i])
 		}
 		return nil
@@ -114,10 +114,10 @@ func loop3[A, B, C, R any](fn func(A, B, C) R) rowLoop {
 //go:noinline
 func tryLoop3[A, B, C, R any](fn func(A, B, C) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, c, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			if results[i], err = fn(a[i], b[i], c[i]); err != nil {
 				break
 			}
@@ -139,10 +139,10 @@ func Try4[A, B, C, D, R any](name string, fn func(A, B, C, D) (R, error)) *Funct
 //go:noinline
 func loop4[A, B, C, D, R any](fn func(A, B, C, D) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, c, d, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			results[i] = fn(a[i], b[i], c[i], d[i])
 		}
 		return nil
@@ -152,10 +152,10 @@ func loop4[A, B, C, D, R any](fn func(A, B, C, D) R) rowLoop {
 //go:noinline
 func tryLoop4[A, B, C, D, R any](fn func(A, B, C, D) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, c, d, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			if results[i], err = fn(a[i], b[i], c[i], d[i]); err != nil {
 				break
 			}
@@ -177,10 +177,10 @@ func Try5[A, B, C, D, E, R any](name string, fn func(A, B, C, D, E) (R, error)) 
 //go:noinline
 func loop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, c, d, e, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[E](in[4])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			results[i] = fn(a[i], b[i], c[i], d[i], e[i])
 		}
 		return nil
@@ -190,10 +190,10 @@ func loop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) R) rowLoop {
 //go:noinline
 func tryLoop5[A, B, C, D, E, R any](fn func(A, B, C, D, E) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, c, d, e, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[E](in[4])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			if results[i], err = fn(a[i], b[i], c[i], d[i], e[i]); err != nil {
 				break
 			}
@@ -215,10 +215,10 @@ func Try6[A, B, C, D, E, F, R any](name string, fn func(A, B, C, D, E, F) (R, er
 //go:noinline
 func loop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) R) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) error {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, c, d, e, f, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[E](in[4])[:end], view[F](in[5])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			results[i] = fn(a[i], b[i], c[i], d[i], e[i], f[i])
 		}
 		return nil
@@ -228,10 +228,10 @@ func loop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) R) rowLoop {
 //go:noinline
 func tryLoop6[A, B, C, D, E, F, R any](fn func(A, B, C, D, E, F) (R, error)) rowLoop {
 	return func(_ context.Context, row *cursor, in []reflect.Value, out reflect.Value) (err error) {
-		end, stopped := uint(row.end), row.stopped
+		end, stopped := row.end, row.stopped
 		a, b, c, d, e, f, results := view[A](in[0])[:end], view[B](in[1])[:end], view[C](in[2])[:end], view[D](in[3])[:end], view[E](in[4])[:end], view[F](in[5])[:end], view[R](out)[:end]
-		for i := uint(row.at + 1); i < end && atomic.LoadUint32(stopped) == 0; i++ {
-			row.at = int(i)
+		for i := max(row.at+1, 0); i < end && atomic.LoadUint32(stopped) == 0; i++ {
+			row.at = i
 			if results[i], err = fn(a[i], b[i], c[i], d[i], e[i], f[i]); err != nil {
 				break
 			}

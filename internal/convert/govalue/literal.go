@@ -20,6 +20,8 @@ func Literal(value any) (_ *vector.Vector, err error) {
 	switch value := value.(type) {
 	case float64:
 		return vector.Of(types.Double, value), nil
+	case int64:
+		return vector.Of(types.Long, value), nil
 	case string:
 		return vector.OfStrings(value), nil
 	case int:
