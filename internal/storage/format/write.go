@@ -167,6 +167,7 @@ func (w *Write) dispatch(last bool) {
 		if u.rows > 0 {
 			w.attempt(func() error { return encoder.Encode(u.batches) })
 		}
+		clear(u.batches) // A slow disk should not keep the rows alive beside their bytes.
 		<-placeTurn
 		var pieces [3][]byte
 		w.attempt(func() (err error) {
@@ -178,7 +179,6 @@ func (w *Write) dispatch(last bool) {
 		}
 		w.attempt(func() error { return file.write(w.target, pieces) })
 		w.memory.Shrink(u.bytes)
-		u.batches = nil
 		w.account(encoder, u, int64(len(pieces[1])))
 		w.inFlight.Release(weight)
 		if close(stored); last {
@@ -318,6 +318,7 @@ var errAborted = errs.New("", "the write was abandoned")
 // Abort removes the files.
 func (w *Write) Abort() {
 	w.fail(errAborted)
+	w.pending.batches = nil
 	w.env.CleanUp(func() {
 		w.running.Wait()
 		w.memory.Release()
