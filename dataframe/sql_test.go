@@ -8,6 +8,7 @@ import (
 
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
+	"github.com/gleed/gleed/internal/dev/frametest"
 	"github.com/gleed/gleed/udf"
 )
 
@@ -138,4 +139,18 @@ func TestRowWithAStarIsNamedByItsFields(t *testing.T) {
 	s := newSession(t)
 	expectColumns(t, s.SQL("SELECT (*, 7) FROM VALUES (1, 2) v(a, b)"), "named_struct(a, a, b, b, col3, 7)")
 	expectColumns(t, s.SQL("SELECT (*, 7)"), "named_struct(col1, 7)")
+}
+
+func TestAggregateFilterReadsTheInput(t *testing.T) {
+	s := newSession(t)
+	for _, query := range []string{
+		"SELECT id % 3 AS k, sum(id) FILTER (WHERE k > 0) FROM range(9) GROUP BY 1",
+		"SELECT id % 3 AS k FROM range(9) GROUP BY 1 HAVING sum(id) FILTER (WHERE k > 0) > 0",
+		"SELECT id % 3 AS k, sum(id) FILTER (WHERE k > 0) OVER () FROM range(9)",
+	} {
+		if err := frametest.WantError(t, s.SQL(query)); err.Class == "INTERNAL_ERROR" {
+			t.Errorf("%s: %v", query, err)
+		}
+	}
+	expectRows(t, s.SQL("SELECT -id AS id FROM range(3) GROUP BY 1 HAVING count(*) FILTER (WHERE id = 2) > 0"), "-2")
 }

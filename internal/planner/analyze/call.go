@@ -173,7 +173,7 @@ func (b *block) callOrGenerator(call *unresolved.Call) (expr.Expr, error) {
 	}
 	var filter expr.Expr
 	if call.Filter != nil {
-		if filter, err = b.condition(call.Filter); err != nil {
+		if filter, err = b.aggregateFilter(call.Filter); err != nil {
 			return nil, err
 		}
 	}
@@ -184,6 +184,13 @@ func (b *block) callOrGenerator(call *unresolved.Call) (expr.Expr, error) {
 		return nil, err
 	}
 	return b.aggregate(call, bound.(*expr.Call), filter)
+}
+
+// aggregateFilter resolves a FILTER clause, which reads the input as the aggregate's arguments do.
+func (b *block) aggregateFilter(written unresolved.Expr) (expr.Expr, error) {
+	defer func(hidden bool) { b.hideAliases = hidden }(b.hideAliases)
+	b.hideAliases = true
+	return b.condition(written)
 }
 
 // sharing resolves a call so that its shared operand is computed once.
