@@ -33,6 +33,8 @@ const (
 	ANSIEnabled = settings.ANSIEnabled
 	// SessionTimeZone ("UTC") is the zone in which timestamps are read, shown and taken apart.
 	SessionTimeZone = settings.SessionTimeZone
+	// SnakeCase (false) names the column of a Go struct's field in snake_case, unless it has a tag: UserID becomes user_id.
+	SnakeCase = settings.SnakeCase
 	// LocalDir (os.TempDir()) is the folder for temporary files.
 	LocalDir = settings.LocalDir
 	// TempDiskLimit ("256GB") bounds a session's temporary files: spilled rows, the cache on disk, and copies of input.

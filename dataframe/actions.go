@@ -19,9 +19,11 @@ import (
 )
 
 // Count returns the number of rows.
-func (df *DataFrame) Count(ctx context.Context) (count int64, err error) {
+func (df *DataFrame) Count(ctx context.Context) (int64, error) { return df.count(ctx, "Count") }
+
+func (df *DataFrame) count(ctx context.Context, action string) (count int64, err error) {
 	counted := df.derive(&unresolved.Aggregate{Unary: df.input(), Exprs: []unresolved.Expr{unresolved.NewCall("count", &unresolved.Star{})}})
-	err = counted.run(ctx, func(_ *runenv.Env, q backend.Query) error {
+	err = counted.run(ctx, action, func(_ *runenv.Env, q backend.Query) error {
 		return q.Run(func(b *vector.Batch) error {
 			count = b.Columns[0].Integer(0)
 			return nil
@@ -32,23 +34,35 @@ func (df *DataFrame) Count(ctx context.Context) (count int64, err error) {
 
 // IsEmpty reports whether there are no rows.
 func (df *DataFrame) IsEmpty(ctx context.Context) (bool, error) {
-	count, err := df.Limit(1).Count(ctx)
+	count, err := df.Limit(1).count(ctx, "IsEmpty")
 	return err == nil && count == 0, err
 }
 
 // Collect returns all the rows. It is an error if, as Go values, they are over conf.MemoryLimit.
-func (df *DataFrame) Collect(ctx context.Context) ([]Row, error) {
-	var all []Row
-	if err := df.CollectInto(ctx, &all); err != nil {
+func (df *DataFrame) Collect(ctx context.Context) ([]Row, error) { return Collect[Row](ctx, df) }
+
+// Collect returns all the rows as values of T, which is any of the elements that [DataFrame.CollectInto] takes.
+func Collect[T any](ctx context.Context, df *DataFrame) ([]T, error) {
+	return collect[T](ctx, "Collect", df)
+}
+
+func collect[T any](ctx context.Context, action string, df *DataFrame) ([]T, error) {
+	var all []T
+	if err := df.collectInto(ctx, action, &all); err != nil {
 		return nil, err
 	}
 	return all, nil
 }
 
 // CollectInto replaces the slice that slicePtr points to by the rows. Its elements are structs, whose fields match
-// columns by tag or by name, or plain values if there is one column. After an error the slice is as it was.
+// columns by tag or by name; or a map[string]any for each row; or plain values if there is one column. After an error the
+// slice is as it was.
 func (df *DataFrame) CollectInto(ctx context.Context, slicePtr any) error {
-	return df.run(ctx, func(env *runenv.Env, q backend.Query) error {
+	return df.collectInto(ctx, "CollectInto", slicePtr)
+}
+
+func (df *DataFrame) collectInto(ctx context.Context, action string, slicePtr any) error {
+	return df.run(ctx, action, func(env *runenv.Env, q backend.Query) error {
 		collector, err := govalue.NewCollector(slicePtr, q.Schema(), env.Zone)
 		if err != nil {
 			return err
@@ -62,16 +76,18 @@ func (df *DataFrame) CollectInto(ctx context.Context, slicePtr any) error {
 }
 
 // Take returns the first n rows.
-func (df *DataFrame) Take(ctx context.Context, n int) ([]Row, error) { return df.Limit(n).Collect(ctx) }
+func (df *DataFrame) Take(ctx context.Context, n int) ([]Row, error) {
+	return collect[Row](ctx, "Take", df.Limit(n))
+}
 
 // Head is Take, of one row unless n is given.
 func (df *DataFrame) Head(ctx context.Context, n ...int) ([]Row, error) {
-	return df.Take(ctx, append(slices.Clip(n), 1)[0])
+	return collect[Row](ctx, "Head", df.Limit(append(slices.Clip(n), 1)[0]))
 }
 
 // First returns the first row. If there is none, the error wraps database/sql's ErrNoRows.
 func (df *DataFrame) First(ctx context.Context) (Row, error) {
-	rows, err := df.Take(ctx, 1)
+	rows, err := collect[Row](ctx, "First", df.Limit(1))
 	if err != nil {
 		return Row{}, err
 	}
@@ -87,7 +103,7 @@ func (df *DataFrame) Tail(ctx context.Context, n int) ([]Row, error) {
 		return nil, errs.Public(errs.New("INVALID_LIMIT_LIKE_EXPRESSION", "Tail cannot return %d rows", n))
 	}
 	var last []Row
-	err := df.run(ctx, func(env *runenv.Env, q backend.Query) error {
+	err := df.run(ctx, "Tail", func(env *runenv.Env, q backend.Query) error {
 		collector, err := govalue.NewCollector(&last, q.Schema(), env.Zone)
 		if err != nil {
 			return err
@@ -110,7 +126,7 @@ func (df *DataFrame) Tail(ctx context.Context, n int) ([]Row, error) {
 
 // ToTable returns all the rows as an Arrow table. Releasing it is optional. A result over conf.MemoryLimit is an error.
 func (df *DataFrame) ToTable(ctx context.Context) (table arrow.Table, err error) {
-	err = df.run(ctx, func(env *runenv.Env, q backend.Query) error {
+	err = df.run(ctx, "ToTable", func(env *runenv.Env, q backend.Query) error {
 		batches, err := gather(env, q)
 		if err == nil {
 			table, err = arrowconv.ToTable(env, q.Schema(), batches)
@@ -120,14 +136,16 @@ func (df *DataFrame) ToTable(ctx context.Context) (table arrow.Table, err error)
 	return table, err
 }
 
-// Write writes the rows to files. A write that fails changes nothing.
+// Write writes the rows to files or to a database. A write that fails changes nothing.
 func (df *DataFrame) Write(ctx context.Context, dst io.Dataset) error {
-	return df.run(ctx, func(_ *runenv.Env, q backend.Query) error { return q.Write(storage.NewSink(storage.Dataset(dst))) })
+	return df.run(ctx, "Write", func(_ *runenv.Env, q backend.Query) error {
+		return q.Write(storage.NewSink(storage.Dataset(dst)))
+	})
 }
 
 // Profile runs the plan, discards its rows, and returns what was measured.
 func (df *DataFrame) Profile(ctx context.Context) (*Profile, error) {
-	return df.measure(ctx, true, func(_ *runenv.Env, q backend.Query) error {
+	return df.measure(ctx, "Profile", true, func(_ *runenv.Env, q backend.Query) error {
 		return q.Run(func(*vector.Batch) error { return nil })
 	})
 }

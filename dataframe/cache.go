@@ -1,10 +1,12 @@
 package dataframe
 
 import (
+	"context"
 	"errors"
 	"sync"
 
 	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -47,6 +49,21 @@ func (df *DataFrame) Unpersist() *DataFrame {
 		}
 	}
 	return df
+}
+
+// Checkpoint computes df, and returns its rows as a frame that has no history. A loop that builds each round on the last thus
+// keeps a small plan, and calls no function again. The rows go to conf.LocalDir if memory is short. They are freed once the
+// garbage collector finds that no frame is built on them, or when the session is closed.
+func (df *DataFrame) Checkpoint(ctx context.Context) (*DataFrame, error) {
+	read := &unresolved.Read{Leaf: leaf()}
+	err := df.run(ctx, "Checkpoint", func(env *runenv.Env, q backend.Query) (err error) {
+		read.Source, err = df.session.keeper.Keep(env, "Checkpoint", q.Schema(), q.Run)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return df.derive(read), nil
 }
 
 // cachedFrames is the frames that a session which came from another has put in their common cache.

@@ -3,11 +3,8 @@ package dataframe
 import (
 	"context"
 	"iter"
-	"runtime"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/base/errs"
@@ -26,8 +23,13 @@ type stream[T any] struct {
 	err    error // set before items is closed
 }
 
+// converter makes an item of a stream from a frozen batch.
+type converter[T any] func(*vector.Batch) (T, error)
+
 // startStream returns once the plan has been analyzed, or has failed to be.
-func startStream[T any](ctx context.Context, df *DataFrame, convert func(*runenv.Env, []types.Field, *vector.Batch) (T, error)) (*stream[T], error) {
+func startStream[T any](
+	ctx context.Context, action string, df *DataFrame, newConverter func(*runenv.Env, []types.Field) (converter[T], error),
+) (*stream[T], error) {
 	if ctx == nil {
 		return nil, errs.Public(errNilContext)
 	}
@@ -38,10 +40,14 @@ func startStream[T any](ctx context.Context, df *DataFrame, convert func(*runenv
 		defer close(planned)
 		defer cancel()
 		defer errs.Recover(&s.err)
-		s.err = df.run(ctx, func(env *runenv.Env, q backend.Query) error {
+		s.err = df.run(ctx, action, func(env *runenv.Env, q backend.Query) error {
+			convert, err := newConverter(env, q.Schema())
+			if err != nil {
+				return err
+			}
 			planned <- arrowconv.Schema(q.Schema(), env.Zone)
 			return q.Run(func(b *vector.Batch) error {
-				item, err := convert(env, q.Schema(), b)
+				item, err := convert(b)
 				if err != nil {
 					return err
 				}
@@ -71,26 +77,45 @@ func (s *stream[T]) stop() {
 
 // Rows streams the rows, in bounded memory. An error ends the sequence. Leaving the loop early stops the action.
 func (df *DataFrame) Rows(ctx context.Context) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		s, err := startStream(ctx, df, func(env *runenv.Env, schema []types.Field, b *vector.Batch) ([]Row, error) {
-			return govalue.Rows[Row](schema, b, env.Zone)
-		})
+	return iterate[Row](ctx, "Rows", df)
+}
+
+// Iter is [DataFrame.Rows] that gives values of T, which is any of the elements that [DataFrame.CollectInto] takes.
+func Iter[T any](ctx context.Context, df *DataFrame) iter.Seq2[T, error] {
+	return iterate[T](ctx, "Iter", df)
+}
+
+func iterate[T any](ctx context.Context, action string, df *DataFrame) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var none T
+		s, err := startStream(ctx, action, df, toValues[T])
 		if err != nil {
-			yield(Row{}, err)
+			yield(none, err)
 			return
 		}
 		defer s.stop()
-		for rows := range s.items {
-			for _, r := range rows {
-				if !yield(r, nil) {
+		for values := range s.items {
+			for _, value := range values {
+				if !yield(value, nil) {
 					return
 				}
 			}
 		}
 		if s.err != nil {
-			yield(Row{}, s.err)
+			yield(none, s.err)
 		}
 	}
+}
+
+func toValues[T any](env *runenv.Env, schema []types.Field) (converter[[]T], error) {
+	var values []T
+	collector, err := govalue.NewCollector(&values, schema, env.Zone)
+	return func(b *vector.Batch) ([]T, error) {
+		collector.Restart()
+		err := collector.Add(b)
+		collector.Finish()
+		return values, err
+	}, err
 }
 
 // Foreach calls fn for each row, in order and one call at a time, until it returns an error. It streams as Rows does.
@@ -98,7 +123,7 @@ func (df *DataFrame) Foreach(ctx context.Context, fn func(Row) error) error {
 	if fn == nil {
 		return errs.Public(errs.New("", "Foreach got a nil function"))
 	}
-	for r, err := range df.Rows(ctx) {
+	for r, err := range iterate[Row](ctx, "Foreach", df) {
 		if err == nil {
 			err = fn(r)
 		}
@@ -108,46 +133,3 @@ func (df *DataFrame) Foreach(ctx context.Context, fn func(Row) error) error {
 	}
 	return nil
 }
-
-// Batches streams the rows as Arrow record batches, in bounded memory. A batch stays valid after the next is read.
-// Release the reader to stop the action early.
-func (df *DataFrame) Batches(ctx context.Context) (array.RecordReader, error) {
-	s, err := startStream(ctx, df, arrowconv.ToRecord)
-	if err != nil {
-		return nil, err
-	}
-	reader := &batchReader{stream: s}
-	runtime.AddCleanup(reader, func(cancel context.CancelFunc) { cancel() }, s.cancel)
-	return reader, nil
-}
-
-type batchReader struct {
-	stream   *stream[arrow.RecordBatch]
-	retained atomic.Int64 // beyond the first reference
-	current  arrow.RecordBatch
-	err      error
-}
-
-func (r *batchReader) Retain() { r.retained.Add(1) }
-
-func (r *batchReader) Release() {
-	if r.retained.Add(-1) == -1 {
-		r.stream.stop()
-	}
-}
-
-func (r *batchReader) Schema() *arrow.Schema { return r.stream.schema }
-
-func (r *batchReader) Next() bool {
-	var more bool
-	if r.current, more = <-r.stream.items; !more {
-		r.err = r.stream.err
-	}
-	return more
-}
-
-func (r *batchReader) RecordBatch() arrow.RecordBatch { return r.current }
-
-func (r *batchReader) Record() arrow.RecordBatch { return r.current }
-
-func (r *batchReader) Err() error { return r.err }

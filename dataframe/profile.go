@@ -33,6 +33,17 @@ type Profile struct {
 	Functions []FunctionProfile
 	// Advice says what slowed the action down, and what to do about it.
 	Advice []string
+
+	// Action is the name of the method or function that ran the plan, such as "Collect" or "Write".
+	Action string
+	// Err is the action's error, or nil.
+	Err error
+	// BytesRead counts the bytes read from files, footers and the pass that infers a schema included.
+	BytesRead int64
+	// MalformedRows counts the rows of CSV and JSON that a ParseMode kept or dropped.
+	MalformedRows int64
+	// RowsWritten, FilesWritten and BytesWritten say what a write committed. After a failure they are zero.
+	RowsWritten, FilesWritten, BytesWritten int64
 }
 
 // OperatorProfile is what was measured of one operator of a plan.
@@ -63,10 +74,17 @@ type FunctionProfile struct {
 	Tier string
 	// Calls counts the calls of the Go function, and Rows the rows that they were given.
 	Calls, Rows int64
-	// ErrorsToNull counts the failures that NullOnError turned into nulls.
+	// ErrorsToNull counts the failures that NullOnError or TryCall turned into nulls.
 	ErrorsToNull int64
 	// Time is summed over the workers.
 	Time time.Duration
+	// Retries counts the calls that repeated a failed one, and Timeouts those that failed after their Timeout. Calls includes both.
+	Retries, Timeouts int64
+	// MemoHits counts the rows that Memoize spared a call. Rows leaves them out.
+	MemoHits int64
+	// Waiting is the time that calls waited for Concurrency or RateLimit, before a retry, or for an equal call that was in
+	// flight. It is summed over the calls, and is no part of Time.
+	Waiting time.Duration
 }
 
 // String returns the profile as text.
@@ -87,11 +105,17 @@ func (p *Profile) HTML() string {
 
 func profileOf(env *runenv.Env, q backend.Query) *Profile {
 	functions, advice := env.Gathered()
-	p := &Profile{Elapsed: time.Since(env.Start), Plan: operatorProfileOf(q.Profile()), Advice: advice}
+	p := &Profile{
+		Elapsed: time.Since(env.Start), Plan: operatorProfileOf(q.Profile()), Advice: advice,
+		BytesRead: env.BytesRead.Load(), MalformedRows: env.MalformedRows.Load(),
+		RowsWritten: env.RowsWritten.Load(), FilesWritten: env.FilesWritten.Load(), BytesWritten: env.BytesWritten.Load(),
+	}
 	for _, f := range functions {
 		p.Functions = append(p.Functions, FunctionProfile{
 			Name: f.Name, Tier: f.Tier, Calls: f.Calls.Load(), Rows: f.Rows.Load(),
 			ErrorsToNull: f.ErrorsToNull.Load(), Time: time.Duration(f.Nanos.Load()),
+			Retries: f.Retries.Load(), Timeouts: f.Timeouts.Load(), MemoHits: f.MemoHits.Load(),
+			Waiting: time.Duration(f.WaitNanos.Load()),
 		})
 	}
 	return p
@@ -113,7 +137,10 @@ func operatorProfileOf(o *profile.Operator) *OperatorProfile {
 
 // inner returns the profile as the renderer takes it.
 func (p *Profile) inner() *profile.Profile {
-	inner := &profile.Profile{Elapsed: p.Elapsed, Plan: p.Plan.inner(), Advice: p.Advice}
+	inner := &profile.Profile{
+		Elapsed: p.Elapsed, Plan: p.Plan.inner(), Advice: p.Advice, Err: p.Err, BytesRead: p.BytesRead,
+		MalformedRows: p.MalformedRows, RowsWritten: p.RowsWritten, FilesWritten: p.FilesWritten, BytesWritten: p.BytesWritten,
+	}
 	for _, f := range p.Functions {
 		inner.Functions = append(inner.Functions, profile.Function(f))
 	}

@@ -1,12 +1,11 @@
 package dataframe
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"time"
-
-	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/base/errs"
@@ -33,6 +32,9 @@ func (s *Session) within(ctx context.Context, work func(env *runenv.Env) error) 
 		if cancelled := ctx.Err(); cancelled != nil && err != nil && !errors.Is(err, cancelled) {
 			err = fmt.Errorf("%w: %w", cancelled, err)
 		}
+		if err == nil {
+			env.Succeed()
+		}
 		err = errs.Public(err)
 	}()
 	defer errs.Recover(&err)
@@ -56,17 +58,20 @@ func (df *DataFrame) prepared(ctx context.Context, work func(env *runenv.Env, q 
 	})
 }
 
-// run is prepared for work that runs the plan. It reports progress, and the profile.
-func (df *DataFrame) run(ctx context.Context, work func(env *runenv.Env, q backend.Query) error) error {
-	_, err := df.measure(ctx, false, work)
+// run is prepared for work that runs the plan. It reports progress, and the profile, in which the action has its name.
+func (df *DataFrame) run(ctx context.Context, action string, work func(env *runenv.Env, q backend.Query) error) error {
+	_, err := df.measure(ctx, action, false, work)
 	return err
 }
 
 func (df *DataFrame) measure(
-	ctx context.Context, wantProfile bool, work func(env *runenv.Env, q backend.Query) error,
+	ctx context.Context, action string, wantProfile bool, work func(env *runenv.Env, q backend.Query) error,
 ) (measured *Profile, err error) {
+	if df == nil || df.session == nil {
+		return nil, errs.Public(errNilFrame)
+	}
+	o, start := &df.session.options, time.Now()
 	err = df.prepared(ctx, func(env *runenv.Env, q backend.Query) (err error) {
-		o := &df.session.options
 		if wantProfile || o.onProfile != nil {
 			defer func() { measured = profileOf(env, q) }()
 		}
@@ -78,8 +83,10 @@ func (df *DataFrame) measure(
 		}
 		return work(env, q)
 	})
-	if measured != nil && df.session.options.onProfile != nil {
-		err = cmp.Or(err, errs.Public(callBack("WithProfiles", func() { df.session.options.onProfile(ctx, measured) })))
+	reported := cmp.Or(measured, &Profile{Elapsed: time.Since(start)})
+	reported.Action, reported.Err = action, err
+	if o.onProfile != nil && ctx != nil {
+		err = cmp.Or(err, errs.Public(callBack("WithProfiles", func() { o.onProfile(ctx, reported) })))
 	}
 	return measured, err
 }

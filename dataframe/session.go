@@ -1,6 +1,7 @@
 package dataframe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -23,11 +24,14 @@ type Session struct {
 	options  options
 	settings *settings.Store
 	backend  backend.Backend
-	catalog  catalog.Catalog
-	budget   *memory.Budget
-	lasting  *runenv.Lasting
-	isRoot   bool
-	cached   cachedFrames
+	// engine is the back end, unless that is a cluster. It keeps the rows that this process holds in any case.
+	engine  *embedded.Engine
+	keeper  *embedded.Keeper
+	catalog catalog.Catalog
+	budget  *memory.Budget
+	lasting *runenv.Lasting
+	isRoot  bool
+	cached  cachedFrames
 	// lifetime ends when the session, or the one that it came from, is closed.
 	lifetime context.Context
 	end      context.CancelFunc
@@ -61,7 +65,7 @@ func WithProgress(fn func(context.Context, Progress)) Option {
 	return func(o *options) { o.onProgress = fn }
 }
 
-// WithProfiles calls fn after every action that runs a plan, writes and failed runs included.
+// WithProfiles calls fn after every action that runs a plan or fails to, writes included. Profile.Err tells which.
 func WithProfiles(fn func(context.Context, *Profile)) Option {
 	return func(o *options) { o.onProfile = fn }
 }
@@ -84,9 +88,9 @@ func NewSession(opts ...Option) (*Session, error) {
 			return nil, err
 		}
 	}
-	if s.backend = s.options.cluster; s.backend == nil {
-		s.backend = embedded.New(s.budget)
-	}
+	s.engine = embedded.New(s.budget)
+	s.keeper = s.engine.NewKeeper()
+	s.backend = cmp.Or[backend.Backend](s.options.cluster, s.engine)
 	s.lifetime, s.end = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -94,7 +98,10 @@ func NewSession(opts ...Option) (*Session, error) {
 // NewSession returns a session with its own settings, which start as those of s, and its own views and functions.
 // The two share the cache and the memory budget. Closing s closes it too.
 func (s *Session) NewSession() *Session {
-	child := &Session{options: s.options, settings: s.settings.Clone(), backend: s.backend, budget: s.budget, lasting: s.lasting}
+	child := &Session{
+		options: s.options, settings: s.settings.Clone(), backend: s.backend, budget: s.budget, lasting: s.lasting,
+		engine: s.engine, keeper: s.engine.NewKeeper(),
+	}
 	child.lifetime, child.end = context.WithCancel(s.lifetime)
 	return child
 }
@@ -114,6 +121,22 @@ func (s *Session) Close() error {
 
 // Conf returns the session's settings.
 func (s *Session) Conf() *conf.Conf { return (*conf.Conf)(s.settings) }
+
+// Stats is what a session holds at one moment, together with all the sessions that share its memory.
+type Stats struct {
+	// MemoryUsed is the bytes that count against MemoryLimit. CachedBytes is the part of them that is cached frames and
+	// checkpoints. SpilledBytes is the size of the temporary files. RunningActions includes those that wait for memory.
+	MemoryUsed, MemoryLimit, CachedBytes, SpilledBytes, RunningActions int64
+}
+
+// Stats returns the present figures. It is cheap enough to call for every scrape of metrics. On a cluster, they are those
+// of this process alone.
+func (s *Session) Stats() Stats {
+	return Stats{
+		MemoryUsed: s.budget.Used(), MemoryLimit: s.settings.Values().MemoryLimit, CachedBytes: s.budget.Cached(),
+		SpilledBytes: s.lasting.DiskBytes(), RunningActions: int64(s.lasting.Actions()),
+	}
+}
 
 // Register makes user functions callable by name in SQL and functions.Expr. One replaces any of the same name.
 func (s *Session) Register(fns ...*udf.Function) error {

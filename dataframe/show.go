@@ -61,7 +61,7 @@ func (df *DataFrame) Show(ctx context.Context, opts ...ShowOption) error {
 func (df *DataFrame) firstRows(ctx context.Context, t render.Table, show func(render.Table, []types.Field, []*vector.Batch)) error {
 	// The limit has no site, since a notebook's kernel may be the caller, and an error must not name its files.
 	limit := &unresolved.Limit{Unary: unresolved.Unary{Input: df.plan()}, Count: argument.Value(t.Rows + 1)}
-	return df.derive(limit).run(ctx, func(env *runenv.Env, q backend.Query) error {
+	return df.derive(limit).run(ctx, "Show", func(env *runenv.Env, q backend.Query) error {
 		batches, err := gather(env, q)
 		t.Zone = env.Zone
 		show(t, q.Schema(), batches)

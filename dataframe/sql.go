@@ -16,7 +16,8 @@ import (
 // SQL returns the frame of a SELECT, over the views and functions as they are now.
 //
 // Each ? takes the next of args, and each :name the database/sql.Named argument of that name. They are bound as
-// values, and never become SQL text. A named *DataFrame is a table, as name or :name.
+// values, and never become SQL text. A slice that stands alone in the parentheses of an IN is a list of values.
+// A named *DataFrame is a table, as name or :name.
 func (s *Session) SQL(query string, args ...any) *DataFrame {
 	bindings := sql.Bindings{Snapshot: s.catalog.Snapshot(), Named: map[string]sql.Parameter{}}
 	for _, arg := range args {

@@ -17,25 +17,34 @@ import (
 )
 
 // Describe returns the count, mean, stddev, min and max of the named columns, or of all numeric and string ones, as text.
+// A date or a timestamp has a count, a min and a max. Spark leaves those out, so they must be named, or be all that there is.
 func (df *DataFrame) Describe(cols ...string) *DataFrame {
 	if len(cols) > 0 {
 		df = df.Select(cols)
 	}
-	return df.Summary("count", "mean", "stddev", "min", "max")
+	return df.summarize([]string{"count", "mean", "stddev", "min", "max"}, len(cols) > 0)
 }
 
 // Summary returns statistics of the numeric and string columns, as text. They are count, mean, stddev, min, max,
 // count_distinct, approx_count_distinct, and approximate percentiles such as "75%". The default is the first five
 // and the quartiles.
 func (df *DataFrame) Summary(statistics ...string) *DataFrame {
-	if statistics = slices.Clone(statistics); len(statistics) == 0 {
+	if len(statistics) == 0 {
 		statistics = []string{"count", "mean", "stddev", "min", "25%", "50%", "75%", "max"}
 	}
+	return df.summarize(slices.Clone(statistics), false)
+}
+
+func isSummarized(f types.Field) bool { return f.Type.IsNumeric() || f.Type.Kind == types.KindString }
+
+// summarize takes dates and timestamps too if they were named, or if there is nothing else.
+func (df *DataFrame) summarize(statistics []string, named bool) *DataFrame {
 	return df.withSchema("Summary", func(input unresolved.Node, schema []types.Field, columns []unresolved.Expr) (unresolved.Node, error) {
+		withTimes := named || !slices.ContainsFunc(schema, isSummarized)
 		wide := &unresolved.Aggregate{Unary: unresolved.Unary{Input: input}}
 		long := &unresolved.Unpivot{Unary: unresolved.Unary{Input: wide}, Labels: statistics, VariableName: "summary", Values: make([][]unresolved.Expr, len(statistics))}
 		for c, f := range schema {
-			if !f.Type.IsNumeric() && f.Type.Kind != types.KindString {
+			if !isSummarized(f) && (!withTimes || !f.Type.IsDatetime()) {
 				continue
 			}
 			long.ValueNames = append(long.ValueNames, f.Name)
@@ -55,7 +64,10 @@ func (df *DataFrame) Summary(statistics ...string) *DataFrame {
 
 func statisticOf(statistic string, column functions.Column, t types.Type) (functions.Column, error) {
 	number := column
-	if !t.IsNumeric() {
+	switch {
+	case t.IsDatetime():
+		number = functions.Lit(nil).Cast("double")
+	case !t.IsNumeric():
 		number = column.TryCast("double")
 	}
 	switch name := strings.ToLower(statistic); name {
@@ -98,7 +110,7 @@ func (df *DataFrame) ApproxQuantile(ctx context.Context, col string, probabiliti
 	accuracy := int(min(max(math.Ceil(1/relativeError), 1), math.MaxInt32))
 	var quantiles [][]float64
 	err := df.numbers(col).Filter(functions.IsNaN("c0").Not()).
-		Agg(functions.PercentileApprox("c0", probabilities, accuracy)).CollectInto(ctx, &quantiles)
+		Agg(functions.PercentileApprox("c0", probabilities, accuracy)).collectInto(ctx, "ApproxQuantile", &quantiles)
 	if err != nil {
 		return nil, err
 	}
@@ -106,9 +118,12 @@ func (df *DataFrame) ApproxQuantile(ctx context.Context, col string, probabiliti
 }
 
 // pairStatistic computes an aggregate of two numeric columns, in which null counts as 0, as it does in Spark.
-func (df *DataFrame) pairStatistic(ctx context.Context, col1, col2 string, of func(a, b any) functions.Column, undefined float64) (float64, error) {
-	var values []*float64
-	if err := df.numbers(col1, col2).Agg(of(functions.ZeroIfNull("c0"), functions.ZeroIfNull("c1"))).CollectInto(ctx, &values); err != nil {
+func (df *DataFrame) pairStatistic(
+	ctx context.Context, action, col1, col2 string, of func(a, b any) functions.Column, undefined float64,
+) (float64, error) {
+	statistic := of(functions.ZeroIfNull("c0"), functions.ZeroIfNull("c1"))
+	values, err := collect[*float64](ctx, action, df.numbers(col1, col2).Agg(statistic))
+	if err != nil {
 		return 0, err
 	}
 	return lo.FromPtrOr(values[0], undefined), nil
@@ -121,12 +136,12 @@ func (df *DataFrame) Corr(ctx context.Context, col1, col2 string, method ...stri
 	if len(method) > 0 && method[0] != "pearson" {
 		return 0, errs.Public(errs.New("INVALID_PARAMETER_VALUE", `the only method of Corr is "pearson", not %q`, method[0]))
 	}
-	return df.pairStatistic(ctx, col1, col2, functions.Corr, math.NaN())
+	return df.pairStatistic(ctx, "Corr", col1, col2, functions.Corr, math.NaN())
 }
 
 // Cov returns the sample covariance of two numeric columns. As in Spark, null counts as 0.
 func (df *DataFrame) Cov(ctx context.Context, col1, col2 string) (float64, error) {
-	return df.pairStatistic(ctx, col1, col2, functions.CovarSamp, 0)
+	return df.pairStatistic(ctx, "Cov", col1, col2, functions.CovarSamp, 0)
 }
 
 // Crosstab counts the pairs of values of two columns. It has a row for each value of col1, named in the column

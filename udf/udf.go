@@ -9,6 +9,8 @@
 package udf
 
 import (
+	"time"
+
 	"github.com/gleed/gleed/functions"
 	"github.com/gleed/gleed/internal/api/argument"
 	"github.com/gleed/gleed/internal/api/userfunc"
@@ -42,6 +44,13 @@ func (f *Function) Call(args ...any) functions.Column {
 	return functions.Column(unresolved.Wrap(&unresolved.Call{Name: entry.Name, User: entry, Args: argument.Columns(args...)}))
 }
 
+// TryCall is [Function.Call] that keeps errors as data: it gives struct<value, error: string>. Where a call fails or panics,
+// after any retries, the value is null and the error has its text. Elsewhere the error is null. A batch function's error
+// stands in all the rows of its call. For a [Table] function, the value is an array of its rows.
+func (f *Function) TryCall(args ...any) functions.Column {
+	return (*Function)(f.inner().Trying()).Call(args...)
+}
+
 // Returns declares the result's type where Go's type does not say it: "decimal(12,2)", "date", "a int, b string".
 func (f *Function) Returns(ddl string) *Function { return (*Function)(f.inner().Returns(ddl)) }
 
@@ -64,3 +73,25 @@ func (f *Function) Retry(n int) *Function { return (*Function)(f.inner().Retry(n
 // fit its parameters, as an array with a null does not fit a []int64. Such calls are counted in the profile, and the
 // first of each action is logged. A result of the wrong type or length is still an error.
 func (f *Function) NullOnError() *Function { return (*Function)(f.inner().NullOnError()) }
+
+// Timeout ends the context of each attempt after d, so the function must take a context.Context and heed it. An attempt that
+// times out has failed, and [Function.Retry] applies. Time spent waiting for a turn does not count.
+func (f *Function) Timeout(d time.Duration) *Function { return (*Function)(f.inner().Timeout(d)) }
+
+// RateLimit spaces attempts evenly, at most perSecond of them over all actions, retries included. An attempt of a batch
+// function counts as one. Functions that further options make of the result share the limit.
+func (f *Function) RateLimit(perSecond float64) *Function {
+	return (*Function)(f.inner().RateLimit(perSecond))
+}
+
+// BatchSize sets the most rows in one call of a batch function, for a service that takes only so many.
+func (f *Function) BatchSize(rows int) *Function { return (*Function)(f.inner().BatchSize(rows)) }
+
+// Memoize makes one call for equal arguments, and keeps the results of the last entries of them over all actions. Equal calls
+// that are in flight are joined. Errors are not kept. A batch function gets only the rows that are new, each once.
+// The results do not count against conf.MemoryLimit.
+func (f *Function) Memoize(entries int) *Function { return (*Function)(f.inner().Memoize(entries)) }
+
+// Permanent marks an error that [Function.Retry] must not try again, such as an HTTP 400. The mark keeps the error's text, and
+// may be wrapped. Permanent(nil) is nil.
+func Permanent(err error) error { return userfunc.Permanent(err) }

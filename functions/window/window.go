@@ -3,6 +3,7 @@ package window
 
 import (
 	"math"
+	"time"
 
 	"github.com/gleed/gleed/internal/api/argument"
 	"github.com/gleed/gleed/internal/plan"
@@ -34,6 +35,9 @@ func RowsBetween(start, end int64) Spec { return Spec{}.RowsBetween(start, end) 
 // RangeBetween returns a Spec with the frame of [Spec.RangeBetween].
 func RangeBetween(start, end int64) Spec { return Spec{}.RangeBetween(start, end) }
 
+// DurationBetween returns a Spec with the frame of [Spec.DurationBetween].
+func DurationBetween(start, end time.Duration) Spec { return Spec{}.DurationBetween(start, end) }
+
 // PartitionBy replaces the columns that split rows into windows.
 func (w Spec) PartitionBy(cols ...any) Spec {
 	spec := unresolved.UnwrapWindow(unresolved.WindowHandle(w))
@@ -60,6 +64,20 @@ func (w Spec) RowsBetween(start, end int64) Spec {
 // current row's.
 func (w Spec) RangeBetween(start, end int64) Spec {
 	return w.framed(&unresolved.Frame{Range: true, Start: bound(start), End: bound(end)})
+}
+
+// DurationBetween is [Spec.RangeBetween] for an ordering column that is a timestamp or a date: -time.Hour is an hour before the
+// current row's. An open end is time.Duration(UnboundedPreceding) or time.Duration(UnboundedFollowing).
+func (w Spec) DurationBetween(start, end time.Duration) Spec {
+	return w.framed(&unresolved.Frame{Range: true, Start: durationBound(start), End: durationBound(end)})
+}
+
+func durationBound(offset time.Duration) unresolved.Bound {
+	b := bound(int64(offset))
+	if b.Offset != nil {
+		b.Offset = argument.Value(offset.Abs())
+	}
+	return b
 }
 
 func (w Spec) framed(frame *unresolved.Frame) Spec {

@@ -70,8 +70,13 @@ func (q *Query) drain(n *Node, startStage func(), newSink func() Consumer, run f
 const bufferPerWorker = 64 << 20
 
 // DrainInOrder runs the pipeline that ends in n, and gives deliver its rows in order, frozen, one call at a time.
-// With lazyErrors, a morsel's error counts only once the rows before it have been delivered and more are wanted.
-func DrainInOrder(q *Query, n *Node, lazyErrors bool, deliver expr.Emit) error {
+func DrainInOrder(q *Query, n *Node, deliver expr.Emit) error {
+	return DrainOnDemand(q, n, nil, deliver)
+}
+
+// DrainOnDemand is DrainInOrder for a limit, unless the demand is nil. A morsel's error then counts only once the rows
+// before it have been delivered and more are wanted.
+func DrainOnDemand(q *Query, n *Node, demand *Demand, deliver expr.Emit) error {
 	o := &orderer{q: q, deliver: deliver, waiting: map[int]*waitingMorsel{}, memory: q.Reserve("rows that wait for their turn")}
 	defer o.memory.Release()
 	o.limit = min(int64(q.Threads)*bufferPerWorker, q.MemoryLimit/8)
@@ -82,8 +87,14 @@ func DrainInOrder(q *Query, n *Node, lazyErrors bool, deliver expr.Emit) error {
 		o.changed.Broadcast()
 	})()
 	err := q.drain(n, func() {}, func() Consumer { return o }, func(work Work, morsel, sequence int) error {
+		if demand.IsSmall(q) {
+			defer o.endWork()
+			if err := o.awaitNeed(sequence); err != nil {
+				return err
+			}
+		}
 		err := work(morsel)
-		if err == nil || !lazyErrors || errors.Is(err, ErrEnough) {
+		if err == nil || demand == nil || errors.Is(err, ErrEnough) {
 			return err
 		}
 		if err := o.update(sequence, func(m *waitingMorsel) { m.err = err }); err != nil {
@@ -115,6 +126,28 @@ type orderer struct {
 	buffered   int64
 	delivering bool
 	stopped    error
+	// worked counts the morsels whose work has ended, under a small demand.
+	worked int
+}
+
+// awaitNeed holds a morsel back until about half of those before it have not been enough.
+func (o *orderer) awaitNeed(morsel int) error {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	for o.stopped == nil && morsel > 2*o.worked {
+		if err := o.q.Err(); err != nil {
+			return err
+		}
+		o.changed.Wait()
+	}
+	return o.stopped
+}
+
+func (o *orderer) endWork() {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.worked++
+	o.changed.Broadcast()
 }
 
 type waitingMorsel struct {

@@ -32,6 +32,8 @@ type Node struct {
 	Estimate func() float64
 	// Sieves are applied to all the rows that the operator gives.
 	Sieves []Sieve
+	// Demand is set on a limit, and on those operators below it that call a user function.
+	Demand *Demand
 	// Partitions is how many users see. Unless the planner knows, Open sets it; the default is the first input's.
 	Partitions int
 	// Sizes is the rows in each partition that the operator above made of the node's.

@@ -8,12 +8,10 @@ import (
 	"github.com/gleed/gleed/internal/expr/eval"
 )
 
-// openThrough opens n's input and adds a step to it. If exprs call a batch function, small batches are joined first.
+// openThrough opens n's input and adds a step to it. exprs are what the step computes.
 func openThrough(q *Query, n *Node, exprs []expr.Expr, newPush func(next Consumer) (expr.Emit, error)) (Stream, error) {
 	stream, err := n.Inputs[0].Open(q)
-	if slices.ContainsFunc(exprs, func(e expr.Expr) bool { return expr.Has(e, expr.Batched) }) {
-		stream = Regroup(q, stream, n.Inputs[0].Types())
-	}
+	stream = Metered(q, n, stream, slices.ContainsFunc(exprs, func(e expr.Expr) bool { return expr.Has(e, expr.Batched) }))
 	return stream.Through(func(next Consumer) (Consumer, error) {
 		push, err := newPush(next)
 		return Step(next, push), err

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"iter"
+	"sync/atomic"
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
@@ -190,16 +191,24 @@ type BoundTableFunction struct {
 	NewStream func() (Stream, error)
 	// Concurrency, if set, is how many calls Apply can make at once, given that many groups.
 	Concurrency int
+	// RowsPerCall is the most rows that Apply may be given as one group under MapInBatches.
+	RowsPerCall int
 }
 
 // Emit passes on a batch, which the receiver only borrows.
 type Emit func(*vector.Batch) error
 
 // Apply calls the function once for each group. With two inputs, their groups correspond, and one of a pair may be
-// empty. Under MapInBatches the groups are runs of at most MaxRecordsPerBatch rows. It emits batches of the schema,
+// empty. Under MapInBatches the groups are runs of at most RowsPerCall rows. It emits batches of the schema,
 // each of which may hold the results of many groups, in order, and has emitted everything when it returns.
 type Apply func(inputs []*Groups, emit Emit) error
 
 // Stream calls the function once, for a group of any size or a stretch of MapInBatches' input. key has vectors of
 // one row. in yields frozen batches, can be ranged over once, and ends early if the action fails.
 type Stream func(key []*vector.Vector, in iter.Seq[*vector.Batch], emit Emit) error
+
+// Tally is how an operator hands over the aggregates that it computes on the side. If it runs again, the last run counts.
+type Tally struct {
+	// Results is set when the operator starts. Once its rows have passed, it returns a row for each aggregate.
+	Results atomic.Pointer[func() ([]*vector.Vector, error)]
+}

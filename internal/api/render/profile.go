@@ -50,20 +50,38 @@ func sections(p *profile.Profile) []section {
 	if len(p.Functions) == 0 {
 		return []section{operators}
 	}
-	functions := section{header: []string{"time", "calls", "rows", "errors to null", "tier", "function"}}
+	functions := section{header: []string{
+		"time", "waiting", "retries", "timeouts", "memo hits", "calls", "rows", "errors to null", "tier", "function",
+	}}
 	for _, f := range p.Functions {
 		functions.rows = append(functions.rows, []string{
-			duration(f.Time), fmt.Sprint(f.Calls), fmt.Sprint(f.Rows), fmt.Sprint(f.ErrorsToNull), f.Tier, escape(f.Name),
+			duration(f.Time), duration(f.Waiting), fmt.Sprint(f.Retries), fmt.Sprint(f.Timeouts), fmt.Sprint(f.MemoHits),
+			fmt.Sprint(f.Calls), fmt.Sprint(f.Rows), fmt.Sprint(f.ErrorsToNull), f.Tier, escape(f.Name),
 		})
 		functions.shares = append(functions.shares, min(1, float64(f.Time)/float64(max(total, 1))))
 	}
 	return []section{operators, functions}
 }
 
+// summary returns the lines above a profile's tables.
+func summary(p *profile.Profile) []string {
+	lines := []string{"Elapsed: " + duration(p.Elapsed)}
+	if p.Err != nil {
+		lines = append(lines, "Failed: "+p.Err.Error())
+	}
+	if p.BytesRead > 0 {
+		lines = append(lines, fmt.Sprintf("Read: %s, with %d malformed rows", memory.Format(p.BytesRead), p.MalformedRows))
+	}
+	if p.RowsWritten > 0 || p.FilesWritten > 0 {
+		lines = append(lines, fmt.Sprintf("Written: %d rows, %d files, %s", p.RowsWritten, p.FilesWritten, memory.Format(p.BytesWritten)))
+	}
+	return lines
+}
+
 // ProfileText returns a profile as tables of text.
 func ProfileText(p *profile.Profile) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Elapsed: %s\n", duration(p.Elapsed))
+	out.WriteString(strings.Join(summary(p), "\n") + "\n")
 	for _, s := range sections(p) {
 		out.WriteString("\n")
 		aligned := tabwriter.NewWriter(&out, 0, 0, 2, ' ', tabwriter.AlignRight)
@@ -92,7 +110,10 @@ func ProfileHTML(p *profile.Profile) string {
 		}
 		out.WriteString("</tr>\n")
 	}
-	fmt.Fprintf(&out, "<div><p>Elapsed: %s</p>\n", duration(p.Elapsed))
+	out.WriteString("<div>")
+	for _, line := range summary(p) {
+		fmt.Fprintf(&out, "<p>%s</p>\n", html.EscapeString(line))
+	}
 	for _, s := range sections(p) {
 		out.WriteString("<table>\n<tr><th></th>")
 		writeCells("th", s.header)

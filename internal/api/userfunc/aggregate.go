@@ -1,6 +1,8 @@
 package userfunc
 
 import (
+	"cmp"
+	"context"
 	"reflect"
 	"slices"
 
@@ -28,8 +30,8 @@ func Aggregate(name, returnType string, fn any) *Function {
 }
 
 // resultEncoder returns the type of the values that a function returns one at a time, and their encoder.
-func (f *Function) resultEncoder(goType reflect.Type) (types.Type, govalue.Encoder, error) {
-	result, err := f.resultType(goType)
+func (f *Function) resultEncoder(env *runenv.Env, goType reflect.Type) (types.Type, govalue.Encoder, error) {
+	result, err := f.resultType(env, goType)
 	if err != nil {
 		return result, nil, err
 	}
@@ -47,8 +49,11 @@ func (f *Function) resultEncoder(goType reflect.Type) (types.Type, govalue.Encod
 }
 
 func (body *aggregateBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type, expr.Impl, error) {
-	result, encode, err := f.resultEncoder(body.result)
+	result, encode, err := f.resultEncoder(b.Env(), body.result)
 	if err != nil {
+		return result, nil, err
+	}
+	if err := cmp.Or(f.checkTimeout(body.signature), f.refuseRowOptions(true)); err != nil {
 		return result, nil, err
 	}
 	arguments, err := newColumnArguments(body.signature, args, b.Env().Zone)
@@ -79,51 +84,58 @@ func (r *reducer) reduce(all *expr.Groups) (*vector.Vector, error) {
 	out := reflect.MakeSlice(reflect.SliceOf(r.body.result), len(filled), len(filled))
 	call := r.callInto(out, g.Columns)
 	r.caller.stats.Rows.Add(countRows(g, 0, len(g.Starts)))
-	nulls, err := r.caller.run(&job{
+	failed, err := r.caller.run(&job{
 		calls: len(filled),
-		loop:  each(func(i int) error { return call(i, int(g.Starts[filled[i]]), int(g.Ends[filled[i]])) }),
+		loop: each(func(ctx context.Context, i int) error {
+			return call(ctx, i, int(g.Starts[filled[i]]), int(g.Ends[filled[i]]))
+		}),
 		input: func(i int) []any { return keyOf(g, int(filled[i]), r.caller.env) },
 	})
 	if err != nil {
 		return nil, err
 	}
 	cells := govalue.SliceCells(out)
-	result, err := r.encode(nil, cells.Without(nulls))
+	result, err := r.encode(nil, cells.Without(failed.marks()))
 	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(r.body.params, func(t reflect.Type) bool { return formOf(t) == seriesForm || formOf(t) == frameForm }) {
 		result = series.WithoutNaN(result)
 	}
+	var fresh *vector.Arena
+	result = r.caller.deliver(fresh, outcome{result, failed})
 	if len(filled) < len(g.Starts) {
-		result = (*vector.Arena)(nil).Spread(result, filled, len(g.Starts))
+		result = fresh.Spread(result, filled, len(g.Starts))
+	}
+	if r.caller.tries {
+		result = withNullFields(fresh, result)
 	}
 	return result.Freeze(), nil
 }
 
 // callInto returns what sets element i of out to the function's value for some rows. The two commonest signatures are
 // called without reflection.
-func (r *reducer) callInto(out reflect.Value, columns []*vector.Vector) func(i, from, to int) error {
+func (r *reducer) callInto(out reflect.Value, columns []*vector.Vector) func(ctx context.Context, i, from, to int) error {
 	s, env := r.body.signature, r.caller.env
 	if plain := len(s.params) == 1 && !s.context && !s.fails && !s.variadic && s.result.Kind() == reflect.Float64; plain {
 		results := view[float64](out)
 		switch column := columns[0]; {
 		case formOf(s.params[0]) == seriesForm:
 			fn := reinterpret[func(series.Series) float64](r.body.fn)
-			return func(i, from, to int) error {
+			return func(_ context.Context, i, from, to int) error {
 				results[i] = fn(series.Of(column.Slice(from, to), env.Zone))
 				return nil
 			}
 		case s.params[0] == reflect.TypeFor[[]float64]() && column.Type.Kind == types.KindDouble && column.IsFlat():
 			fn := reinterpret[func([]float64) float64](r.body.fn)
-			return func(i, from, to int) error {
+			return func(_ context.Context, i, from, to int) error {
 				results[i] = fn(slices.Clone(vector.Values[float64](column)[from:to]))
 				return nil
 			}
 		}
 	}
-	return func(i, from, to int) error {
-		args, err := r.arguments.read(env.Ctx, columns, from, to)
+	return func(ctx context.Context, i, from, to int) error {
+		args, err := r.arguments.read(ctx, columns, from, to)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package userfunc
 
 import (
+	"context"
 	"reflect"
 
 	"github.com/gleed/gleed/internal/api/series"
@@ -78,12 +79,12 @@ func (a *applier) round(inputs []*expr.Groups, first, end int) (err error) {
 	_, err = a.caller.run(&job{
 		calls: end - first,
 		input: func(i int) []any { return keyOf(inputs[0], first+i, a.caller.env) },
-		loop: each(func(i int) error {
+		loop: each(func(ctx context.Context, i int) error {
 			var key []any
 			if a.keyed {
 				key = keys[i].Values()
 			}
-			frame, err := a.callGroup(inputs, first+i, key)
+			frame, err := a.callGroup(ctx, inputs, first+i, key)
 			if err == nil {
 				a.results[i] = frame
 			}
@@ -93,11 +94,11 @@ func (a *applier) round(inputs []*expr.Groups, first, end int) (err error) {
 	return err
 }
 
-func (a *applier) callGroup(inputs []*expr.Groups, group int, key []any) (series.Frame, error) {
+func (a *applier) callGroup(ctx context.Context, inputs []*expr.Groups, group int, key []any) (series.Frame, error) {
 	if g := inputs[0]; a.plain != nil {
 		return a.conform(a.plain(series.FrameOf(a.inputs[0], g.Columns, int(g.Starts[group]), int(g.Ends[group]), a.zone)))
 	}
-	args := a.arguments(a.caller.env.Ctx, len(inputs)+1)
+	args := a.arguments(ctx, len(inputs)+1)
 	if a.keyed {
 		args = append(args, reflect.ValueOf(key))
 	}

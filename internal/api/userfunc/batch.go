@@ -1,8 +1,8 @@
 package userfunc
 
 import (
+	"context"
 	"reflect"
-	"sync"
 
 	"github.com/gleed/gleed/internal/api/series"
 	"github.com/gleed/gleed/internal/base/errs"
@@ -59,8 +59,11 @@ func (body *batchBody) described() reflect.Type {
 }
 
 func (body *batchBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type, expr.Impl, error) {
-	result, err := f.resultType(body.described())
+	result, err := f.resultType(b.Env(), body.described())
 	if err != nil {
+		return result, nil, err
+	}
+	if err := f.checkTimeout(body.signature); err != nil {
 		return result, nil, err
 	}
 	arguments, err := newColumnArguments(body.signature, args, b.Env().Zone)
@@ -71,12 +74,13 @@ func (body *batchBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types
 	if err != nil {
 		return result, nil, err
 	}
-	return result, f.scalar(args, arguments.required, func(env *runenv.Env) expr.Kernel {
+	return result, f.scalar(args, result, arguments.required, func(env *runenv.Env) (*caller, calling) {
 		tier := "batch"
 		if body.open.IsValid() {
 			tier = "iterator"
 		}
-		return (&batchKernel{body, f.newCaller(env, tier), arguments, write, body.direct()}).compute
+		k := &batchKernel{body, f.newCaller(env, tier), arguments, write, body.direct()}
+		return k.caller, k.compute
 	}), nil
 }
 
@@ -97,33 +101,38 @@ type batchKernel struct {
 	direct    func(series.Series) series.Series
 }
 
-func (k *batchKernel) compute(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
+func (k *batchKernel) compute(c *expr.Context, args []*vector.Vector) (outcome, error) {
 	for i, arg := range args {
 		// What the function can keep is frozen here, so that calls on several goroutines do not race to do it.
 		if formOf(k.body.param(i)) != sliceForm || arg.Type.Contains(types.KindString) {
 			arg.Freeze()
 		}
 	}
-	size := min(c.Env.MaxRecordsPerBatch, c.Rows)
+	size := min(k.caller.rowsPerCall(c.Env), c.Rows)
 	parts := make([]*vector.Vector, (c.Rows+size-1)/size)
 	k.caller.stats.Rows.Add(int64(c.Rows))
-	_, err := k.caller.run(&job{calls: len(parts), loop: each(func(part int) (err error) {
-		parts[part], err = k.call(args, part*size, min((part+1)*size, c.Rows))
+	failedCalls, err := k.caller.run(&job{calls: len(parts), loop: each(func(ctx context.Context, part int) (err error) {
+		parts[part], err = k.call(ctx, args, part*size, min((part+1)*size, c.Rows))
 		return err
 	})})
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
-	for part, v := range parts {
-		if v == nil {
-			parts[part] = vector.Null(c.Type, min(size, c.Rows-part*size))
+	var failedRows failures
+	for part, cause := range failedCalls {
+		if cause == nil {
+			continue
+		}
+		parts[part] = vector.Null(c.Type, min(size, c.Rows-part*size))
+		for row := range parts[part].Len {
+			failedRows.set(c.Rows, part*size+row, cause)
 		}
 	}
-	return c.Arena.Concat(c.Type, parts), nil
+	return outcome{c.Arena.Concat(c.Type, parts), failedRows}, nil
 }
 
 // invoke calls the function on rows from to to.
-func (k *batchKernel) invoke(columns []*vector.Vector, from, to int) (*vector.Vector, error) {
+func (k *batchKernel) invoke(ctx context.Context, columns []*vector.Vector, from, to int) (*vector.Vector, error) {
 	if k.direct != nil {
 		return k.write(reflect.ValueOf(k.direct(series.Of(columns[0].Slice(from, to), k.caller.env.Zone))))
 	}
@@ -135,7 +144,7 @@ func (k *batchKernel) invoke(columns []*vector.Vector, from, to int) (*vector.Ve
 		}
 		defer k.caller.opened.put(fn)
 	}
-	args, err := k.arguments.read(k.caller.env.Ctx, columns, from, to)
+	args, err := k.arguments.read(ctx, columns, from, to)
 	if err != nil {
 		return nil, err
 	}
@@ -146,74 +155,11 @@ func (k *batchKernel) invoke(columns []*vector.Vector, from, to int) (*vector.Ve
 	return k.write(result)
 }
 
-func (k *batchKernel) call(columns []*vector.Vector, from, to int) (*vector.Vector, error) {
-	v, err := k.invoke(columns, from, to)
+func (k *batchKernel) call(ctx context.Context, columns []*vector.Vector, from, to int) (*vector.Vector, error) {
+	v, err := k.invoke(ctx, columns, from, to)
 	if err == nil && v.Len != to-from {
 		return nil, fatal{errs.New("SCHEMA_MISMATCH_FOR_PANDAS_UDF",
 			"it was given %d rows, but returned %d: the length must not change", to-from, v.Len)}
 	}
 	return v, err
-}
-
-// pool holds the functions that an Iterator opened during one action. There is at most one for each worker, wherever
-// in the plan it is called, and each serves one call at a time.
-type pool struct {
-	once sync.Once
-	// idle holds the functions not in use, and unopened a token for each that may still be opened.
-	idle     chan reflect.Value
-	unopened chan struct{}
-}
-
-func (p *pool) take(c *caller, open reflect.Value) (reflect.Value, error) {
-	p.once.Do(func() {
-		p.idle, p.unopened = make(chan reflect.Value, c.env.Threads), make(chan struct{}, c.env.Threads)
-		for range c.env.Threads {
-			p.unopened <- struct{}{}
-		}
-	})
-	select {
-	case fn := <-p.idle:
-		return fn, nil
-	default:
-	}
-	select {
-	case fn := <-p.idle:
-		return fn, nil
-	case <-p.unopened:
-		return p.open(c, open)
-	case <-c.env.Ctx.Done():
-		return reflect.Value{}, c.env.Err()
-	}
-}
-
-func (p *pool) put(fn reflect.Value) { p.idle <- fn }
-
-func (p *pool) open(c *caller, open reflect.Value) (fn reflect.Value, err error) {
-	defer func() {
-		if !fn.IsValid() {
-			p.unopened <- struct{}{}
-		}
-	}()
-	var results []reflect.Value
-	err = protect(func() error {
-		results = open.Call([]reflect.Value{reflect.ValueOf(c.env.Ctx)})
-		err, _ := reflect.TypeAssert[error](results[2])
-		return err
-	})
-	if err != nil {
-		// A function that cannot be set up must not become a column of nulls.
-		return reflect.Value{}, fatal{failure("its set-up failed", err)}
-	}
-	if !results[1].IsNil() {
-		c.env.OnClose(func() error {
-			if err := protect(reinterpret[func() error](results[1])); err != nil {
-				return c.named(failure("its close failed", err))
-			}
-			return nil
-		})
-	}
-	if results[0].IsNil() {
-		return reflect.Value{}, fatal{errs.New("NOT_CALLABLE", "its set-up returned a nil function")}
-	}
-	return results[0], nil
 }

@@ -4,20 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/gleed/gleed/internal/api/series"
-	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
-)
-
-const (
-	firstBackoff = 10 * time.Millisecond
-	maxBackoff   = 5 * time.Second
 )
 
 // shared is what all the workers of one action share about a function.
@@ -60,7 +51,8 @@ type caller struct {
 
 func (f *Function) newCaller(env *runenv.Env, tier string) *caller {
 	c := &caller{Function: f, shared: f.sharedIn(env), env: env, stats: env.Function(f.name, tier)}
-	if c.limit = c.shared.limit; f.interpreted {
+	c.limit = c.shared.limit
+	if f.interpreted {
 		c.limit = interpreter
 	}
 	c.width = cap(c.limit)
@@ -74,6 +66,7 @@ func (c *caller) enter() error {
 		return nil
 	default:
 	}
+	defer c.countWait(time.Now())
 	select {
 	case c.limit <- struct{}{}:
 		return nil
@@ -84,10 +77,14 @@ func (c *caller) enter() error {
 
 func (c *caller) leave() { <-c.limit }
 
+func (c *caller) countWait(since time.Time) { c.stats.WaitNanos.Add(int64(time.Since(since))) }
+
 // cursor steps through some of a job's calls. It is at the last one that was started.
 type cursor struct {
 	at, end int
 	stopped *uint32
+	// ctx is for the function, during this attempt.
+	ctx context.Context
 }
 
 func (c *cursor) next() bool {
@@ -105,70 +102,20 @@ type job struct {
 	loop func(*cursor) error
 	// input, if set, returns the row or key of a call.
 	input func(call int) []any
+	// abandoned, if set, is closed once a call has failed the job.
+	abandoned chan struct{}
 }
 
 // each returns a job's loop that does little beside call.
-func each(call func(i int) error) func(*cursor) error {
+func each(call func(ctx context.Context, i int) error) func(*cursor) error {
 	return func(c *cursor) error {
 		for c.next() {
-			if err := call(c.at); err != nil {
+			if err := call(c.ctx, c.at); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-}
-
-// fatal marks an error that no option turns into a retry or a null, such as a result of the wrong type.
-type fatal struct{ error }
-
-// unfit marks input that does not fit a parameter, such as a null for an element of a []int64. It is not retried.
-type unfit struct{ error }
-
-// aborted is a panic of users' code, with its stack.
-type aborted struct{ cause *errs.Error }
-
-func (a aborted) Error() string { return a.cause.Error() }
-
-func (a aborted) Unwrap() error { return a.cause }
-
-// own returns err if it is this package's mark M. A mark that users' code wrapped does not count.
-func own[M fatal | unfit | aborted](err any) (M, bool) {
-	mark, ok := err.(M)
-	return mark, ok
-}
-
-func engineError(err error) *errs.Error {
-	e, _ := errors.AsType[*errs.Error](errs.Wrap(err))
-	return e
-}
-
-// protect calls users' code, and returns its panic as an aborted.
-func protect(call func() error) (err error) {
-	defer func() {
-		switch value := recover().(type) {
-		case nil:
-		case series.Abort:
-			err = aborted{errs.WithStack(errs.New("", "%w", value.Err))}
-		case error:
-			err = aborted{errs.WithStack(errs.New("", "panic: %w", value))}
-		default:
-			err = aborted{errs.WithStack(errs.New("", "panic: %v", value))}
-		}
-	}()
-	return call()
-}
-
-// failure returns what protect returned as an engine error, after a phrase that says what failed.
-func failure(what string, err error) *errs.Error {
-	var failed *errs.Error
-	if _, isPanic := own[aborted](err); isPanic {
-		failed = engineError(fmt.Errorf("%s: %w", what, err)) // It keeps the stack of the panic.
-	} else {
-		failed = errs.WithStack(errs.New("", "%s: %w", what, err))
-	}
-	failed.Class = "FAILED_EXECUTE_UDF"
-	return failed
 }
 
 // attempt makes the cursor's calls until one fails, and returns how long they took.
@@ -177,8 +124,15 @@ func (c *caller) attempt(j *job, at *cursor) (took time.Duration, err error) {
 		return 0, err
 	}
 	defer c.leave()
+	// The turn comes after the place, or attempts that waited for places would start together.
+	if err := c.awaitTurn(j); err != nil {
+		return 0, err
+	}
 	before, start := at.at, time.Now()
-	err = protect(func() error { return j.loop(at) })
+	err = c.withTimeout(func(ctx context.Context) error {
+		at.ctx = ctx
+		return protect(func() error { return j.loop(at) })
+	})
 	took = time.Since(start)
 	c.stats.Nanos.Add(int64(took))
 	c.stats.Calls.Add(int64(at.at - before))
@@ -187,70 +141,47 @@ func (c *caller) attempt(j *job, at *cursor) (took time.Duration, err error) {
 
 // complete makes calls from to to, with retries. It passes those that are to give null to giveNull. If it fails, it
 // returns at which call.
-func (c *caller) complete(j *job, from, to int, giveNull func(call int)) (failedAt int, err error) {
+func (c *caller) complete(j *job, from, to int, giveNull func(call int, cause error)) (failedAt int, err error) {
 	at := &cursor{at: from - 1, end: to, stopped: &c.stopped}
 	var busy time.Duration
-	for lastFailed, failures := -1, 0; ; {
+	lastFailed, failures := -1, 0
+	for at.at+1 < to {
 		took, err := c.attempt(j, at)
 		if stop := c.env.Err(); stop != nil {
 			return at.at, stop
 		}
-		if busy += took; err == nil {
-			c.learn(to-from, busy)
-			return 0, nil
+		busy += took
+		if err == nil || errors.Is(err, errAbandoned) {
+			break
 		}
 		if at.at != lastFailed {
 			lastFailed, failures = at.at, 0
 		}
-		_, isFatal := own[fatal](err)
-		_, isPanic := own[aborted](err)
-		_, isUnfit := own[unfit](err)
 		failures++
+		_, isFatal := own[fatal](err)
 		switch {
-		case !isFatal && !isPanic && !isUnfit && failures <= c.retries:
+		case failures <= c.retries && isWorthRetrying(err):
 			busy += c.backOff(failures)
 			at.at--
-		case !isFatal && c.nullOnError:
+		case c.tries || c.nullOnError && !isFatal:
 			c.countNull(err)
-			giveNull(at.at)
+			giveNull(at.at, err)
 		default:
 			return at.at, c.describe(err, j, at.at)
 		}
 	}
+	c.learn(to-from, busy)
+	return 0, nil
 }
 
-// countNull records a failure that NullOnError turns into null.
+// countNull records a failure that gives null. It is logged, unless TryCall hands it over.
 func (c *caller) countNull(err error) {
 	c.stats.ErrorsToNull.Add(1)
+	if c.tries {
+		return
+	}
 	c.logged.Do(func() {
 		const message = "a function failed and gave null; further failures are only counted"
 		c.env.Logger.WarnContext(c.env.Ctx, message, "function", c.name, "error", err)
 	})
-}
-
-// backOff waits before a retry, for a time that doubles with each failure, and returns it.
-func (c *caller) backOff(failures int) time.Duration {
-	wait := min(firstBackoff<<min(failures-1, 16), maxBackoff)
-	wait = wait/2 + rand.N(wait/2) // Callers that failed together do not come back together.
-	select {
-	case <-time.After(wait):
-	case <-c.env.Ctx.Done():
-	}
-	return wait
-}
-
-// describe returns the failure of a call as users get it.
-func (c *caller) describe(err error, j *job, call int) error {
-	var described *errs.Error
-	if marked, ok := own[fatal](err); ok {
-		described = engineError(c.named(marked.error))
-	} else if marked, ok := own[unfit](err); ok {
-		described = engineError(c.named(marked.error))
-	} else {
-		described = failure("function `"+c.name+"` failed", err)
-	}
-	if j.input != nil {
-		described.Input = j.input(call)
-	}
-	return described
 }

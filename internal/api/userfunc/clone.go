@@ -2,34 +2,17 @@ package userfunc
 
 import (
 	"reflect"
-	"time"
+
+	"github.com/gleed/gleed/internal/convert/govalue"
 )
 
 // newCopier returns what copies a Fold's state with all that it points to. The engine may merge from one state many
 // times, as a sliding window does, while merge and finish are free to change or keep what they are given.
 func newCopier(t reflect.Type) func(reflect.Value) reflect.Value {
-	if !pointsToMutable(t) {
+	if !govalue.PointsToMutable(t) {
 		return func(v reflect.Value) reflect.Value { return v }
 	}
 	return func(v reflect.Value) reflect.Value { return copies{}.of(v) }
-}
-
-func pointsToMutable(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return t != reflect.TypeFor[*time.Location]() // A zone is known by its address.
-	case reflect.Slice, reflect.Map, reflect.Interface:
-		return true
-	case reflect.Array:
-		return pointsToMutable(t.Elem())
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if pointsToMutable(f.Type) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // copies remembers the copy of each pointer and map, so that shared and cyclic structure stays so.
@@ -50,7 +33,7 @@ func (c copies) of(v reflect.Value) reflect.Value {
 // detach replaces what v, which can be set, points to with copies.
 func (c copies) detach(v reflect.Value) {
 	t := v.Type()
-	if !pointsToMutable(t) || v.IsZero() {
+	if !govalue.PointsToMutable(t) || v.IsZero() {
 		return
 	}
 	switch t.Kind() {
@@ -64,7 +47,7 @@ func (c copies) detach(v reflect.Value) {
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(t, 0, v.Len()), v))
 		fallthrough
 	case reflect.Array:
-		if pointsToMutable(t.Elem()) {
+		if govalue.PointsToMutable(t.Elem()) {
 			for i := range v.Len() {
 				c.detach(v.Index(i))
 			}

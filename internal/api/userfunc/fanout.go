@@ -22,8 +22,11 @@ const (
 // learn sizes the next stretch by how long some calls took.
 func (c *caller) learn(calls int, took time.Duration) {
 	fitting := int64(stretchTime) * int64(calls) / max(int64(took), 1)
-	c.stretch.Store(max(1, min(fitting, maxStretch, stretchGrowth*max(c.stretch.Load(), 1))))
 	c.slow.Store(fitting < slowCalls)
+	if c.isPaced() {
+		fitting = 1
+	}
+	c.stretch.Store(max(1, min(fitting, maxStretch, stretchGrowth*max(c.stretch.Load(), 1))))
 }
 
 // team is the goroutines that work on one job: the worker and, if the calls prove slow, helpers.
@@ -35,17 +38,19 @@ type team struct {
 	recruit  sync.Once
 	helpers  sync.WaitGroup
 	mutex    sync.Mutex
-	nulls    []bool
+	failures failures
 	err      error
 	failedAt int
 }
 
-// run makes a job's calls. It marks those that failed under NullOnError, if any did. Of several failures it returns
-// the one of the earliest call.
-func (c *caller) run(j *job) (nulls []bool, err error) {
+// run makes a job's calls, and returns the failures that are tolerated. Of several others, it returns that of the earliest call.
+func (c *caller) run(j *job) (failures, error) {
+	if c.rate != nil {
+		j.abandoned = make(chan struct{})
+	}
 	t := &team{caller: c, job: j}
 	t.lead()
-	return t.nulls, t.err
+	return t.failures, t.err
 }
 
 func (t *team) lead() {
@@ -100,13 +105,10 @@ func (t *team) step() bool {
 	return to < t.job.calls && !t.failed.Load()
 }
 
-func (t *team) giveNull(call int) {
+func (t *team) giveNull(call int, cause error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.nulls == nil {
-		t.nulls = make([]bool, t.job.calls)
-	}
-	t.nulls[call] = true
+	t.failures.set(t.job.calls, call, cause)
 }
 
 // fail records err, unless it is nil.
@@ -114,7 +116,9 @@ func (t *team) fail(call int, err error) {
 	if err == nil {
 		return
 	}
-	t.failed.Store(true)
+	if !t.failed.Swap(true) && t.job.abandoned != nil {
+		close(t.job.abandoned)
+	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.err == nil || call < t.failedAt {

@@ -1,6 +1,8 @@
 package userfunc
 
 import (
+	"cmp"
+	"context"
 	"reflect"
 	"slices"
 
@@ -52,10 +54,10 @@ func (body *foldBody) arity() (int, int) {
 }
 
 func (body *foldBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type, expr.Impl, error) {
-	if err := f.refuseRecovery("Fold, whose state a failed call may have changed"); err != nil {
+	if err := cmp.Or(f.refuseRecovery("Fold, whose state a failed call may have changed"), f.refuseRowOptions(true)); err != nil {
 		return types.Void, nil, err
 	}
-	result, encode, err := f.resultEncoder(body.finish.result)
+	result, encode, err := f.resultEncoder(b.Env(), body.finish.result)
 	if err != nil {
 		return result, nil, err
 	}
@@ -138,7 +140,7 @@ func (f *folder) Update(groups []int32, args []*vector.Vector) error {
 }
 
 func (f *folder) callEach(calls int, call func(i int) error) error {
-	_, err := f.caller.run(&job{calls: calls, loop: each(call)})
+	_, err := f.caller.run(&job{calls: calls, loop: each(func(_ context.Context, i int) error { return call(i) })})
 	return err
 }
 

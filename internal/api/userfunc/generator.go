@@ -23,8 +23,8 @@ func Generator(name string, fn any) *Function {
 }
 
 // shape returns the type of the slice's elements, and a struct of the columns that they become.
-func (g generatorBody) shape(f *Function) (element, columns types.Type, err error) {
-	element, err = f.resultType(g.result.Elem())
+func (g generatorBody) shape(env *runenv.Env, f *Function) (element, columns types.Type, err error) {
+	element, err = f.resultType(env, g.result.Elem())
 	columns = element
 	own, untyped := govalue.TypeOf(g.result.Elem())
 	switch {
@@ -37,13 +37,13 @@ func (g generatorBody) shape(f *Function) (element, columns types.Type, err erro
 }
 
 func (g generatorBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type, expr.Impl, error) {
-	element, columns, err := g.shape(f)
+	element, columns, err := g.shape(b.Env(), f)
 	if err != nil {
 		return element, nil, err
 	}
 	lists, err := g.scalarOf(f, b, args, types.Array(element), "table")
-	if err != nil {
-		return element, nil, err
+	if err != nil || f.tries {
+		return types.Array(element), lists, err
 	}
 	return columns, &expr.Generator{New: func(env *runenv.Env) (expr.Generate, error) {
 		kernel, err := lists.NewKernel(env)

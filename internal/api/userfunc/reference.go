@@ -4,19 +4,24 @@ import (
 	"cmp"
 	"encoding/json"
 	"reflect"
+	"time"
 
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
 )
 
 // Reference is a function as it travels to another run of the same program: its name, parameter and options.
 type Reference struct {
-	Name                 string
-	Parameter            []byte // as JSON, for a factory
-	Returns              *types.Type
-	Pure, NullOnError    bool
-	Retries, Concurrency int
+	Name                     string
+	Parameter                []byte // as JSON, for a factory
+	Returns                  *types.Type
+	Pure, NullOnError, Tries bool
+	Retries, Concurrency     int
+	BatchSize, Memoize       int
+	Timeout                  time.Duration
+	RateLimit                float64
 	// Table and Schema are what a table function was given to Table with.
 	Table  TableKind
 	Schema string
@@ -24,7 +29,16 @@ type Reference struct {
 
 // Reference returns how to make f from listed, which is the function of its name that every run has, or nil.
 func (f *Function) Reference(listed *Function) (Reference, error) {
-	r := Reference{Name: f.name, Returns: f.returns, Pure: f.pure, NullOnError: f.nullOnError, Retries: f.retries, Concurrency: cap(f.limit)}
+	r := Reference{
+		Name: f.name, Returns: f.returns, Pure: f.pure, NullOnError: f.nullOnError, Tries: f.tries,
+		Retries: f.retries, Concurrency: cap(f.limit), BatchSize: f.batchRows, Timeout: f.timeout,
+	}
+	if f.memo != nil {
+		r.Memoize = f.memo.capacity
+	}
+	if f.rate != nil {
+		r.RateLimit = f.rate.perSecond
+	}
 	var err error
 	switch {
 	case f.err != nil:
@@ -101,9 +115,18 @@ func (r Reference) Resolve(listed *Function) *Function {
 		listed = listed.Bind(encodedParameter(r.Parameter))
 	}
 	return listed.with(func(f *Function) error {
-		f.returns, f.pure, f.nullOnError, f.retries, f.limit = r.Returns, r.Pure, r.NullOnError, r.Retries, nil
+		f.options = options{
+			returns: r.Returns, pure: r.Pure, nondeterministic: f.nondeterministic, nullOnError: r.NullOnError, tries: r.Tries,
+			retries: r.Retries, batchRows: r.BatchSize, timeout: r.Timeout,
+		}
 		if r.Concurrency > 0 {
 			f.limit = make(chan struct{}, r.Concurrency)
+		}
+		if r.Memoize > 0 {
+			f.memo = newMemo(r.Memoize)
+		}
+		if r.RateLimit > 0 {
+			f.rate = newRateLimiter(r.RateLimit)
 		}
 		return nil
 	})
@@ -126,35 +149,38 @@ func (f *Function) IsNondeterministic() bool { return f.nondeterministic }
 
 // Result returns the type of f's values, which does not depend on its arguments. For a function from one row to many
 // it is that of AsLists, and columns is then a struct of the columns that it makes.
-func (f *Function) Result() (result types.Type, columns *types.Type, err error) {
+func (f *Function) Result(env *runenv.Env) (result types.Type, columns *types.Type, err error) {
 	switch body := f.body.(type) {
 	case *rowBody:
-		result, err = f.resultType(body.result)
+		result, err = f.resultType(env, body.result)
 	case *batchBody:
-		result, err = f.resultType(body.described())
+		result, err = f.resultType(env, body.described())
 	case *aggregateBody:
-		result, err = f.resultType(body.result)
+		result, err = f.resultType(env, body.result)
 	case *foldBody:
-		result, err = f.resultType(body.finish.result)
+		result, err = f.resultType(env, body.finish.result)
 	case generatorBody:
 		columns = new(types.Type)
-		result, *columns, err = body.shape(f)
+		result, *columns, err = body.shape(env, f)
 		result = types.Array(result)
+		if f.tries {
+			columns = nil
+		}
 	case nil:
 	default:
 		_, _, err = body.bind(f, expr.Binder(nil), nil) // It is not for calling, and says why.
 	}
-	return result, columns, cmp.Or(f.err, f.named(err))
+	return f.delivered(result), columns, cmp.Or(f.err, f.named(err))
 }
 
 // AsLists returns f or, if it makes rows, a scalar function that gives an array of them.
-func (f *Function) AsLists() *Function {
+func (f *Function) AsLists(env *runenv.Env) *Function {
 	generator, ok := f.body.(generatorBody)
-	if !ok {
+	if !ok || f.tries {
 		return f
 	}
 	return f.with(func(f *Function) error {
-		lists, _, err := f.Result()
+		lists, _, err := f.Result(env)
 		f.body, f.returns = generator.rowBody, &lists
 		return err
 	})

@@ -69,7 +69,7 @@ func reflectedLoop(s *signature, fn reflect.Value) rowLoop {
 }
 
 func (r *rowBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type, expr.Impl, error) {
-	result, err := f.resultType(r.result)
+	result, err := f.resultType(b.Env(), r.result)
 	if err != nil {
 		return result, nil, err
 	}
@@ -80,6 +80,9 @@ func (r *rowBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types.Type
 func inArgument(i int, err error) error { return fmt.Errorf("argument %d: %w", i+1, err) }
 
 func (r *rowBody) scalarOf(f *Function, b expr.Binder, args []expr.Expr, result types.Type, tier string) (*expr.Scalar, error) {
+	if err := f.checkTimeout(r.signature); err != nil {
+		return nil, err
+	}
 	encode, err := govalue.NewEncoder(r.result, result)
 	if err != nil {
 		return nil, wrongResult(result, r.result, err)
@@ -91,13 +94,13 @@ func (r *rowBody) scalarOf(f *Function, b expr.Binder, args []expr.Expr, result 
 		}
 		required[i] = !govalue.HoldsNull(r.param(i))
 	}
-	return f.scalar(args, required, func(env *runenv.Env) expr.Kernel {
+	return f.scalar(args, result, required, func(env *runenv.Env) (*caller, calling) {
 		if r.reflected {
 			env.Advise(fmt.Sprintf("Function `%s` is called through reflection, at about 200 ns a row; udf.Func1 to Func6 and Try1 to Try6 avoid that.", f.name))
 		}
 		k := &rowKernel{body: r, caller: f.newCaller(env, tier), decoders: decoders, encode: encode}
 		k.buffers, k.in = make([]reflect.Value, len(args)+1), make([]reflect.Value, len(args))
-		return k.compute
+		return k.caller, k.compute
 	}), nil
 }
 
@@ -125,22 +128,13 @@ func (k *rowKernel) buffer(i int, element reflect.Type, n int) reflect.Value {
 	return reused
 }
 
-func (k *rowKernel) compute(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
+func (k *rowKernel) compute(c *expr.Context, args []*vector.Vector) (outcome, error) {
 	calls := &job{calls: c.Rows, input: func(row int) []any { return govalue.Values(args, row, c.Env.Zone) }}
-	for i, arg := range args {
-		param := k.body.param(i)
-		if govalue.SharesLayout(param, arg.Type) {
-			k.in[i] = govalue.ViewSlice(c.Arena.Flatten(arg), param)
-			continue
-		}
-		k.in[i] = k.buffer(i, param, c.Rows)
-		if k.decoders[i](arg, govalue.SliceCells(k.in[i])) == nil {
-			continue
-		}
-		if k.caller.nullOnError {
+	if !k.decode(c, args) {
+		if k.caller.tolerates() {
 			return k.computeFitting(c, args)
 		}
-		return nil, k.locate(calls, func(row int) error { return k.checkFit(args, row) })
+		return outcome{}, k.locate(calls, func(row int) error { return k.checkFit(args, row) })
 	}
 	var result *vector.Vector
 	var out reflect.Value
@@ -150,26 +144,61 @@ func (k *rowKernel) compute(c *expr.Context, args []*vector.Vector) (*vector.Vec
 	} else {
 		out = k.buffer(len(args), k.body.result, c.Rows)
 	}
-	calls.loop = func(at *cursor) error { return k.body.loop(c.Env.Ctx, at, k.in, out) }
+	calls.loop = func(at *cursor) error { return k.body.loop(at.ctx, at, k.in, out) }
 	k.caller.stats.Rows.Add(int64(c.Rows))
-	nulls, err := k.caller.run(calls)
-	if err != nil {
-		return nil, err
+	failed, err := k.caller.run(calls)
+	switch {
+	case err != nil:
+		return outcome{}, err
+	case result == nil:
+		return k.encodeResults(c, calls, out, failed)
 	}
-	if result != nil {
-		result.AddNulls(nulls)
-		return result, nil
+	result.AddNulls(failed.marks())
+	return outcome{result, failed}, nil
+}
+
+// decode sets k.in, and reports whether all the arguments fit.
+func (k *rowKernel) decode(c *expr.Context, args []*vector.Vector) bool {
+	for i, arg := range args {
+		param := k.body.param(i)
+		if govalue.SharesLayout(param, arg.Type) {
+			k.in[i] = govalue.ViewSlice(c.Arena.Flatten(arg), param)
+			continue
+		}
+		k.in[i] = k.buffer(i, param, c.Rows)
+		if k.decoders[i](arg, govalue.SliceCells(k.in[i])) != nil {
+			return false
+		}
 	}
+	return true
+}
+
+func (k *rowKernel) encodeResults(c *expr.Context, calls *job, out reflect.Value, failed failures) (outcome, error) {
 	cells := govalue.SliceCells(out)
-	if result, err = k.encode(c.Arena, cells.Without(nulls)); err == nil {
-		return result, nil
+	values, err := k.encode(c.Arena, cells.Without(failed.marks()))
+	if err == nil {
+		return outcome{values, failed}, nil
 	}
-	return nil, k.locate(calls, func(row int) error {
-		if _, err := k.encode(nil, govalue.SliceCells(out.Slice(row, row+1))); err != nil && (nulls == nil || !nulls[row]) {
+	checkResult := func(row int) error {
+		if failed.of(row) != nil {
+			return nil
+		}
+		if _, err := k.encode(nil, govalue.SliceCells(out.Slice(row, row+1))); err != nil {
 			return wrongResult(c.Type, k.body.result, err)
 		}
 		return nil
-	})
+	}
+	if !k.caller.tries {
+		return outcome{}, k.locate(calls, checkResult)
+	}
+	for row := range c.Rows {
+		if err := checkResult(row); err != nil {
+			k.caller.countNull(err)
+			failed.set(c.Rows, row, err)
+		}
+	}
+	values, err = k.encode(c.Arena, cells.Without(failed.marks()))
+	return outcome{values, failed}, k.caller.named(err)
 }
 
 // checkFit returns why the arguments of a row do not fit the function's parameters, or nil.
@@ -187,27 +216,31 @@ func (k *rowKernel) checkFit(args []*vector.Vector, row int) error {
 }
 
 // computeFitting is compute that gives null for the rows whose arguments do not fit.
-func (k *rowKernel) computeFitting(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
+func (k *rowKernel) computeFitting(c *expr.Context, args []*vector.Vector) (outcome, error) {
 	var fitting []int32
+	failed := make(failures, c.Rows)
 	for row := range c.Rows {
-		if err := k.checkFit(args, row); err != nil {
-			k.caller.stats.Rows.Add(1)
-			k.caller.countNull(err)
-		} else {
+		if failed[row] = k.checkFit(args, row); failed[row] == nil {
 			fitting = append(fitting, int32(row))
+			continue
 		}
+		k.caller.stats.Rows.Add(1)
+		k.caller.countNull(failed[row])
 	}
 	switch len(fitting) {
 	case 0:
-		return vector.Null(c.Type, c.Rows), nil
+		return outcome{vector.Null(c.Type, c.Rows), failed}, nil
 	case c.Rows:
-		return nil, errs.New("INTERNAL_ERROR", "the arguments of `%s` fit row by row, but not together", k.caller.name)
+		return outcome{}, errs.New("INTERNAL_ERROR", "the arguments of `%s` fit row by row, but not together", k.caller.name)
 	}
-	result, err := onRows(k.compute, c, args, fitting)
+	called, err := calling(k.compute).onRows(c, args, fitting)
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
-	return c.Arena.Spread(result, fitting, c.Rows), nil
+	for i, cause := range called.failures {
+		failed[fitting[i]] = cause
+	}
+	return outcome{c.Arena.Spread(called.values, fitting, c.Rows), failed}, nil
 }
 
 // locate repeats a conversion that failed, a row at a time, so that its error can carry the row.

@@ -122,7 +122,7 @@ func (x *exchange) frames(yield func(series.Frame) bool) {
 			x.resume()
 		}
 	}()
-	size := x.caller.env.MaxRecordsPerBatch
+	size := x.caller.rowsPerCall(x.caller.env)
 	for b := range x.in {
 		x.caller.stats.Rows.Add(int64(b.Rows))
 		for from := 0; from < b.Rows; {

@@ -1,6 +1,7 @@
 package userfunc
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"reflect"
@@ -128,6 +129,9 @@ func (f *Function) bindTable(env *runenv.Env, schema string, kind TableKind, inp
 	case kind != CoGroupKind && !body.streams && len(body.params) != 1:
 		return nil, body.unlike("a function of one Frame, arrow.RecordBatch or slice of structs")
 	}
+	if err := f.refuseRowOptions(kind != MapKind && !body.streams); err != nil {
+		return nil, err
+	}
 	t := &table{tableBody: body, zone: env.Zone}
 	for i, key := range keys {
 		t.keys = append(t.keys, types.Field{Name: fmt.Sprintf("key %d", i+1), Type: key})
@@ -135,7 +139,7 @@ func (f *Function) bindTable(env *runenv.Env, schema string, kind TableKind, inp
 	for _, input := range inputs {
 		t.inputs = append(t.inputs, types.Names(input))
 	}
-	if t.schema, err = f.tableSchema(body, schema); err != nil {
+	if t.schema, err = f.tableSchema(env, body, schema); err != nil {
 		return nil, err
 	}
 	t.names = types.Names(t.schema)
@@ -145,21 +149,23 @@ func (f *Function) bindTable(env *runenv.Env, schema string, kind TableKind, inp
 		}
 		return &expr.BoundTableFunction{Schema: t.schema, NewStream: newStream}, f.refuseRecovery("a function that streams")
 	}
-	if err := t.compile(inputs); err != nil {
+	if err := cmp.Or(f.checkTimeout(body.signature), t.compile(inputs)); err != nil {
 		return nil, err
 	}
 	newApply := func() (expr.Apply, error) { return newApplier(t, f.newCaller(env, kind.tier())).apply, nil }
-	return &expr.BoundTableFunction{Schema: t.schema, Reads: t.reads(), NewApply: newApply, Concurrency: cap(f.limit)}, nil
+	return &expr.BoundTableFunction{
+		Schema: t.schema, Reads: t.reads(), NewApply: newApply, Concurrency: cap(f.limit), RowsPerCall: f.rowsPerCall(env),
+	}, nil
 }
 
-func (f *Function) tableSchema(body *tableBody, ddl string) ([]types.Field, error) {
+func (f *Function) tableSchema(env *runenv.Env, body *tableBody, ddl string) ([]types.Field, error) {
 	switch {
 	case ddl != "":
 		return types.ParseSchema(ddl)
 	case f.returns != nil && f.returns.Kind == types.KindStruct:
 		return f.returns.Fields, nil
 	case formOf(body.result) == sliceForm:
-		t, err := govalue.TypeOf(body.result.Elem())
+		t, err := govalue.InferenceIn(env).TypeOf(body.result.Elem())
 		return t.Fields, err
 	}
 	return nil, errs.New("UNSUPPORTED_SIGNATURE", "it needs a schema, since it does not return a slice of structs")

@@ -27,6 +27,11 @@ import (
 // workerMemory is a worker's memory limit unless one is set, since it shares its machine with an executor's JVM.
 const workerMemory = "512MB"
 
+// workerSettings are those that travel to the workers.
+var workerSettings = []string{
+	settings.MemoryLimit, settings.SessionTimeZone, settings.ANSIEnabled, settings.MaxRecordsPerBatch, settings.SnakeCase,
+}
+
 // executors is what has been found out about them, and sent to them.
 type executors struct {
 	turn             *semaphore.Weighted // guards the rest
@@ -55,7 +60,7 @@ func (s server) Function(command worker.Command, result types.Type) (_ *wire.Pyt
 	defer s.turn.Release(1)
 	command.Session = s.session.ServerID
 	command.Job.Settings = lo.Assign(map[string]string{settings.MemoryLimit: workerMemory, settings.Threads: "1"},
-		lo.PickByKeys(s.env.Given, []string{settings.MemoryLimit, settings.SessionTimeZone, settings.ANSIEnabled, settings.MaxRecordsPerBatch}))
+		lo.PickByKeys(s.env.Given, workerSettings))
 	if command.Program, err = s.uploadProgram(); err != nil {
 		return nil, err
 	}

@@ -54,6 +54,7 @@ type query struct {
 	relation *analyze.Relation
 	root     *exec.Node
 	tables   map[*cacheEntry]*cacheTable
+	afterRun []func() error
 }
 
 func (q *query) Schema() []types.Field { return q.relation.Schema }
@@ -70,7 +71,15 @@ func (q *query) Run(deliver expr.Emit) (err error) {
 	if _, q.root, err = q.plan(q.relation); err != nil {
 		return err
 	}
-	return exec.DrainInOrder(q.Query, q.root, false, deliver)
+	if err := exec.DrainInOrder(q.Query, q.root, deliver); err != nil {
+		return err
+	}
+	for _, work := range q.afterRun {
+		if err := work(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (q *query) Partitions() (_ int, err error) {
@@ -87,7 +96,7 @@ func (q *query) collect(r *analyze.Relation, memory *memory.Reservation) ([]*vec
 		return nil, err
 	}
 	var batches []*vector.Batch
-	err = exec.DrainInOrder(q.Query, root, false, func(b *vector.Batch) error {
+	err = exec.DrainInOrder(q.Query, root, func(b *vector.Batch) error {
 		batches = append(batches, b)
 		return memory.Grow(b.Size())
 	})
@@ -95,28 +104,12 @@ func (q *query) collect(r *analyze.Relation, memory *memory.Reservation) ([]*vec
 }
 
 func (q *query) Write(sink datasource.Sink) error {
-	write, err := sink.Begin(q.Env, q.Schema())
-	if write == nil || err != nil {
-		return err
-	}
-	committed := false
-	defer func() {
-		if !committed {
-			write.Abort()
+	return datasource.WriteAll(q.Env, sink, q.Schema(), func(write datasource.Write) error {
+		if sorted, ok := write.(datasource.Sorted); ok {
+			q.sortBy(sorted.SortedBy())
 		}
-	}()
-	if sorted, ok := write.(datasource.Sorted); ok {
-		q.sortBy(sorted.SortedBy())
-	}
-	if err := q.Run(write.Append); err != nil {
-		return err
-	}
-	if err := q.Err(); err != nil {
-		return err
-	}
-	err = write.Commit()
-	committed = err == nil
-	return err
+		return q.Run(write.Append)
+	})
 }
 
 func (q *query) sortBy(columns []int) {
@@ -170,6 +163,8 @@ type planning struct{ q *query }
 func (p planning) Run(r *analyze.Relation) ([]*vector.Batch, error) {
 	return p.q.collect(r, p.q.Reserve("planning"))
 }
+
+func (p planning) AfterRun(work func() error) { p.q.afterRun = append(p.q.afterRun, work) }
 
 func (p planning) Cached(n unresolved.Node) analyze.CacheEntry {
 	p.q.engine.mutex.RLock()

@@ -27,6 +27,9 @@ type Budget struct {
 // Used returns the bytes reserved now.
 func (b *Budget) Used() int64 { return b.running.Load() + b.cached.Load() }
 
+// Cached returns the part of Used that the cache holds.
+func (b *Budget) Cached() int64 { return b.cached.Load() }
+
 // OnPressure sets, before any action, what gives back about so many cached bytes. Calls come one at a time.
 func (b *Budget) OnPressure(evict func(bytes int64)) { b.evict = evict }
 

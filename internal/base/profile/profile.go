@@ -28,9 +28,12 @@ type Function struct {
 	// Tier is "row", "batch" and so on.
 	Tier        string
 	Calls, Rows int64
-	// ErrorsToNull counts the failures that NullOnError turned into nulls.
+	// ErrorsToNull counts the failures that NullOnError or TryCall turned into nulls.
 	ErrorsToNull int64
 	Time         time.Duration
+
+	Retries, Timeouts, MemoHits int64
+	Waiting                     time.Duration
 }
 
 // Profile is what was measured during one action.
@@ -41,6 +44,10 @@ type Profile struct {
 	Functions []Function
 	// Advice says what slowed the action down, and what to do about it.
 	Advice []string
+	Err    error
+
+	BytesRead, MalformedRows                int64
+	RowsWritten, FilesWritten, BytesWritten int64
 }
 
 // Progress says how far an action has come. A plan runs in stages, each of which is divided into tasks.

@@ -7,9 +7,8 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"time"
-
 	"sync/atomic"
+	"time"
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/memory"
@@ -42,6 +41,7 @@ type Env struct {
 	unwatch   func() bool
 	mutex     sync.Mutex
 	cleanups  []func() error
+	onSuccess []func()
 }
 
 // runningUnder marks the context of an action, which user functions get and may start other actions with.
@@ -105,6 +105,20 @@ func (e *Env) OnClose(cleanup func() error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.cleanups = append(e.cleanups, cleanup)
+}
+
+// OnSuccess registers work for when the action has ended without an error.
+func (e *Env) OnSuccess(work func()) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.onSuccess = append(e.onSuccess, work)
+}
+
+// Succeed follows a Close that ends an action without an error.
+func (e *Env) Succeed() {
+	for _, work := range e.onSuccess {
+		work()
+	}
 }
 
 // Close runs the clean-ups, last first, and returns the first error among them.

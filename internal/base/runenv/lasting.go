@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-
 	"time"
 
 	"github.com/gleed/gleed/internal/base/tempfile"
@@ -20,6 +19,16 @@ type Lasting struct {
 	actions  map[*Env]chan struct{}             // each is closed when its action has ended
 	running  sync.RWMutex                       // unlike a WaitGroup, it lets work start while Wait is called
 }
+
+// Actions returns how many are running.
+func (l *Lasting) Actions() int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return len(l.actions)
+}
+
+// DiskBytes returns the size of the temporary files.
+func (l *Lasting) DiskBytes() int64 { return l.disk.Used() }
 
 // Sweep runs the clean-ups of the sessions that have ended.
 func (l *Lasting) Sweep() (err error) {

@@ -8,6 +8,9 @@ import (
 
 // Stats gathers what the profile shows beside the operators.
 type Stats struct {
+	BytesRead, MalformedRows                atomic.Int64
+	RowsWritten, FilesWritten, BytesWritten atomic.Int64
+
 	mutex     sync.Mutex
 	functions []*FunctionStats
 	advice    []string
@@ -15,8 +18,9 @@ type Stats struct {
 
 // FunctionStats counts the work of one user function. Add to it once a batch, not once a row.
 type FunctionStats struct {
-	Name, Tier                       string
-	Calls, Rows, Nanos, ErrorsToNull atomic.Int64
+	Name, Tier                             string
+	Calls, Rows, Nanos, ErrorsToNull       atomic.Int64
+	Retries, Timeouts, MemoHits, WaitNanos atomic.Int64
 }
 
 // Function returns the counters of a user function.

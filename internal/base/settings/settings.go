@@ -22,7 +22,8 @@ type Values struct {
 	ArrowEnabled       bool
 	ArrowFallback      bool
 	ArrowDictionaries  bool
-	MaxRecordsPerBatch int // the most rows that a batch function gets
+	MaxRecordsPerBatch int  // the most rows that a batch function gets
+	SnakeCase          bool // for the names of Go structs' fields
 	ShufflePartitions  int
 	Adaptive           bool
 	CoalescePartitions bool
@@ -56,6 +57,7 @@ const (
 	AutoBroadcastJoinThreshold = "spark.sql.autoBroadcastJoinThreshold"
 	ANSIEnabled                = "spark.sql.ansi.enabled"
 	SessionTimeZone            = "spark.sql.session.timeZone"
+	SnakeCase                  = "gleed.structs.snakeCase"
 	LocalDir                   = "spark.local.dir"
 	TempDiskLimit              = "gleed.tempDisk.limit"
 	MemoryLimit                = "gleed.memory.limit"
@@ -100,6 +102,7 @@ var known = map[string]setting{
 	AutoBroadcastJoinThreshold: define("10MB", parseBytes, func(v *Values) *int64 { return &v.BroadcastThreshold }),
 	ANSIEnabled:                define("true", parseBool, func(v *Values) *bool { return &v.ANSI }),
 	SessionTimeZone:            define("UTC", calendar.LoadZone, func(v *Values) **time.Location { return &v.Zone }),
+	SnakeCase:                  define("false", parseBool, func(v *Values) *bool { return &v.SnakeCase }),
 	LocalDir:                   defineFunc(os.TempDir, parsePath, func(v *Values) *string { return &v.LocalDir }),
 	TempDiskLimit:              define("256GB", parsePositiveBytes, func(v *Values) *int64 { return &v.TempDiskLimit }),
 	MemoryLimit:                defineFunc(halfOfMemory, parsePositiveBytes, func(v *Values) *int64 { return &v.MemoryLimit }),

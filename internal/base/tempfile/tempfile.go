@@ -19,6 +19,9 @@ const ErrorClass = "TEMP_DISK_LIMIT_EXCEEDED"
 // Disk counts the bytes in the temporary files of a session. It is safe for concurrent use.
 type Disk struct{ used atomic.Int64 }
 
+// Used returns the bytes in the files that are open.
+func (d *Disk) Used() int64 { return d.used.Load() }
+
 // NewFile returns a file in a folder. The first write creates both. The caller must Close the file.
 func (d *Disk) NewFile(folder string, limit int64) *File {
 	return &File{disk: d, folder: folder, limit: limit}

@@ -31,7 +31,7 @@ func NewDecoder(from types.Type, to reflect.Type, zone *time.Location) (Decoder,
 		return pointerDecoder(from, to, zone)
 	case isNullWrapper(to):
 		return wrapperDecoder(from, to, zone)
-	case from.Kind == types.KindVoid:
+	case from.Kind == types.KindVoid && !HoldsNull(to):
 		decode = func(*vector.Vector, Cells) error { return nil }
 	case isScalar:
 		decode = scalarDecoder(from, to, own, zone)
@@ -41,16 +41,21 @@ func NewDecoder(from types.Type, to reflect.Type, zone *time.Location) (Decoder,
 		decode, err = mapDecoder(from, to, zone)
 	case from.Kind == types.KindStruct && to == rowType:
 		decode = rowDecoder(from.Fields, zone)
+	case from.Kind == types.KindStruct && to == namedValuesType:
+		decode, err = namedValuesDecoder(from.Fields, zone)
 	case from.Kind == types.KindStruct && IsRecord(to):
 		decode, err = structDecoder(from, to, zone)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if decode == nil {
+	if decode != nil {
+		return withoutNulls(decode, from, to), nil
+	}
+	if decode = methodDecoder(from, to, zone); decode == nil || isBuiltIn(to) {
 		return nil, errs.New("DATATYPE_MISMATCH", "%s does not convert to Go type %s", from, to)
 	}
-	return withoutNulls(decode, from, to), nil
+	return decode, nil
 }
 
 // withoutNulls wraps a decoder that knows nothing of nulls or encodings. A null is a nil slice or map, and otherwise an error.

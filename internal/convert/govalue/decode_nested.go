@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/golang-sql/civil"
+	"github.com/samber/lo"
 	"github.com/shopspring/decimal"
 
 	"github.com/gleed/gleed/internal/base/errs"
@@ -193,6 +194,28 @@ func rowDecoder(fields []types.Field, zone *time.Location) Decoder {
 		}
 		return nil
 	}
+}
+
+// namedValuesDecoder decodes structs as maps from the names of their fields.
+func namedValuesDecoder(fields []types.Field, zone *time.Location) (Decoder, error) {
+	names := types.Names(fields)
+	if repeated := lo.FindDuplicates(names); len(repeated) > 0 {
+		return nil, errs.New("AMBIGUOUS_REFERENCE", "more than one column is called `%s`, and a map has room for one", repeated[0])
+	}
+	decode := rowDecoder(fields, zone)
+	return func(v *vector.Vector, dst Cells) error {
+		rows := make([]row.Row, v.Len)
+		present := dst.follow(func(i int, _ unsafe.Pointer) unsafe.Pointer { return unsafe.Pointer(&rows[i]) })
+		if err := decode(v, present); err != nil {
+			return err
+		}
+		for i, r := range rows {
+			if cell := dst.at(i); cell != nil {
+				*(*map[string]any)(cell) = r.AsMap()
+			}
+		}
+		return nil
+	}, nil
 }
 
 // natural is the Go type that values of a Spark type have where nobody asked for one.

@@ -44,6 +44,9 @@ func NewEncoder(from reflect.Type, to types.Type) (Encoder, error) {
 	case to.Kind == types.KindStruct:
 		encode = looseStructEncoder(from, to)
 	}
+	if encode == nil && !isBuiltIn(from) {
+		encode = methodEncoder(from, to)
+	}
 	if encode == nil {
 		return nil, errs.New("DATATYPE_MISMATCH", "Go type %s does not convert to %s", from, to)
 	}

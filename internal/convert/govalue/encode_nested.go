@@ -7,6 +7,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -203,17 +205,15 @@ func looseStructEncoder(from reflect.Type, to types.Type) Encoder {
 		return encodeTuples(to, func(values []any) ([]any, error) { return values, nil })
 	case rowType:
 		return encodeTuples(to, func(r row.Row) ([]any, error) { return arrange(names, row.Names(r), r.Values()) })
-	case reflect.TypeFor[map[string]any]():
-		return encodeTuples(to, func(m map[string]any) ([]any, error) {
-			given := slices.Sorted(maps.Keys(m))
-			values := make([]any, len(given))
-			for i, name := range given {
-				values[i] = m[name]
-			}
-			return arrange(names, given, values)
-		})
+	case namedValuesType:
+		return encodeTuples(to, func(m map[string]any) ([]any, error) { return tupleOfMap(names, m) })
 	}
 	return nil
+}
+
+func tupleOfMap(names []string, m map[string]any) ([]any, error) {
+	given := slices.Sorted(maps.Keys(m))
+	return arrange(names, given, lo.Map(given, func(name string, _ int) any { return m[name] }))
 }
 
 // arrange puts values, whose names are given, in the wanted order.

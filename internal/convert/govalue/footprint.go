@@ -48,6 +48,9 @@ func usedElements(list *vector.Vector) *vector.Vector {
 }
 
 func fieldsPointTo(v *vector.Vector, t reflect.Type) (size int64) {
+	if t == namedValuesType {
+		size = int64(v.Len) * mapBytes(t, len(v.Children))
+	}
 	if !IsRecord(t) {
 		for _, field := range v.Children {
 			size += Footprint(field, anyType)
@@ -63,19 +66,22 @@ func fieldsPointTo(v *vector.Vector, t reflect.Type) (size int64) {
 	return size
 }
 
-// mapsPointTo follows Go's maps: a header, and slots in groups of eight, a power of two of them, at most 7/8 full.
 func mapsPointTo(v *vector.Vector, t reflect.Type) int64 {
-	const headerBytes, groupSlots = 48, 8
 	entries := usedElements(v)
 	size := pointedTo(entries.Children[0], t.Key()) + pointedTo(entries.Children[1], t.Elem())
-	slotBytes := int64(1 + t.Key().Size() + t.Elem().Size())
 	for row := range v.Len {
 		start, end := v.Span(row)
-		slots := groupSlots
-		if end-start > groupSlots {
-			slots = 1 << bits.Len(uint((end-start)*8/7))
-		}
-		size += headerBytes + int64(slots)*slotBytes
+		size += mapBytes(t, end-start)
 	}
 	return size
+}
+
+// mapBytes follows Go's maps: a header, and slots in groups of eight, a power of two of them, at most 7/8 full.
+func mapBytes(t reflect.Type, entries int) int64 {
+	const headerBytes, groupSlots = 48, 8
+	slots := groupSlots
+	if entries > groupSlots {
+		slots = 1 << bits.Len(uint(entries*8/7))
+	}
+	return headerBytes + int64(slots)*int64(1+t.Key().Size()+t.Elem().Size())
 }

@@ -3,7 +3,6 @@ package govalue
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +25,8 @@ var (
 	durationType = reflect.TypeFor[time.Duration]()
 	monthsType   = reflect.TypeFor[arrow.MonthInterval]()
 	calendarType = reflect.TypeFor[arrow.MonthDayNanoInterval]()
+
+	namedValuesType = reflect.TypeFor[map[string]any]()
 )
 
 // The types of Go values whose own type does not say how many digits they have.
@@ -67,6 +68,11 @@ func scalarType(t reflect.Type) (types.Type, bool) {
 	return types.Void, false
 }
 
+// isBuiltIn reports whether t is one of the structs whose conversions are all spelled out here, whatever methods it has.
+func isBuiltIn(t reflect.Type) bool {
+	return t == timeType || t == dateType || t == dateTimeType || t == decimalType
+}
+
 // isNullWrapper reports whether t is a value followed by a Valid flag, as sql.NullString and sql.Null[T] are.
 func isNullWrapper(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && strings.HasPrefix(t.Name(), "Null") && t.NumField() == 2 &&
@@ -75,9 +81,9 @@ func isNullWrapper(t reflect.Type) bool {
 
 func isAny(t reflect.Type) bool { return t.Kind() == reflect.Interface && t.NumMethod() == 0 }
 
-// HoldsNull reports whether t is a pointer, an interface or a sql.Null type.
+// HoldsNull reports whether t is a pointer, an interface, a sql.Null type, or a type that scans a null and stays one.
 func HoldsNull(t reflect.Type) bool {
-	return t.Kind() == reflect.Pointer || isAny(t) || isNullWrapper(t)
+	return t.Kind() == reflect.Pointer || isAny(t) || isNullWrapper(t) || isOpaque(t) && scansNull(t)
 }
 
 // IsRecord reports whether t is a struct whose fields stand for columns, or a pointer to one.
@@ -86,50 +92,7 @@ func IsRecord(t reflect.Type) bool {
 		t = t.Elem()
 	}
 	_, isScalar := scalarType(t)
-	return t.Kind() == reflect.Struct && !isScalar && !isNullWrapper(t) && t != rowType
-}
-
-// TypeOf returns the Spark type that a Go type stands for.
-func TypeOf(t reflect.Type) (types.Type, error) { return typeOf(t, nil) }
-
-func typeOf(t reflect.Type, within []reflect.Type) (types.Type, error) {
-	if scalar, ok := scalarType(t); ok {
-		return scalar, nil
-	}
-	if slices.Contains(within, t) {
-		return types.Void, errs.New("UNSUPPORTED_DATATYPE", "Go type %s contains itself, as no column type can", t)
-	}
-	within = append(within, t)
-	switch {
-	case t.Kind() == reflect.Pointer:
-		return typeOf(t.Elem(), within)
-	case isNullWrapper(t):
-		return typeOf(t.Field(0).Type, within)
-	case t.Kind() == reflect.Slice:
-		element, err := typeOf(t.Elem(), within)
-		return types.Array(element), err
-	case t.Kind() == reflect.Map:
-		key, err := typeOf(t.Key(), within)
-		if err != nil {
-			return types.Void, err
-		}
-		value, err := typeOf(t.Elem(), within)
-		return types.Map(key, value), err
-	case IsRecord(t):
-		members, err := membersOf(t)
-		if err != nil {
-			return types.Void, err
-		}
-		fields := make([]types.Field, len(members))
-		for i, m := range members {
-			fields[i].Name = m.name
-			if fields[i].Type, err = typeOf(m.goType, within); err != nil {
-				return types.Void, inField(m.name, err)
-			}
-		}
-		return types.Struct(fields...), nil
-	}
-	return types.Void, errs.New("UNSUPPORTED_DATATYPE", "Go type %s stands for no column type", t)
+	return t.Kind() == reflect.Struct && !isScalar && !isNullWrapper(t) && t != rowType && !isOpaque(t)
 }
 
 // member is a field of a Go struct that stands for a column.
@@ -192,3 +155,22 @@ func inField(name string, err error) error { return locate("field", name, err) }
 
 // InColumn says in which column err arose. Nil stays nil.
 func InColumn(name string, err error) error { return locate("column", name, err) }
+
+// PointsToMutable reports whether a copy of a t shares memory with it that may change.
+func PointsToMutable(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return t != reflect.TypeFor[*time.Location]() // A zone is known by its address.
+	case reflect.Slice, reflect.Map, reflect.Interface:
+		return true
+	case reflect.Array:
+		return PointsToMutable(t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if PointsToMutable(f.Type) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -128,7 +128,7 @@ func TestStructsRoundTrip(t *testing.T) {
 				in[i].Generic = sql.Null[string]{}
 			}
 		}
-		schema, batches, err := govalue.FromStructs(in, time.UTC)
+		schema, batches, err := govalue.FromStructs(in, govalue.Inference{})
 		if err != nil {
 			t.Fatal(err)
 		}

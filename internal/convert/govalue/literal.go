@@ -64,6 +64,8 @@ func typeOfValue(v reflect.Value, depth int) (types.Type, error) {
 	case isScalar:
 	case t.Kind() == reflect.Interface, t.Kind() == reflect.Pointer && !v.IsNil():
 		return typeOfValue(v.Elem(), depth+1)
+	case isOpaque(t):
+		return opaqueType(t, v)
 	case t == rowType:
 		return typeOfRow(v.Convert(reflect.TypeFor[row.Row]()).Interface().(row.Row), depth+1)
 	case t.Kind() == reflect.Slice && (v.Len() > 0 || isAny(t.Elem())):

@@ -1,7 +1,6 @@
 package govalue
 
 import (
-	"fmt"
 	"reflect"
 	"time"
 
@@ -10,9 +9,6 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/row"
 )
-
-// importRows is how many Go values make one batch: few enough to stay in cache while each field is read.
-const importRows = 1 << 14
 
 // Record returns frozen columns, which have the given number of rows, as the fields of a struct of type t.
 // Unlike other vectors' children, they may have any encoding, so only a Decoder may be given it.
@@ -55,8 +51,8 @@ type Collector struct {
 	decode       Decoder
 }
 
-// NewCollector checks that *slicePtr can hold rows of the schema. Its elements are structs, pointers to structs or
-// Rows, or, for one column, plain values.
+// NewCollector checks that *slicePtr can hold rows of the schema. Its elements are structs, pointers to structs,
+// Rows or maps from names, or, for one column, plain values.
 func NewCollector(slicePtr any, schema []types.Field, zone *time.Location) (*Collector, error) {
 	pointer := reflect.ValueOf(slicePtr)
 	if pointer.Kind() != reflect.Pointer || pointer.Elem().Kind() != reflect.Slice {
@@ -66,10 +62,12 @@ func NewCollector(slicePtr any, schema []types.Field, zone *time.Location) (*Col
 	c.rows.Set(reflect.MakeSlice(c.rows.Type(), 0, 0))
 	element := c.rows.Type().Elem()
 	var err error
-	if IsRecord(element) || element == rowType {
+	isMapColumn := len(schema) == 1 && schema[0].Type.Kind == types.KindMap
+	if IsRecord(element) || element == rowType || element == namedValuesType && !isMapColumn {
 		c.record = types.Struct(schema...)
 		c.decode, err = NewDecoder(c.record, element, zone)
-		if errs.ClassOf(err) != "UNRESOLVED_COLUMN" || len(schema) != 1 || schema[0].Type.Kind != types.KindStruct {
+		mayBeValue := len(schema) == 1 && (schema[0].Type.Kind == types.KindStruct || decodesItself(element))
+		if errs.ClassOf(err) != "UNRESOLVED_COLUMN" || !mayBeValue {
 			return c, err
 		}
 	}
@@ -112,65 +110,5 @@ func (c *Collector) Add(b *vector.Batch) error {
 // Finish replaces the slice with the rows.
 func (c *Collector) Finish() { c.target.Set(c.rows) }
 
-// FromRows copies rows of Go values into frozen batches.
-func FromRows(schema []types.Field, rows [][]any, _ *time.Location) ([]*vector.Batch, error) {
-	return importSlice(reflect.ValueOf(rows), schema)
-}
-
-// FromStructs copies a slice of structs, or of pointers to them, into frozen batches.
-func FromStructs(slice any, _ *time.Location) ([]types.Field, []*vector.Batch, error) {
-	v := reflect.ValueOf(slice)
-	if v.Kind() != reflect.Slice || !IsRecord(v.Type().Elem()) {
-		return nil, nil, errs.New("DATATYPE_MISMATCH", "expected a slice of structs, but got %T", slice)
-	}
-	t, err := TypeOf(v.Type().Elem())
-	if err != nil {
-		return nil, nil, err
-	}
-	batches, err := importSlice(v, t.Fields)
-	return t.Fields, batches, err
-}
-
-func importSlice(slice reflect.Value, schema []types.Field) (batches []*vector.Batch, err error) {
-	defer errs.Recover(&err)
-	encode, err := NewRowsEncoder(slice.Type().Elem(), schema)
-	if err != nil {
-		return nil, err
-	}
-	for start := 0; start < slice.Len(); start += importRows {
-		end := min(start+importRows, slice.Len())
-		b, err := encode(nil, SliceCells(slice.Slice(start, end)))
-		if err == nil {
-			batches = append(batches, b.Freeze())
-			continue
-		}
-		for i := start; i < end; i++ {
-			if _, err := encode(nil, SliceCells(slice.Slice(i, i+1))); err != nil {
-				return nil, errs.Wrap(fmt.Errorf("row %d: %w", i, err))
-			}
-		}
-		return nil, err
-	}
-	return batches, nil
-}
-
-// RowsEncoder is an Encoder of whole rows.
-type RowsEncoder func(a *vector.Arena, src Cells) (*vector.Batch, error)
-
-// NewRowsEncoder returns the encoder of a Go type as rows of the schema.
-func NewRowsEncoder(from reflect.Type, schema []types.Field) (RowsEncoder, error) {
-	encode, err := NewEncoder(from, types.Struct(schema...))
-	if err != nil {
-		return nil, err
-	}
-	return func(a *vector.Arena, src Cells) (*vector.Batch, error) {
-		record, err := encode(a, src)
-		if err != nil {
-			return nil, err
-		}
-		if vector.AnyMark(record.Nulls) {
-			return nil, errs.New("NOT_NULL_ASSERT_VIOLATION", "a nil %s is not a row", from)
-		}
-		return &vector.Batch{Columns: record.Children, Rows: record.Len}, nil
-	}, nil
-}
+// Restart forgets the rows so far.
+func (c *Collector) Restart() { c.rows.SetZero() }

@@ -41,6 +41,15 @@ func (r Row) Get(name string) (any, error) {
 	return r.values[i], nil
 }
 
+// AsMap returns the values by their names. Of columns with one name, the last counts.
+func (r Row) AsMap() map[string]any {
+	values := make(map[string]any, len(r.names))
+	for i, name := range r.names {
+		values[name] = r.values[i]
+	}
+	return values
+}
+
 // String returns the row as Row(id=1, name="Ali", mark=NULL).
 func (r Row) String() string {
 	parts := make([]string, len(r.values))

@@ -18,10 +18,10 @@ type Batches struct {
 // Open implements exec.Operator.
 func (m *Batches) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	stream, err := n.Inputs[0].Open(q)
-	stream = exec.Regroup(q, stream, n.Inputs[0].Types())
-	if calls := m.Function.Concurrency; calls > 1 {
+	stream = exec.Metered(q, n, stream, true)
+	if calls := m.Function.Concurrency; calls > 1 && !n.Demand.IsSmall(q) {
 		// The function is given many batches at a time, so that it can spread them over its goroutines.
-		stream = exec.RegroupTo(stream, n.Inputs[0].Types(), 2*calls*batchRows(q), max(q.WorkingSet, q.BatchBytes))
+		stream = exec.RegroupTo(stream, n.Inputs[0].Types(), 2*calls*m.batchRows(q), max(q.WorkingSet, q.BatchBytes))
 	}
 	return stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
 		w := &batchWorker{Batches: m, q: q, next: next}
@@ -34,7 +34,7 @@ func (m *Batches) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 }
 
 // batchRows is the most rows that the function gets in one call.
-func batchRows(q *exec.Query) int { return min(q.MaxRecordsPerBatch, q.BatchRows) }
+func (m *Batches) batchRows(q *exec.Query) int { return min(m.Function.RowsPerCall, q.BatchRows) }
 
 type batchWorker struct {
 	*Batches
@@ -76,9 +76,9 @@ func (w *batchWorker) applyTo(b *vector.Batch) (err error) {
 			return err
 		}
 	}
-	size := w.q.MaxRecordsPerBatch
+	size := w.Function.RowsPerCall
 	if w.Function.Concurrency > 1 {
-		size = batchRows(w.q)
+		size = w.batchRows(w.q)
 		more := max(b.Size()-w.claimed, 0)
 		w.claimed += more
 		if err := w.q.Claim(more); err != nil {

@@ -46,7 +46,7 @@ func (l Limit) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	}
 	store := NewStore(q.Env, n.Hold(q, "Limit"), n.Types(), Whole)
 	writer, skip, wanted := store.NewWriter(), l.Offset, l.Count
-	err := exec.DrainInOrder(q, n.Inputs[0], true, func(b *vector.Batch) error {
+	err := exec.DrainOnDemand(q, n.Inputs[0], n.Demand, func(b *vector.Batch) error {
 		from := min(skip, int64(b.Rows))
 		rows := min(wanted, int64(b.Rows)-from)
 		if skip, wanted = skip-from, wanted-rows; rows > 0 {
@@ -54,7 +54,11 @@ func (l Limit) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 				return err
 			}
 		}
-		return lo.Ternary(wanted == 0, exec.ErrEnough, nil)
+		if wanted > 0 {
+			return nil
+		}
+		n.Demand.Meet()
+		return exec.ErrEnough
 	})
 	if err == nil {
 		err = store.Seal()

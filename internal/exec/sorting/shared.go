@@ -29,7 +29,7 @@ func EmitShared(env *runenv.Env, rows *partition.Part, keys []rowsort.Key, emit 
 		return err
 	}
 	var refused error
-	err = exec.DrainInOrder(&exec.Query{Env: env}, &exec.Node{Operator: sortedRanges{store, keys}}, false, func(b *vector.Batch) error {
+	err = exec.DrainInOrder(&exec.Query{Env: env}, &exec.Node{Operator: sortedRanges{store, keys}}, func(b *vector.Batch) error {
 		if refused = emit(b); refused != nil {
 			return exec.ErrEnough // Whether it fails the action is for the caller's pipeline to say.
 		}

@@ -23,6 +23,11 @@ type Files interface {
 	Describe() (format, location string)
 }
 
+// SinglePass is a Source whose rows may differ each time, or be gone. A plan reads it once for all its uses.
+type SinglePass interface {
+	SinglePass()
+}
+
 // Table is a source as one action sees it.
 type Table interface {
 	Schema() []types.Field

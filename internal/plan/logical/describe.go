@@ -65,6 +65,10 @@ func Line(n Node) (name, arguments string) {
 		return "GlobalLimit", fmt.Sprintf("%d, %d", n.Count, n.Offset)
 	case *Window:
 		return "Window", bracketed(n.Functions, windowText) + ", " + List(n.Partition) + ", " + SortList(n.Order)
+	case *AsOfJoin:
+		return "AsOfJoin", fmt.Sprintf("%s, %s, %s, %s", List(n.Keys[0]), List(n.Keys[1]), List(n.Times[:]), n.Toward)
+	case *Observe:
+		return "CollectMetrics", n.Name + ", " + AggregationList(n.Aggregations)
 	case *Apply:
 		if !n.Grouped {
 			return "MapInBatches", n.Name + ", " + List(n.Columns)

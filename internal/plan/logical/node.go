@@ -3,6 +3,7 @@
 package logical
 
 import (
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
@@ -24,6 +25,8 @@ type Scan struct {
 	Filters []datasource.Filter
 	// PartitionFilters have been applied to Table already, and are only shown.
 	PartitionFilters []expr.Expr
+	// SinglePass is set if the table must be read only once.
+	SinglePass bool
 	// Partitioning is set for a cached frame that is known to have one.
 	Partitioning Partitioning
 }
@@ -119,6 +122,25 @@ type Join struct {
 	// Marker is a Mark join's column. With a Test, it is the three-valued OR of that over the matches, as IN needs.
 	Marker *expr.Column
 	Test   expr.Expr
+}
+
+// AsOfJoin keeps each left row, with the right row of equal keys that its rule picks, or with nulls.
+type AsOfJoin struct {
+	Left, Right Node
+	plan.AsOfRule
+	// Times has a column of each side: both doubles, or both stored as int64. No time or key on the right is null or NaN.
+	Times [2]*expr.Column
+	Keys  [2][]*expr.Column
+	// Tolerance, if set, is one value that is stored as the times are.
+	Tolerance *vector.Vector
+}
+
+// Observe passes on its input, and aggregates it on the way. The aggregations' columns are not among its output.
+type Observe struct {
+	Input        Node
+	Name         string
+	Aggregations []Aggregation
+	Tally        *expr.Tally
 }
 
 // Union appends relations. Sources[i] are the columns of Inputs[i] that become Columns.

@@ -99,3 +99,9 @@ func (n *Join) Output() []*expr.Column { return appendOutput(nil, n) }
 
 // Output implements Node.
 func (n *Window) Output() []*expr.Column { return appendOutput(nil, n) }
+
+// Output implements Node.
+func (n *AsOfJoin) Output() []*expr.Column { return appendOutput(appendOutput(nil, n.Left), n.Right) }
+
+// Output implements Node.
+func (n *Observe) Output() []*expr.Column { return n.Input.Output() }

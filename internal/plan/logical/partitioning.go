@@ -37,6 +37,8 @@ func PartitioningOf(n Node, shuffles int) Partitioning {
 		return PartitioningOf(n.Input, shuffles)
 	case *Filter:
 		return PartitioningOf(n.Input, shuffles)
+	case *Observe:
+		return PartitioningOf(n.Input, shuffles)
 	case *Sort:
 		if n.WithinPartitions {
 			return PartitioningOf(n.Input, shuffles)

@@ -84,6 +84,14 @@ func (r Renaming) node(n Node) Node {
 		return edit(n, func(n *Generate) { n.Columns = r.Columns(n.Columns) })
 	case *Join:
 		return edit(n, func(n *Join) { n.Marker = r.Column(n.Marker) })
+	case *AsOfJoin:
+		return edit(n, func(n *AsOfJoin) {
+			for side := range n.Times {
+				n.Times[side], n.Keys[side] = r.Column(n.Times[side]), r.Columns(n.Keys[side])
+			}
+		})
+	case *Observe:
+		return edit(n, func(n *Observe) { n.Aggregations = mapped(n.Aggregations, r.Aggregation) })
 	case *Union:
 		return &Union{Inputs: n.Inputs, Sources: mapped(n.Sources, r.Columns), Columns: r.Columns(n.Columns)}
 	case *Sort:

@@ -53,6 +53,10 @@ func EachExpr(n Node, visit func(expr.Expr)) {
 		for _, a := range n.Aggregations {
 			visit(a.Call)
 		}
+	case *Observe:
+		for _, a := range n.Aggregations {
+			visit(a.Call)
+		}
 	case *Window:
 		for _, f := range n.Functions {
 			visit(f.Call)
@@ -111,6 +115,10 @@ func MapInputs(n Node, replace func(Node) Node) Node {
 		return edit(n, func(n *Window) { n.Input = replace(n.Input) })
 	case *Join:
 		return edit(n, func(n *Join) { n.Left, n.Right = replace(n.Left), replace(n.Right) })
+	case *AsOfJoin:
+		return edit(n, func(n *AsOfJoin) { n.Left, n.Right = replace(n.Left), replace(n.Right) })
+	case *Observe:
+		return edit(n, func(n *Observe) { n.Input = replace(n.Input) })
 	case *Union:
 		return edit(n, func(n *Union) { n.Inputs = mapped(n.Inputs, replace) })
 	case *Apply:
@@ -184,6 +192,10 @@ func EachUse(n Node, visit func(*expr.Column)) {
 	switch n := n.(type) {
 	case *Aggregate:
 		all(n.Keys, lo.Map(n.Aggregations, func(a Aggregation, _ int) *expr.Column { return a.Filter }))
+	case *Observe:
+		all(lo.Map(n.Aggregations, func(a Aggregation, _ int) *expr.Column { return a.Filter }))
+	case *AsOfJoin:
+		all(n.Times[:], n.Keys[0], n.Keys[1])
 	case *Union:
 		all(n.Sources...)
 	case *Sort:

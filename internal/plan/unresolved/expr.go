@@ -3,6 +3,8 @@
 package unresolved
 
 import (
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -47,6 +49,12 @@ type Literal struct {
 	Value *vector.Vector // flat, frozen, one row
 }
 
+// Elements returns those of an array that is not null.
+func (l *Literal) Elements() []Expr {
+	start, end := l.Value.Span(0)
+	return lo.Times(end-start, func(i int) Expr { return &Literal{l.Value.Children[0].Slice(start+i, start+i+1)} })
+}
+
 // TypedLiteral is a date or timestamp written as text, which is read in the session's time zone.
 type TypedLiteral struct {
 	Type types.Type
@@ -72,6 +80,8 @@ type Call struct {
 	IgnoreNulls bool
 	// Shared, if set, is an operand that stands several times within Args and is computed once, as in x LIKE ANY (a, b).
 	Shared Expr
+	// List is set for an IN whose last argument it is. Unless the operand is such an array too, it stands for its elements.
+	List *Literal
 	// Row is set for a struct that is written as (a, b).
 	Row bool
 	// Text is the call as it was written, if it has a modifier above and no parameter, table or user function.

@@ -123,8 +123,9 @@ func (m *measurer) measure(n Node, at level) (branches int) {
 	m.steps++
 	at.steps++
 	_, isJoin := n.(*Join)
+	_, isAsOfJoin := n.(*AsOfJoin)
 	_, isUnion := n.(*SetOperation)
-	if isJoin || isUnion && !at.underUnion {
+	if isJoin || isAsOfJoin || isUnion && !at.underUnion {
 		at.joins++
 	}
 	at.underUnion = isUnion

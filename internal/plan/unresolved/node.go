@@ -3,8 +3,11 @@ package unresolved
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
@@ -178,6 +181,36 @@ type Join struct {
 	Using     []string
 	Natural   bool
 	Lateral   bool // Right may refer to Left's columns
+}
+
+// AsOfJoin gives each left row the right row with equal By columns whose On column is closest to its own, or nulls.
+type AsOfJoin struct {
+	Binary
+	plan.AsOfRule
+	On string
+	By []string
+	// Tolerance, if set, is a constant: the greatest distance of a match.
+	Tolerance Expr
+}
+
+// Observe passes on its input, and computes aggregates over it for an observation that has no result yet.
+type Observe struct {
+	Unary
+	Exprs       []Expr
+	Observation *Observation
+}
+
+// Observation is where an Observe puts its result.
+type Observation struct {
+	Name   string
+	Result atomic.Pointer[Observed]
+}
+
+// Observed is one frozen row.
+type Observed struct {
+	Schema []types.Field
+	Row    *vector.Batch
+	Zone   *time.Location
 }
 
 // SetKind is a set operation.

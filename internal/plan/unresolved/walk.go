@@ -62,6 +62,10 @@ func EachExpr(n Node, visit func(Expr)) {
 		visit(n.Generator)
 	case *Join:
 		v.all(n.Condition)
+	case *AsOfJoin:
+		v.all(n.Tolerance)
+	case *Observe:
+		v.all(n.Exprs...)
 	case *Sort:
 		v.order(n.Order)
 	case *Repartition:

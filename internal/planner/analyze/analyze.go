@@ -33,6 +33,8 @@ type Engine interface {
 	Cached(n unresolved.Node) CacheEntry
 	// Run returns a relation's rows, for a plan whose schema depends on them.
 	Run(r *Relation) ([]*vector.Batch, error)
+	// AfterRun registers work for when the whole plan has given its rows.
+	AfterRun(work func() error)
 }
 
 // CacheEntry is a node that is marked to be cached.
@@ -87,7 +89,7 @@ func (a *analyzer) relation(n unresolved.Node) (*scope, error) {
 	if entry := a.engine.Cached(n); entry != nil {
 		return a.cached(n, entry)
 	}
-	if a.uses[n] > 1 && len(n.Inputs()) > 0 {
+	if a.uses[n] > 1 && (len(n.Inputs()) > 0 || isSinglePass(n)) {
 		return a.shared(n)
 	}
 	return a.afresh(n)
@@ -140,6 +142,8 @@ func (a *analyzer) resolve(n unresolved.Node) (*scope, error) {
 	switch n := n.(type) {
 	case *unresolved.SetOperation:
 		return a.setOperation(n, inputs[0], inputs[1])
+	case *unresolved.AsOfJoin:
+		return a.asOfJoin(n, inputs[0], inputs[1])
 	case *unresolved.Apply:
 		return a.apply(n, inputs)
 	}
@@ -180,6 +184,8 @@ func (a *analyzer) unary(n unresolved.Node, in *scope) (*scope, error) {
 		return a.limit(n, in)
 	case *unresolved.Sample:
 		return a.sample(n, in)
+	case *unresolved.Observe:
+		return a.observe(n, in)
 	case *unresolved.SQL:
 		return in, nil
 	case *unresolved.Deferred:

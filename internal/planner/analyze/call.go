@@ -69,6 +69,13 @@ func (b *block) bindUnguarded(call *unresolved.Call) (expr.Expr, error) {
 		}
 		names[i] = argumentName(arg)
 	}
+	if call.List != nil && len(args) == 2 && arrayDepth(args[0].Type()) < arrayDepth(call.List.Value.Type) {
+		written, args = written[:1:1], args[:1]
+		for _, element := range call.List.Elements() {
+			written = append(written, element)
+			args = append(args, &expr.Literal{Value: element.(*unresolved.Literal).Value})
+		}
+	}
 	binder := builtin.NewBinder(b.env, strings.ToLower(call.Name), names...)
 	bound, err := b.bindKeepingMeaning(binder, f, written, args)
 	if err == nil {
@@ -264,4 +271,11 @@ func newGenerate(input logical.Node, call *expr.Call) *logical.Generate {
 		generate.Columns = append(generate.Columns, expr.NewColumn(f.Name, f.Type))
 	}
 	return generate
+}
+
+func arrayDepth(t types.Type) (depth int) {
+	for ; t.Kind == types.KindArray; t = t.Elem() {
+		depth++
+	}
+	return depth
 }

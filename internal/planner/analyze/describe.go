@@ -67,8 +67,12 @@ func (n *namer) line(node unresolved.Node) (name, arguments string) {
 		return "Hint", node.Name
 	case *unresolved.Apply:
 		return "Apply", node.Function.Name + ", " + n.list(node.Sides[0].Keys...)
+	case *unresolved.AsOfJoin:
+		return "AsOfJoin", node.On + ", " + bracketed(node.By) + ", " + node.Toward.String()
+	case *unresolved.Observe:
+		return "CollectMetrics", node.Observation.Name + ", " + n.list(node.Exprs...)
 	case *unresolved.Deferred:
 		return node.Name, ""
 	}
-	return strings.TrimPrefix(fmt.Sprintf("%T", node), "*plan."), ""
+	return strings.TrimPrefix(fmt.Sprintf("%T", node), "*unresolved."), ""
 }

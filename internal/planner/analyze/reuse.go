@@ -40,8 +40,18 @@ func (a *analyzer) read(n *unresolved.Read) (*scope, error) {
 		a.tables[n] = table
 	}
 	s := scanOf(n.Source.String(), a.tables[n])
-	s.node.(*logical.Scan).Files, _ = n.Source.(datasource.Files)
+	scan := s.node.(*logical.Scan)
+	scan.Files, _ = n.Source.(datasource.Files)
+	scan.SinglePass = isSinglePass(n)
 	return s, nil
+}
+
+func isSinglePass(n unresolved.Node) bool {
+	read, ok := n.(*unresolved.Read)
+	if ok {
+		_, ok = read.Source.(datasource.SinglePass)
+	}
+	return ok
 }
 
 // definition is a node that is used several times.

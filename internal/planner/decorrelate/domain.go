@@ -46,6 +46,8 @@ func (d *decorrelator) push(n logical.Node) (logical.Node, []*expr.Column, error
 		return d.pushIntoUnion(n)
 	case *logical.Reference:
 		return d.pushIntoSubplan(n)
+	case *logical.AsOfJoin, *logical.Observe:
+		return nil, nil, Unsupported("JoinAsOf or Observe over a correlated subquery")
 	case *logical.Apply:
 		return nil, nil, Unsupported("a table function over a correlated subquery")
 	}

@@ -69,6 +69,8 @@ func (e *Estimator) guessRows(n logical.Node) float64 {
 		return e.Rows(n.Input) * rowsPerGenerated
 	case *logical.Join:
 		return e.joinRows(n)
+	case *logical.AsOfJoin:
+		return e.Rows(n.Left)
 	}
 	return lo.SumBy(logical.Inputs(n), e.Rows)
 }

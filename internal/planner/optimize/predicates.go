@@ -79,6 +79,8 @@ func pushDown(n logical.Node, terms []expr.Expr) logical.Node {
 		}
 	case *logical.Join:
 		return pushIntoJoin(*n, terms)
+	case *logical.AsOfJoin:
+		return pushIntoAsOfJoin(*n, terms)
 	case *logical.Union:
 		return pushIntoUnion(n, terms)
 	case *logical.Sort, *logical.Repartition:
@@ -99,6 +101,13 @@ func pushDown(n logical.Node, terms []expr.Expr) logical.Node {
 	ahead, staying := splitMovable(terms, movable)
 	ahead = append(ahead, implied(staying, movable)...)
 	return filterHere(logical.MapInputs(n, func(input logical.Node) logical.Node { return pushDown(input, ahead) }), staying)
+}
+
+// pushIntoAsOfJoin moves terms to the left side only. On the right, a row that was dropped would leave its place to another.
+func pushIntoAsOfJoin(n logical.AsOfJoin, terms []expr.Expr) logical.Node {
+	ahead, staying := splitMovable(terms, readsOnly(n.Left.Output(), expr.User))
+	n.Left, n.Right = pushDown(n.Left, ahead), pushDown(n.Right, nil)
+	return filterHere(&n, staying)
 }
 
 func pushIntoUnion(n *logical.Union, terms []expr.Expr) logical.Node {

@@ -19,6 +19,8 @@ type shape struct {
 	nodes                  int
 	joins, blocks, limits  bool
 	parsesText, hasSubplan bool
+	// isUnrepeatable is set if a second run would count rows twice, or find others.
+	isUnrepeatable bool
 }
 
 func shapeOf(n logical.Node) (s shape) {
@@ -33,7 +35,10 @@ func shapeOf(n logical.Node) (s shape) {
 			s.limits = true
 		case *logical.Reference:
 			s.hasSubplan = true
+		case *logical.Observe:
+			s.isUnrepeatable = true
 		case *logical.Scan:
+			s.isUnrepeatable = s.isUnrepeatable || n.SinglePass
 			if n.Files != nil {
 				format, _ := n.Files.Describe()
 				s.parsesText = s.parsesText || format == "csv" || format == "json"
@@ -88,7 +93,7 @@ func runsOnce(p pass, subplan *logical.Subplan, uses []use) bool {
 		return false
 	}
 	s := shapeOf(subplan.Plan)
-	if s.hasSubplan && len(uses) > maxNestedCopies || len(uses)*s.nodes > maxCopiedNodes {
+	if s.isUnrepeatable || s.hasSubplan && len(uses) > maxNestedCopies || len(uses)*s.nodes > maxCopiedNodes {
 		return true
 	}
 	d := demandOf(p, subplan, uses)

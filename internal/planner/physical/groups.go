@@ -36,13 +36,7 @@ func (p *planner) hashAggregate(n *logical.Aggregate) *exec.Node {
 	if p.sizes.Largest(n) >= estimate.LargeRows(p.env) {
 		operator.InputRows, operator.Groups = p.sizes.Rows(n.Input), p.sizes.Rows(n)
 	}
-	for _, a := range n.Aggregations {
-		call := aggregate.Call{Op: a.Call.Op, Args: positions.arguments(a.Call), Distinct: a.Distinct, Filter: -1}
-		if a.Filter != nil {
-			call.Filter = positions[a.Filter]
-		}
-		operator.Calls = append(operator.Calls, call)
-	}
+	operator.Calls = positions.aggregations(n.Aggregations)
 	text := func() (string, string) {
 		return "HashAggregate", fmt.Sprintf("(keys=%s, functions=%s)", logical.List(n.Keys), logical.AggregationList(n.Aggregations))
 	}
@@ -56,6 +50,22 @@ func (p *planner) hashAggregate(n *logical.Aggregate) *exec.Node {
 		return []profile.Operator{shuffle.over(input).Describe(), {Name: name, Arguments: partial, Details: []string{"Arguments: " + partial}}}
 	}
 	return node
+}
+
+func (l layout) aggregations(aggregations []logical.Aggregation) []aggregate.Call {
+	return lo.Map(aggregations, func(a logical.Aggregation, _ int) aggregate.Call {
+		call := aggregate.Call{Op: a.Call.Op, Args: l.arguments(a.Call), Distinct: a.Distinct, Filter: -1}
+		if a.Filter != nil {
+			call.Filter = l[a.Filter]
+		}
+		return call
+	})
+}
+
+func (p *planner) observe(n *logical.Observe) *exec.Node {
+	input := p.whole(n.Input)
+	operator := &aggregate.Observer{Calls: layoutOf(input.Columns).aggregations(n.Aggregations), Tally: n.Tally}
+	return newNode(operator, input.Columns, lineOf(n), input)
 }
 
 func (p *planner) window(n *logical.Window, wanted []*expr.Column) *exec.Node {

@@ -61,9 +61,10 @@ func (p *planner) join(n *logical.Join, wanted []*expr.Column) *exec.Node {
 		*sides[i] = join.Side{Keys: layoutOf(columns).of(c.keysOf(i)), Keep: keeps[n.Type][i], Layout: partition.Whole}
 		sides[i].Rows, sides[i].Bytes = p.sizes.Rows(input), p.sizes.Bytes(input)
 		inputs[i] = p.joinInput(n, i, func() *exec.Node {
-			if i != build {
-				operator.Filters = p.addKeyFilters(operator, c.keysOf(i))
+			if i == build {
+				return p.under(nil, func() *exec.Node { return p.exactly(keyed, columns) })
 			}
+			operator.Filters = p.addKeyFilters(operator, c.keysOf(i))
 			return p.exactly(keyed, columns)
 		})
 		operator.Tested = append(operator.Tested, tested.Among(columns)...)

@@ -3,6 +3,7 @@ package physical
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/samber/lo"
@@ -28,6 +29,8 @@ type planner struct {
 	repeatable bool
 	// sieves has the runtime filters that may be applied to each column of the node being planned.
 	sieves sieves
+	// demand is that of the limit above, if the node being planned passes rows on to it as they come.
+	demand *exec.Demand
 	// callsUser is set if the plan has a user function.
 	callsUser bool
 	shared    map[*logical.Subplan]*partition.Shared
@@ -118,11 +121,39 @@ func (p *planner) whole(n logical.Node) *exec.Node { return p.plan(n, n.Output()
 
 // plan returns a node with at least the wanted columns. Operators that copy rows give no others.
 func (p *planner) plan(n logical.Node, wanted []*expr.Column) *exec.Node {
-	repeatable, outer := p.repeatable, p.sieves
-	p.repeatable, p.sieves = repeatable || logical.IsOrderSensitive(n), outer.below(n)
+	repeatable, outer, demand := p.repeatable, p.sieves, p.demand
+	p.repeatable = repeatable || logical.IsOrderSensitive(n)
+	p.sieves = outer.below(n)
+	if !isPipelined(n) {
+		p.demand = nil
+	}
 	node := p.estimated(n, p.choose(n, wanted))
-	p.repeatable, p.sieves = repeatable, outer
+	if p.demand != nil && p.callsUser && logical.TraitsOf(n)&expr.User != 0 {
+		node.Demand = p.demand
+		node.Demand.IsHeeded = true
+	}
+	p.repeatable, p.sieves, p.demand = repeatable, outer, demand
 	return node
+}
+
+// isPipelined reports whether n passes on the rows of an input as they come.
+func isPipelined(n logical.Node) bool {
+	switch n := n.(type) {
+	case *logical.Project, *logical.Filter, *logical.Generate, *logical.Expand, *logical.Union, *logical.Observe,
+		*logical.Join, *logical.AsOfJoin:
+		return true
+	case *logical.Apply:
+		return !n.Grouped
+	}
+	return false
+}
+
+// under plans an input under a demand, which may be nil.
+func (p *planner) under(demand *exec.Demand, planInput func() *exec.Node) *exec.Node {
+	outer := p.demand
+	p.demand = demand
+	defer func() { p.demand = outer }()
+	return planInput()
 }
 
 func (p *planner) estimated(n logical.Node, node *exec.Node) *exec.Node {
@@ -162,6 +193,10 @@ func (p *planner) choose(n logical.Node, wanted []*expr.Column) *exec.Node {
 		return p.limit(n, wanted)
 	case *logical.Join:
 		return p.join(n, wanted)
+	case *logical.AsOfJoin:
+		return p.asOfJoin(n, wanted)
+	case *logical.Observe:
+		return p.observe(n)
 	case *logical.Aggregate:
 		return p.aggregate(n)
 	case *logical.Window:
@@ -188,8 +223,11 @@ func (p *planner) limit(n *logical.Limit, wanted []*expr.Column) *exec.Node {
 	}
 	sort, ok := below.(*logical.Sort)
 	if !ok || sort.WithinPartitions || n.Count == 0 || n.Count+n.Offset > maxTopRows {
-		input := p.plan(n.Input, wanted)
-		return newNode(partition.Limit{Count: n.Count, Offset: n.Offset}, input.Columns, lineOf(n), input)
+		demand := &exec.Demand{Rows: min(n.Count, math.MaxInt64-n.Offset) + n.Offset}
+		input := p.under(demand, func() *exec.Node { return p.plan(n.Input, wanted) })
+		node := newNode(partition.Limit{Count: n.Count, Offset: n.Offset}, input.Columns, lineOf(n), input)
+		node.Demand = demand
+		return node
 	}
 	input := p.whole(sort.Input)
 	top := &sorting.Top{Keys: layoutOf(input.Columns).sortKeys(sort.Keys), Count: int(n.Count), Offset: int(n.Offset)}

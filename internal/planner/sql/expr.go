@@ -141,6 +141,9 @@ func (p *parser) in(e unresolved.Expr) unresolved.Expr {
 	if p.seesQuery(p.at) {
 		return &unresolved.Subquery{Query: p.subquery(), In: fieldsOf(e)}
 	}
+	if list, ok := p.listParameter(); ok {
+		return &unresolved.Call{Name: "in", Args: []unresolved.Expr{e, list}, List: list}
+	}
 	args := append([]unresolved.Expr{e}, nonEmptyList(p, p.expr)...)
 	if !slices.ContainsFunc(args, func(arg unresolved.Expr) bool { return len(fieldsOf(arg)) == 1 }) {
 		for i, arg := range args {

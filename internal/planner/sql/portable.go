@@ -38,17 +38,25 @@ func (p *parser) useTable(name string, table unresolved.Node) {
 	p.references, p.views = p.references+1, lo.Assign(p.views, map[string]unresolved.Node{strings.ToLower(name): table})
 }
 
+const parameterPrefix = "gleed_parameter_"
+
+// nameParameter returns the name under which the text for a cluster finds a value.
+func (p *parser) nameParameter(suffix string, value unresolved.Expr) string {
+	if p.parameters == nil {
+		p.parameters = map[string]unresolved.Expr{}
+	}
+	p.parameters[parameterPrefix+suffix] = value
+	return parameterPrefix + suffix
+}
+
 // bindParameter gives the parameter that was just taken a name of its own.
 func (p *parser) bindParameter(first int, parameter Parameter) {
-	name := "gleed_parameter_" + strconv.Itoa(first)
 	if parameter.Table == nil {
-		if p.references++; p.parameters == nil {
-			p.parameters = map[string]unresolved.Expr{}
-		}
-		p.parameters[name] = parameter.Value
-		p.replace(first, " :"+name)
+		p.references++
+		p.replace(first, " :"+p.nameParameter(strconv.Itoa(first), parameter.Value))
 		return
 	}
+	name := parameterPrefix + strconv.Itoa(first)
 	if p.tokens[first].key == ":" {
 		name = p.tokens[first+1].text // Columns may be qualified by it.
 	}

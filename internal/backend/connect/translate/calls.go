@@ -32,6 +32,9 @@ func (s *step) call(c *unresolved.Call, in scope) *wire.Expression {
 	if c.Text != "" && !s.callsUser(c) {
 		return &wire.Expression{ExpressionString: &wire.ExpressionText{Expression: c.Text}}
 	}
+	if c.List != nil {
+		c = unresolved.NewCall(c.Name, append(c.Args[:1:1], c.List.Elements()...)...)
+	}
 	if c.Shared != nil {
 		// Spark merges the copies of a call if they have the same guard and are not pinned.
 		operand := s.expr(c.Shared, scope{guard: in.guard, variables: in.variables})

@@ -79,6 +79,10 @@ func (s *step) translate() *wire.Relation {
 		return &wire.Relation{Hint: &wire.Hint{Input: s.input(), Name: n.Name, Parameters: s.exprs(n.Params, scope{})}}
 	case *unresolved.Apply:
 		return s.apply(n)
+	case *unresolved.AsOfJoin:
+		refuse("JoinAsOf does not run on a cluster: use UnionByName, and last(value, true) over a window that is ordered by the time")
+	case *unresolved.Observe:
+		refuse("Observe does not run on a cluster: Cache the frame, and compute the aggregates with Agg")
 	case *unresolved.Deferred:
 		schema := must(s.schema(s.input()))
 		columns := lo.Map(schema, func(f types.Field, _ int) unresolved.Expr { return &unresolved.Name{Parts: []string{f.Name}} })

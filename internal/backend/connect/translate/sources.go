@@ -18,7 +18,11 @@ func (s *step) read(source datasource.Source) *wire.Relation {
 	if rows, ok := source.(*memtable.Rows); ok {
 		return s.local(rows)
 	}
-	dataset := must(source.(storage.Described).ForSpark(s.env, false))
+	files, ok := source.(storage.Described)
+	if !ok {
+		return s.local(must(memtable.Load(s.env, source)))
+	}
+	dataset := must(files.ForSpark(s.env, false))
 	s.Reads = append(s.Reads, dataset.Paths...)
 	return &wire.Relation{Read: &wire.Read{DataSource: &wire.DataSource{Format: &dataset.Format, Schema: dataset.Schema, Options: dataset.Options, Paths: dataset.Paths}}}
 }

@@ -34,7 +34,7 @@ func (s *step) argumentsOf(args []*wire.Expression) ([]types.Field, bool) {
 }
 
 func (s *step) callUser(f *userfunc.Function, c *unresolved.Call, in scope) *wire.Expression {
-	result, columns, err := f.Result()
+	result, columns, err := f.Result(s.env)
 	check(err)
 	if in.variables != nil || c.WithinGroup != nil || c.IgnoreNulls {
 		refuse("on a cluster, the Go function `%s` cannot be in a lambda, or have WITHIN GROUP or IGNORE NULLS: explode the array, or use ApplyInBatches", f.Entry().Name)

@@ -55,7 +55,7 @@ func Bind(env *runenv.Env, f *userfunc.Function, arguments []types.Field) (*expr
 }
 
 func (c *call) bindScalar(input []types.Field) (computation, error) {
-	bound, columns, err := Bind(c.env, c.function.AsLists(), input[:c.arguments])
+	bound, columns, err := Bind(c.env, c.function.AsLists(c.env), input[:c.arguments])
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,9 @@ func (own ownColumns) around(f *expr.TableFunction) *expr.TableFunction {
 				apply, err := inner.NewApply()
 				return own.applying(apply), err
 			}
-			return &expr.BoundTableFunction{Schema: inner.Schema, Concurrency: inner.Concurrency, NewApply: newApply}, nil
+			return &expr.BoundTableFunction{
+				Schema: inner.Schema, Concurrency: inner.Concurrency, RowsPerCall: inner.RowsPerCall, NewApply: newApply,
+			}, nil
 		}
 		return &expr.BoundTableFunction{Schema: inner.Schema, NewStream: func() (expr.Stream, error) {
 			stream, err := inner.NewStream()

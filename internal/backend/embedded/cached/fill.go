@@ -6,9 +6,12 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/spill"
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
+	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
@@ -18,23 +21,43 @@ const blocksPerLimit = 32
 // Fill runs a plan into a new store, which the action holds. If the rows do not fit at MemoryOnly it returns nil, unless
 // the plan must not run again: the rest of them then go to a file, and the store is Overflowed.
 func (p *Pool) Fill(q *exec.Query, root *exec.Node, level backend.StorageLevel, onlyOnce bool) (*Store, error) {
-	s := &Store{
-		pool: p, level: level, limit: q.MemoryLimit, types: root.Types(),
-		file: spill.NewFile(q.Env), sizes: make([]int64, len(root.Columns)),
+	f := p.newFiller(q.Env, root.Types(), level)
+	f.onlyOnce = onlyOnce
+	s, err := f.fill(q.Env, func(emit expr.Emit) error { return exec.DrainInOrder(q, root, emit) })
+	if s != nil {
+		s.partitions = root.Partitions
 	}
-	s.Hold(q.Env)
-	f := &filler{store: s, onlyOnce: onlyOnce, maxBytes: min(q.MemoryLimit/blocksPerLimit, 4*q.BatchBytes)}
-	working := q.Reserve("the cache")
+	return s, err
+}
+
+// FillFrom is Fill at MemoryAndDisk, for frozen batches that come one at a time.
+func (p *Pool) FillFrom(env *runenv.Env, columnTypes []types.Type, produce func(expr.Emit) error) (*Store, error) {
+	return p.newFiller(env, columnTypes, backend.MemoryAndDisk).fill(env, produce)
+}
+
+func (p *Pool) newFiller(env *runenv.Env, columnTypes []types.Type, level backend.StorageLevel) *filler {
+	s := &Store{
+		pool: p, level: level, limit: env.MemoryLimit, types: columnTypes, partitions: 1,
+		file: spill.NewFile(env), sizes: make([]int64, len(columnTypes)),
+	}
+	s.Hold(env)
+	return &filler{store: s, maxBytes: min(env.MemoryLimit/blocksPerLimit, 4*env.BatchBytes)}
+}
+
+func (f *filler) fill(env *runenv.Env, produce func(expr.Emit) error) (*Store, error) {
+	s := f.store
+	working := env.Reserve("the cache")
 	defer working.Release()
 	working.Force(2 * f.maxBytes) // The pending batches, and the block that is made of them.
-	err := exec.DrainInOrder(q, root, false, f.add)
+	err := produce(f.add)
 	if err == nil && !f.overflowed {
 		err = f.flush()
 	}
 	if f.overflowed {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if s.free(); errors.Is(err, exec.ErrEnough) {
+		s.free()
+		if errors.Is(err, exec.ErrEnough) {
 			err = nil
 		}
 		return nil, err
@@ -42,8 +65,7 @@ func (p *Pool) Fill(q *exec.Query, root *exec.Node, level backend.StorageLevel, 
 	if err != nil {
 		return nil, err
 	}
-	s.partitions = root.Partitions
-	return s, s.shareDictionaries(q.Env, working)
+	return s, s.shareDictionaries(env, working)
 }
 
 // filler joins neighbouring batches into blocks.
@@ -100,6 +122,7 @@ func (f *filler) flush() (err error) {
 		}
 	}
 	b.contents.Store(c)
+	s.partitions = max(s.partitions, b.partition+1)
 	s.blocks, s.rows = append(s.blocks, b), s.rows+int64(b.rows)
 	for i, v := range batch.Columns {
 		s.sizes[i] += v.Size()

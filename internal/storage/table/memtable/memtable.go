@@ -2,6 +2,7 @@
 package memtable
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -35,6 +36,27 @@ func New(schema []types.Field, batches []*vector.Batch) *Rows {
 		}
 	}
 	return r
+}
+
+// Load reads all of a source, within the memory limit.
+func Load(env *runenv.Env, source datasource.Source) (*Rows, error) {
+	table, err := source.Open(env)
+	if err != nil {
+		return nil, err
+	}
+	scan, err := table.Scan(lo.Range(len(table.Schema())), nil)
+	if err != nil {
+		return nil, err
+	}
+	var batches []*vector.Batch
+	memory, read := env.Reserve("sending the rows of "+source.String()+" to a cluster"), scan.NewReader()
+	for morsel := 0; morsel < scan.Morsels() && err == nil; morsel++ {
+		err = read(morsel, func(b *vector.Batch) error {
+			batches = append(batches, b.Freeze())
+			return cmp.Or(env.Err(), memory.Grow(b.Size()))
+		})
+	}
+	return New(table.Schema(), batches), err
 }
 
 // Contents returns the schema, and the rows in runs of a moderate size.
