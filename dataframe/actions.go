@@ -14,8 +14,6 @@ import (
 	"github.com/gleed/gleed/internal/convert/arrowconv"
 	"github.com/gleed/gleed/internal/convert/govalue"
 	"github.com/gleed/gleed/internal/plan/unresolved"
-	"github.com/gleed/gleed/internal/storage"
-	"github.com/gleed/gleed/io"
 )
 
 // Count returns the number of rows.
@@ -134,13 +132,6 @@ func (df *DataFrame) ToTable(ctx context.Context) (table arrow.Table, err error)
 		return err
 	})
 	return table, err
-}
-
-// Write writes the rows to files or to a database. A write that fails changes nothing.
-func (df *DataFrame) Write(ctx context.Context, dst io.Dataset) error {
-	return df.run(ctx, "Write", func(_ *runenv.Env, q backend.Query) error {
-		return q.Write(storage.NewSink(storage.Dataset(dst)))
-	})
 }
 
 // Profile runs the plan, discards its rows, and returns what was measured.

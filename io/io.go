@@ -1,4 +1,4 @@
-// Package io describes files to read and write. Import it as dfio.
+// Package io describes files and database tables to read and write. Import it as dfio.
 //
 //	df := s.Read(dfio.CSV("channels.csv"))
 //	err := df.Write(ctx, dfio.Parquet("channels/", dfio.Mode(dfio.Overwrite)))
@@ -20,20 +20,24 @@ import (
 // SingleFile is given, and changes nothing if it fails.
 //
 // In every format, reading takes Schema, Paths and BasePath, and writing takes Mode, PartitionBy, MaxRecordsPerFile,
-// SingleFile and Compression.
+// SingleFile, Compression, ReplaceWhere and Writer.
 type Dataset storage.Dataset
 
 // Parquet describes Parquet files.
 func Parquet(path string, opts ...Option) Dataset { return describe(storage.Parquet, path, opts) }
 
 func describe(kind storage.Kind, path string, opts []Option) Dataset {
+	return Dataset(storage.New(kind, path, collect(opts)))
+}
+
+func collect(opts []Option) format.Options {
 	var o options
 	for _, apply := range opts {
 		if apply != nil {
 			apply(&o)
 		}
 	}
-	return Dataset(storage.New(kind, path, format.Options(o)))
+	return format.Options(o)
 }
 
 // Option adjusts a Dataset. One that does not apply to the format or the direction is an error.
@@ -54,6 +58,8 @@ const (
 	// OverwritePartitions replaces only the partitions that get rows. So does Overwrite with PartitionBy when
 	// spark.sql.sources.partitionOverwriteMode is "dynamic".
 	OverwritePartitions SaveMode = store.OverwritePartitions
+	// Upsert replaces the rows that have the same Key, and adds the others. It is for Database.
+	Upsert SaveMode = store.Upsert
 )
 
 // Schema gives the columns to read, as DDL: "id long, name string". They are found in the files by name. In a CSV
@@ -62,6 +68,10 @@ func Schema(ddl string) Option { return func(o *options) { o.Schema = &ddl } }
 
 // Mode sets what a write does when its path exists.
 func Mode(mode SaveMode) Option { return func(o *options) { o.Mode = new(string(mode)) } }
+
+// ReplaceWhere makes Overwrite replace just the rows that meet a condition in SQL, also when no new row comes. A new row that
+// does not meet it is an error. For folders the condition is on the columns of PartitionBy: "day = '2024-01-31'".
+func ReplaceWhere(condition string) Option { return func(o *options) { o.ReplaceWhere = &condition } }
 
 // Compression sets a write's codec. Parquet has "snappy" (the default), "zstd", "gzip", "lz4_raw", "brotli" and
 // "none". Arrow has "none" (the default), "lz4" and "zstd". CSV and JSON have "none" (the default), "gzip" and "zstd",

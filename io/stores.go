@@ -22,6 +22,14 @@ func FS(fsys fs.FS) Option { return origin(store.FromFS(fsys)) }
 // the session is closed. The caller closes r, after that action.
 func Reader(r io.Reader) Option { return origin(store.FromReader(r)) }
 
+// Writer writes the bytes of one file to w, as they come. The path only names it, for errors and for an extension such as ".gz":
+//
+//	err := df.Write(ctx, dfio.CSV("report.csv", dfio.Writer(response)))
+//
+// If the action fails, w may have got a part of the file. The action does not close w, and does not return while a write to it
+// is in progress.
+func Writer(w io.Writer) Option { return func(o *options) { o.Writer = &w } }
+
 func origin(from store.Origin) Option {
 	return func(o *options) {
 		if o.Origin == nil {

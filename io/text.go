@@ -1,6 +1,8 @@
 package io
 
 import (
+	"slices"
+
 	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/internal/storage/format/textfile"
 )
@@ -8,7 +10,7 @@ import (
 // CSV describes delimited text. By default the first row is a header, the separator and the spelling of numbers and
 // dates are detected, and types are inferred from all the data. Files named .gz or .zst are decompressed.
 //
-// Reading and writing both take Header, Sep, Quote, Escape, NullValue, DecimalMark, DateFormat and TimestampFormat.
+// Reading and writing both take Header, Sep, Quote, Escape, NullValue, NullValues, DecimalMark, DateFormat and TimestampFormat.
 // Reading also takes Schema, Encoding, Comment, SkipRows and ParseMode, and writing EscapeFormulas and Compression.
 func CSV(path string, opts ...Option) Dataset { return describe(storage.CSV, path, opts) }
 
@@ -18,6 +20,10 @@ func CSV(path string, opts ...Option) Dataset { return describe(storage.CSV, pat
 // Reading and writing both take DateFormat and TimestampFormat. Reading also takes Schema, Encoding, MultiLine and
 // ParseMode, and writing IgnoreNullFields and Compression.
 func JSON(path string, opts ...Option) Dataset { return describe(storage.JSON, path, opts) }
+
+// Text describes plain text, as one string column, value, with a row for each line. Files named .gz or .zst are decompressed.
+// Reading takes Schema, to rename the column, and Encoding. Writing takes Compression, and makes an empty line of a null.
+func Text(path string, opts ...Option) Dataset { return describe(storage.Text, path, opts) }
 
 // Header says whether the first row of a CSV file holds the column names, as it does by default. Without one they
 // are _c0, _c1 and so on.
@@ -41,8 +47,21 @@ func Escape(escape string) Option { return func(o *options) { o.Escape = &escape
 func Comment(comment string) Option { return func(o *options) { o.Comment = &comment } }
 
 // NullValue sets the text for null in CSV, such as "NA". In quotes, in a column of strings, it is that text. An empty
-// field is read as null in any case.
-func NullValue(text string) Option { return func(o *options) { o.NullValue = &text } }
+// field is read as null in any case. If it is given twice, the last counts, with a warning.
+func NullValue(text string) Option {
+	return func(o *options) {
+		if o.NullValue != nil {
+			o.DroppedNullValues = append(o.DroppedNullValues, *o.NullValue)
+		}
+		o.NullValue = &text
+	}
+}
+
+// NullValues is NullValue for several texts, such as "n/a" and "#DIV/0!". They add to any given before. A write uses the first.
+func NullValues(texts ...string) Option {
+	texts = slices.Clone(texts)
+	return func(o *options) { o.NullValues = append(o.NullValues, texts...) }
+}
 
 // DecimalMark says whether CSV numbers have a decimal "." or ",". By default a read detects it, and a write uses a point.
 func DecimalMark(mark string) Option { return func(o *options) { o.DecimalMark = &mark } }

@@ -51,7 +51,7 @@ func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error)
 	}
 	for name, value := range map[string]*string{
 		"sep": o.Sep, "encoding": o.Encoding, "compression": o.Compression, "quote": o.Quote, "escape": o.Escape, "comment": o.Comment,
-		"nullValue": o.NullValue, "dateFormat": o.DateFormat, "timestampFormat": o.TimestampFormat, "mode": o.ParseMode,
+		"dateFormat": o.DateFormat, "timestampFormat": o.TimestampFormat, "mode": o.ParseMode,
 	} {
 		if value != nil {
 			s.Options[name] = *value
@@ -62,6 +62,10 @@ func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error)
 			s.Options[name] = strconv.FormatBool(*value)
 		}
 	}
+	if nulls := o.Nulls(); len(nulls) > 0 {
+		s.Options["nullValue"] = nulls[0]
+	}
+	o.Warn(env)
 	if o.MaxRecordsPerFile != nil {
 		s.Options["maxRecordsPerFile"] = strconv.Itoa(*o.MaxRecordsPerFile)
 	}
@@ -88,8 +92,10 @@ func sparkDefaults(kind Kind, writing bool, o format.Options) map[string]string 
 		return map[string]string{"timestampFormat": wallClock + "XXX", "timestampNTZFormat": wallClock}
 	case kind == JSON:
 		return map[string]string{"mode": "FAILFAST"}
+	case kind == Parquet && !writing:
+		return map[string]string{"mergeSchema": "true"}
 	}
-	return lo.Ternary(writing, map[string]string{}, map[string]string{"mergeSchema": "true"})
+	return map[string]string{}
 }
 
 func (d Dataset) checkForSpark(env *runenv.Env, writing bool) (err error) {
@@ -101,6 +107,9 @@ func (d Dataset) checkForSpark(env *runenv.Env, writing bool) (err error) {
 		{d.kind == "", errNoFormat.Error()},
 		{o.Origin != nil, "an fs.FS or io.Reader exists only in this process. Copy its files to storage that the cluster reads"},
 		{d.kind == Arrow, "Spark has no Arrow file format. Use Parquet"},
+		{o.ReplaceWhere != nil, "Spark has no ReplaceWhere for folders. Mode(OverwritePartitions) replaces the partitions that get rows"},
+		{len(lo.Uniq(o.Nulls())) > 1, "Spark takes one NullValue. Read the columns as strings, and use Replace or TryCast"},
+		{d.kind == Text && o.Encoding != nil, "Spark reads text as UTF-8. Convert the file with the embedded engine"},
 		{o.SingleFile, "Spark has no SingleFile. Coalesce(1) gives a folder with one part"},
 		{o.SkipRows != nil || o.DecimalMark != nil || o.EscapeFormulas, "Spark has no SkipRows, DecimalMark or EscapeFormulas. Convert the file with the embedded engine"},
 	} {

@@ -5,6 +5,7 @@ package storage
 import (
 	"fmt"
 
+	"github.com/gleed/gleed/internal/storage/database"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/store"
 )
@@ -18,17 +19,26 @@ const (
 	CSV     Kind = "csv"
 	Arrow   Kind = "arrow"
 	JSON    Kind = "json"
+	Text    Kind = "text"
 )
 
-// Dataset is a path with a format and options. Its fields are private because io.Dataset is declared as this type.
+// Dataset is a path with a format and options, or a table of a database. Its fields are private because io.Dataset is declared as this type.
 type Dataset struct {
 	kind    Kind
 	path    string
 	options format.Options
+	table   *database.Location
 }
 
 // New describes a dataset.
-func New(kind Kind, path string, options format.Options) Dataset { return Dataset{kind, path, options} }
+func New(kind Kind, path string, options format.Options) Dataset {
+	return Dataset{kind: kind, path: path, options: options}
+}
+
+// InDatabase describes a table.
+func InDatabase(table database.Location, options format.Options) Dataset {
+	return Dataset{table: &table, options: options}
+}
 
 // Describe implements datasource.Files.
 func (d Dataset) Describe() (kind, location string) {

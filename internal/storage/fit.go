@@ -17,7 +17,7 @@ import (
 )
 
 // textFormats take their types from the values, so any columns can join them.
-var textFormats = []Kind{CSV, JSON}
+var textFormats = []Kind{CSV, JSON, Text}
 
 // checkFit fails if adding files to the dataset would leave it unreadable. It returns those that are there.
 func (s sink) checkFit(env *runenv.Env, split hive.Split) ([]store.File, error) {

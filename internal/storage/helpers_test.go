@@ -146,7 +146,7 @@ func read(t failer, d dfio.Dataset, filters ...datasource.Filter) data {
 }
 
 func (d data) begin(env *runenv.Env, to dfio.Dataset) (datasource.Write, error) {
-	w, err := storage.NewSink(storage.Dataset(to)).Begin(env, d.fields)
+	w, err := storage.NewSink(storage.Dataset(to), nil).Begin(env, d.fields)
 	for i := 0; i < len(d.batches) && err == nil && w != nil; i++ {
 		err = w.Append(d.batches[i].Freeze())
 	}

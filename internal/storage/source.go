@@ -7,10 +7,12 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/database"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/csv"
 	"github.com/gleed/gleed/internal/storage/format/ipc"
 	"github.com/gleed/gleed/internal/storage/format/json"
+	"github.com/gleed/gleed/internal/storage/format/lines"
 	"github.com/gleed/gleed/internal/storage/format/parquet"
 	"github.com/gleed/gleed/internal/storage/store"
 	"github.com/gleed/gleed/internal/storage/table/hive"
@@ -21,10 +23,14 @@ var readers = map[Kind]func(format.Options) (format.Reader, error){
 	CSV:     csv.NewReader,
 	Arrow:   ipc.NewReader,
 	JSON:    json.NewReader,
+	Text:    lines.NewReader,
 }
 
 // NewSource returns a source that remembers the first schema it finds, and lists the files again for each action.
 func NewSource(d Dataset) datasource.Source {
+	if d.table != nil {
+		return database.NewSource(*d.table, d.options)
+	}
 	return &source{Dataset: d, turn: semaphore.NewWeighted(1)}
 }
 
@@ -49,6 +55,7 @@ func (s *source) Open(env *runenv.Env) (datasource.Table, error) {
 			return nil, err
 		}
 		s.reader = reader
+		s.options.Warn(env)
 	}
 	listed, err := format.ListAll(env, s.path, s.options)
 	if err != nil {

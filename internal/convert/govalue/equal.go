@@ -1,10 +1,12 @@
 package govalue
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/samber/lo"
@@ -47,9 +49,7 @@ func (t Tolerance) Equal(a, b any) bool {
 	case map[string]any:
 		return maps.EqualFunc(a, b.(map[string]any), t.Equal)
 	case map[any]any:
-		// Keys may be pointers, or NaN.
-		byText := func(_, key any) string { return sparkText(key) }
-		return t.Equal(lo.MapKeys(a, byText), lo.MapKeys(b.(map[any]any), byText))
+		return t.Equal(withTextKeys(a), withTextKeys(b.(map[any]any)))
 	}
 	return reflect.DeepEqual(a, b)
 }
@@ -59,4 +59,36 @@ func (t Tolerance) isClose(a, b float64) bool {
 		return true
 	}
 	return !math.IsInf(b, 0) && math.Abs(a-b) <= t.Absolute+t.Relative*math.Abs(b)
+}
+
+// Fingerprint returns text that is the same for values that are equal but for their fractional numbers. It visits those.
+func Fingerprint(value any, visit func(float64)) string {
+	if r, ok := asRow(value); ok {
+		value = r.Values()
+	}
+	switch value := value.(type) {
+	case float32:
+		visit(float64(value))
+	case float64:
+		visit(value)
+	case decimal.Decimal:
+		visit(value.InexactFloat64())
+	case time.Time:
+		return strconv.FormatInt(value.UnixMicro(), 10)
+	case []any:
+		return fmt.Sprintf("%q", lo.Map(value, func(part any, _ int) string { return Fingerprint(part, visit) }))
+	case map[string]any:
+		keys := slices.Sorted(maps.Keys(value))
+		return fmt.Sprintf("%q", lo.Map(keys, func(key string, _ int) string { return key + "=" + Fingerprint(value[key], visit) }))
+	case map[any]any:
+		return Fingerprint(withTextKeys(value), visit)
+	default:
+		return fmt.Sprint(value)
+	}
+	return "a number"
+}
+
+// withTextKeys is for maps whose keys may be pointers, or NaN.
+func withTextKeys(m map[any]any) map[string]any {
+	return lo.MapKeys(m, func(_, key any) string { return sparkText(key) })
 }

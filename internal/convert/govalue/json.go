@@ -33,7 +33,7 @@ func AppendJSON(out []byte, value any) (_ []byte, err error) {
 		names := slices.Sorted(maps.Keys(value))
 		return appendObject(out, names, lo.Map(names, func(name string, _ int) any { return value[name] }))
 	case map[any]any:
-		return AppendJSON(out, lo.MapKeys(value, func(_, key any) string { return sparkText(key) }))
+		return AppendJSON(out, withTextKeys(value))
 	case decimal.Decimal:
 		return append(out, value.StringFixed(-value.Exponent())...), nil
 	case time.Time:

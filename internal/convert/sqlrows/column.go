@@ -45,20 +45,23 @@ func (c *column) endChunk() int64 {
 // Scan implements sql.Scanner, which gets the driver's bytes without a copy.
 func (c *column) Scan(value any) (err error) {
 	defer errs.Recover(&err)
+	if value, err = c.take(value); err == nil && !c.add(c.last(), value) {
+		c.widen(value)
+	}
+	return err
+}
+
+// take counts a value's text, and returns it as a driver.Value.
+func (c *column) take(value any) (driver.Value, error) {
 	switch x := value.(type) {
 	case string:
 		*c.textBytes += len(x)
 	case []byte:
 		*c.textBytes += len(x)
 	default:
-		if value, err = standard(value); err != nil {
-			return err
-		}
+		return standard(value)
 	}
-	if !c.add(c.last(), value) {
-		c.widen(value)
-	}
-	return nil
+	return value, nil
 }
 
 // standard turns what some drivers give beyond driver.Value's types into one of those.

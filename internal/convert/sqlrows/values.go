@@ -98,6 +98,8 @@ func addInteger(v *vector.Vector, x int64) bool {
 	switch v.Type.Kind {
 	case types.KindBoolean:
 		return appendIf(v, x == 1, x == 0 || x == 1)
+	case types.KindByte:
+		return appendIf(v, int8(x), x == int64(int8(x)))
 	case types.KindShort:
 		return appendIf(v, int16(x), x == int64(int16(x)))
 	case types.KindInt:
@@ -132,7 +134,9 @@ func addTime(v *vector.Vector, t time.Time) bool {
 }
 
 // Parsing takes a fraction after the seconds too.
-var timeLayouts = []string{time.DateTime, time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07"}
+var timeLayouts = []string{
+	time.DateTime, time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07",
+}
 
 // addParsed is for the drivers that give numbers and times as text.
 func addParsed(v *vector.Vector, text string) bool {

@@ -43,6 +43,14 @@ type Pruner interface {
 	Accepts(f Filter) bool
 }
 
+// Limiter is a Pruner that saves work if it knows how many rows are wanted.
+type Limiter interface {
+	// IsExact reports whether a scan leaves out all the rows that fail a filter which it accepts.
+	IsExact(f Filter) bool
+	// Limited returns a table whose scans may stop after so many rows.
+	Limited(rows int64) Table
+}
+
 // Keyed is a Table in which some columns, those of key=value folders, have one value in each file.
 type Keyed interface {
 	Table

@@ -25,6 +25,8 @@ type Scan struct {
 	Filters []datasource.Filter
 	// PartitionFilters have been applied to Table already, and are only shown.
 	PartitionFilters []expr.Expr
+	// Limit, if above 0, has been applied to Table already, and is only shown.
+	Limit int64
 	// SinglePass is set if the table must be read only once.
 	SinglePass bool
 	// Partitioning is set for a cached frame that is known to have one.

@@ -116,7 +116,7 @@ func (a *analyzer) inUnitsOf(t types.Type, tolerance *vector.Vector) (*vector.Ve
 		return vector.Of(types.Long, tolerance.Integer(0)), nil
 	case t.IsFloating():
 		return vector.Of(types.Double, distance), nil
-	case distance*math.Pow10(t.Scale) >= math.MaxInt64:
+	case distance*math.Pow10(t.Scale) > 1.5*math.MaxInt64:
 		return vector.Of[int64](types.Long, math.MaxInt64), nil
 	}
 	exact, err := a.convert(tolerance, types.Decimal(types.MaxPrecision, types.MaxShortPrecision))
@@ -127,5 +127,5 @@ func (a *analyzer) inUnitsOf(t types.Type, tolerance *vector.Vector) (*vector.Ve
 	if err != nil {
 		return nil, err
 	}
-	return vector.Of(types.Long, int64(floor.Value.Unscaled(0).Lo)), nil
+	return vector.Of(types.Long, int64(min(floor.Value.Unscaled(0).Lo, math.MaxInt64))), nil
 }

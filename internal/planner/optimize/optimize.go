@@ -61,6 +61,7 @@ var (
 		{"ColumnPruning", pruneColumns},
 		{"SubexpressionElimination", shareSubexpressions},
 		{"ScanFilterPushDown", pushFiltersIntoScans},
+		{"ScanLimitPushDown", pushLimitsIntoScans},
 	}
 )
 

@@ -76,6 +76,12 @@ func describeScan(n *logical.Scan, sieves []exec.Sieve) profile.Operator {
 		"ReadSchema: " + types.Struct(read...).String(),
 	}
 	described.Name = "FileScan " + format
+	if _, isQueried := n.Table.(datasource.Limiter); isQueried {
+		described.Name = "Scan " + format
+	}
+	if n.Limit > 0 {
+		details = append(details, fmt.Sprintf("PushedLimit: LIMIT %d", n.Limit))
+	}
 	described.Arguments += " " + strings.Join(details, ", ")
 	described.Details = append(described.Details, details...)
 	return described

@@ -1,12 +1,14 @@
 package format
 
 import (
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/store"
@@ -32,6 +34,14 @@ type Options struct {
 	MultiLine, IgnoreNullFields                                                            *bool
 	EscapeFormulas                                                                         bool
 
+	NullValues []string
+	// DroppedNullValues has the texts of NullValue that a later one replaced.
+	DroppedNullValues []string
+
+	ReplaceWhere *string
+	Key          []string
+	// Writer points to what that option supplied, which may be nil.
+	Writer *io.Writer
 	// Origin is what the option FS or Reader supplied.
 	Origin store.Origin
 }
@@ -40,14 +50,20 @@ type Options struct {
 // The options that every write takes are allowed if Mode is, and otherwise those that every read takes.
 func (o Options) Allow(use string, names ...string) error {
 	if slices.Contains(names, "Mode") {
-		names = append(slices.Clip(names), "PartitionBy", "MaxRecordsPerFile")
+		names = append(slices.Clip(names), "PartitionBy", "MaxRecordsPerFile", "ReplaceWhere", "Writer")
 	} else {
 		names = append(slices.Clip(names), "Paths", "BasePath")
 	}
+	return o.AllowOnly(use, names...)
+}
+
+// AllowOnly is Allow without the options that all files take.
+func (o Options) AllowOnly(use string, names ...string) error {
 	for _, option := range []struct {
 		name  string
 		given bool
 	}{
+		{"NullValues", o.NullValues != nil}, {"ReplaceWhere", o.ReplaceWhere != nil}, {"Key", o.Key != nil}, {"Writer", o.Writer != nil},
 		{"Quote", o.Quote != nil}, {"Escape", o.Escape != nil}, {"Comment", o.Comment != nil}, {"NullValue", o.NullValue != nil},
 		{"DecimalMark", o.DecimalMark != nil}, {"DateFormat", o.DateFormat != nil}, {"TimestampFormat", o.TimestampFormat != nil},
 		{"ParseMode", o.ParseMode != nil}, {"SkipRows", o.SkipRows != nil}, {"EscapeFormulas", o.EscapeFormulas},
@@ -61,6 +77,22 @@ func (o Options) Allow(use string, names ...string) error {
 		}
 	}
 	return nil
+}
+
+// Nulls returns the texts that stand for null. A write uses the first.
+func (o Options) Nulls() []string {
+	if o.NullValue == nil {
+		return o.NullValues
+	}
+	return append([]string{*o.NullValue}, o.NullValues...)
+}
+
+// Warn logs what is likely to be a mistake.
+func (o Options) Warn(env *runenv.Env) {
+	if dropped := lo.Without(o.DroppedNullValues, o.Nulls()...); len(dropped) > 0 {
+		env.Logger.WarnContext(env.Ctx, "NullValue was given more than once, and only the last counts: use NullValues for several",
+			"ignored", dropped)
+	}
 }
 
 // Or returns an option's value, or fallback if it was not given.

@@ -21,18 +21,35 @@ func NewSave(env *runenv.Env, path string, options Options) (store.Save, error) 
 	case "errorifexists":
 		s.Mode = store.ErrorIfExists
 	case store.Overwrite:
-		if partitioned && env.DynamicOverwrite {
+		if partitioned && (env.DynamicOverwrite || options.ReplaceWhere != nil) {
 			s.Mode = store.OverwritePartitions
 		}
 	case store.OverwritePartitions:
 		if !partitioned {
 			return s, errs.New("INVALID_OPTIONS", "Mode(OverwritePartitions) needs PartitionBy; to replace all the data, give Mode(Overwrite)")
 		}
+	case store.Upsert:
+		return s, errs.New("INVALID_OPTIONS", "files have no keys, so Mode(Upsert) is for Database: see ReplaceWhere, or rewrite them")
 	default:
 		return s, errs.New("UNKNOWN_SAVE_MODE", "%q is not a save mode: use ErrorIfExists, Overwrite, OverwritePartitions, Append or Ignore", *options.Mode)
 	}
+	if err := CheckReplaceWhere(options); err != nil {
+		return s, err
+	}
+	if options.ReplaceWhere != nil && !partitioned {
+		return s, errs.New("INVALID_OPTIONS", "in a folder, ReplaceWhere is a condition on partition columns, so it needs PartitionBy")
+	}
 	if s.Single && (partitioned || Or(options.MaxRecordsPerFile, 0) > 0) {
-		return s, errs.New("INVALID_OPTIONS", "SingleFile makes one file, so it goes with neither PartitionBy nor MaxRecordsPerFile")
+		return s, errs.New("INVALID_OPTIONS",
+			"SingleFile makes one file, as Writer does, so it goes with neither PartitionBy nor MaxRecordsPerFile")
 	}
 	return s, nil
+}
+
+// CheckReplaceWhere fails if that option comes with a mode that it does not apply to.
+func CheckReplaceWhere(options Options) error {
+	if options.ReplaceWhere != nil && !strings.EqualFold(Or(options.Mode, ""), store.Overwrite) {
+		return errs.New("INVALID_OPTIONS", "ReplaceWhere says which rows an overwrite replaces, so it needs Mode(Overwrite)")
+	}
+	return nil
 }

@@ -5,7 +5,9 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gleed/gleed/internal/base/errs"
@@ -31,12 +33,14 @@ type Write struct {
 	pending   unit
 	partition int
 	names     []string
+	rows      int64
 	placed    chan struct{} // closed when the last unit to be dispatched has its place in a file, or has failed
 
 	// inFlight has room for the units of all the encoders, but for fewer if long rows make them larger than maxBytes.
 	inFlight *semaphore.Weighted
 	room     int64
 
+	bytes   atomic.Int64 // in the files
 	idle    chan *encoder
 	closing chan struct{}
 	running sync.WaitGroup
@@ -106,6 +110,7 @@ func (w *Write) Append(b *vector.Batch) error {
 
 // AppendTo is Append for rows that go in a folder under the path. Each change of folder starts a file.
 func (w *Write) AppendTo(folder string, b *vector.Batch) error {
+	w.rows += int64(b.Rows)
 	u, rowBytes := &w.pending, max(b.FlatSize()/int64(max(b.Rows, 1)), 1)
 	for from := 0; from < b.Rows && w.failure() == nil; {
 		// A full unit waits for the next row, which tells whether it ends its file.
@@ -178,6 +183,7 @@ func (w *Write) dispatch(last bool) {
 			<-storeTurn
 		}
 		w.attempt(func() error { return file.write(w.target, pieces) })
+		w.bytes.Add(int64(len(pieces[0]) + len(pieces[1]) + len(pieces[2])))
 		w.memory.Shrink(u.bytes)
 		w.account(encoder, u, int64(len(pieces[1])))
 		w.inFlight.Release(weight)
@@ -291,26 +297,36 @@ func (w *Write) Commit() error {
 	if len(w.names) == 0 {
 		w.startFile("")
 	}
-	return w.CommitRows()
+	return w.CommitRows(nil)
 }
 
-// CommitRows is Commit that makes no file without rows.
-func (w *Write) CommitRows() error {
+// CommitRows is Commit that makes no file without rows. The stale partitions are replaced too, by nothing if they got no rows.
+func (w *Write) CommitRows(stale []string) error {
 	w.dispatch(true)
 	w.env.CleanUp(w.running.Wait) // It returns early only if the action is cancelled, which failure then reports.
 	if err := w.failure(); err != nil {
 		return err
 	}
 	// The target may have changed while the plan ran.
-	found, err := w.save.Inspect(w.target, w.format.Extension(), w.names)
+	found, err := w.save.Inspect(w.target, w.format.Extension(), lo.Union(store.FoldersOf(w.names), stale))
 	switch {
 	case err != nil:
 	case found != store.Absent && w.save.Mode == store.Ignore:
 		w.Abort()
 	default:
-		err = w.target.Commit(w.names, found)
+		err = w.commit(lo.Without(stale, store.FoldersOf(w.names)...), found)
 	}
 	return w.save.Failed(err)
+}
+
+func (w *Write) commit(emptied []string, found store.Presence) error {
+	if err := w.target.Commit(w.names, emptied, found); err != nil {
+		return err
+	}
+	w.env.RowsWritten.Add(w.rows)
+	w.env.FilesWritten.Add(int64(len(w.names)))
+	w.env.BytesWritten.Add(w.bytes.Load())
+	return nil
 }
 
 var errAborted = errs.New("", "the write was abandoned")

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
@@ -23,14 +24,22 @@ type File struct {
 
 	store Store
 	name  string
+	// bytesRead is the counter of the action that listed the file.
+	bytesRead *atomic.Int64
 }
 
-func newFile(store Store, name, rel string, info Info) File {
-	return File{Info: info, Path: store.Path(name), Rel: rel, store: store, name: name}
+func (l *lister) newFile(name, rel string, info Info) File {
+	return File{Info: info, Path: l.store.Path(name), Rel: rel, store: l.store, name: name, bytesRead: &l.env.BytesRead}
 }
 
 // Open opens the file, and fails if it has changed since it was listed.
-func (f File) Open() (Handle, error) { return f.store.Open(f.name, f.Info) }
+func (f File) Open() (Handle, error) {
+	handle, err := f.store.Open(f.name, f.Info)
+	if err != nil {
+		return nil, err
+	}
+	return countedHandle{handle, f.bytesRead}, nil
+}
 
 // Failed names the file in an error that reading it gave. Nil stays nil.
 func (f File) Failed(err error) error {
@@ -144,7 +153,7 @@ func (l *lister) add(name, rel string) error {
 	case err != nil:
 		return l.failed(name, err)
 	case info.Type.IsRegular():
-		l.found = append(l.found, newFile(l.store, name, cmp.Or(rel, base), info))
+		l.found = append(l.found, l.newFile(name, cmp.Or(rel, base), info))
 		return l.env.Err()
 	case !info.Type.IsDir():
 		return l.failed(name, errors.New("it is not a regular file"))

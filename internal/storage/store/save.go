@@ -21,6 +21,7 @@ const (
 	Ignore        = "ignore"
 
 	OverwritePartitions = "overwrite_partitions"
+	Upsert              = "upsert"
 )
 
 // Save is what a write's options and settings ask for, whatever the format and the target.
@@ -42,9 +43,9 @@ func (s Save) Failed(err error) error {
 	return errs.New("TASK_WRITE_FAILED", "cannot write %s: %w", s.Path, err)
 }
 
-// Inspect returns what is at the path, and fails if the mode does not allow a write over it. written has the names of
-// the new files so far, and extension ends them.
-func (s Save) Inspect(target Target, extension string, written []string) (Presence, error) {
+// Inspect returns what is at the path, and fails if the mode does not allow a write over it. partitions has the folders
+// that the write is known to change, and extension ends the names of its files.
+func (s Save) Inspect(target Target, extension string, partitions []string) (Presence, error) {
 	found, err := target.Stat()
 	switch {
 	case err != nil || found == Absent || s.Mode == Ignore:
@@ -55,8 +56,8 @@ func (s Save) Inspect(target Target, extension string, written []string) (Presen
 		return found, errors.New("files can be added only to a folder, and without SingleFile")
 	case s.Mode == Overwrite && found == IsFolder:
 		return found, checkOnlyData(target, extension, func(string) bool { return true })
-	case s.Mode == OverwritePartitions && len(written) > 0:
-		replaced, depth := lo.Keyify(FoldersOf(written)), strings.Count(written[0], "/")
+	case s.Mode == OverwritePartitions && len(partitions) > 0:
+		replaced, depth := lo.Keyify(partitions), strings.Count(partitions[0], "/")+1
 		return found, checkOnlyData(target, extension, func(name string) bool {
 			levels := strings.Split(name, "/")
 			return len(levels) > depth && lo.HasKey(replaced, path.Join(levels[:depth]...))

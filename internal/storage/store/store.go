@@ -5,6 +5,7 @@ package store
 import (
 	"io"
 	"io/fs"
+	"sync/atomic"
 	"time"
 
 	"github.com/gleed/gleed/internal/base/errs"
@@ -43,6 +44,20 @@ type Handle interface {
 	io.ReaderAt
 	io.Closer
 }
+
+// countedHandle counts the bytes that are read, for the profile.
+type countedHandle struct {
+	Handle
+	bytesRead *atomic.Int64
+}
+
+func (h countedHandle) ReadAt(data []byte, offset int64) (int, error) {
+	n, err := h.Handle.ReadAt(data, offset)
+	h.bytesRead.Add(int64(n))
+	return n, err
+}
+
+func (h countedHandle) Prefetch(spans []Span) error { return Prefetch(h.Handle, spans...) }
 
 // Span is a range of a file's bytes.
 type Span struct{ Offset, Size int64 }

@@ -1,10 +1,9 @@
 package store
 
 import (
+	"crypto/rand"
 	"io"
 	"iter"
-
-	"crypto/rand"
 	"strings"
 )
 
@@ -44,7 +43,8 @@ type Target interface {
 	Create(name string) (Part, error)
 	// Commit makes the created files visible as the save mode says, and adds SuccessMarker to a folder. They are all
 	// closed, and the mode has just been checked against what was found. If it fails, the old data must still be there.
-	Commit(names []string, found Presence) error
+	// Under OverwritePartitions, the emptied folders go too.
+	Commit(names, emptied []string, found Presence) error
 	// Abort removes what was created. It may follow a failed Begin or Commit. The action may have ended by then.
 	Abort()
 }

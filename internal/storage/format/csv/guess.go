@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -174,10 +175,27 @@ func isMostly(r *rows, column int, is func([]byte) bool) bool {
 	return balance > 0
 }
 
+// missingMark matches what people and spreadsheets write for a number that they do not have.
+var missingMark = regexp.MustCompile(`(?i)^(n/?a|null|none|-+|#[A-Z/0]+[!?]?)$`)
+
+// isNumbersAndMarks reports whether a column has some numbers, and nothing else but such marks, however many.
+func isNumbersAndMarks(r *rows, column int) (hasNumber bool) {
+	for row := range r.count {
+		switch text := valuetext.Trim(r.text(r.cell(row, column))); {
+		case len(text) == 0:
+		case r.isNumber(text):
+			hasNumber = true
+		case !missingMark.Match(text):
+			return false
+		}
+	}
+	return hasNumber
+}
+
 // spoilerOfNumbers takes a value that is no number, and returns "" if the column is plainly text.
 func spoilerOfNumbers(r *rows, column int, text []byte) string {
-	if isMostly(r, column, r.isNumber) {
-		remedy := "if that means null, give it as the option NullValue"
+	if isMostly(r, column, r.isNumber) || isNumbersAndMarks(r, column) {
+		remedy := "if that means null, give it as the option NullValue, or several as NullValues"
 		if r.start == r.file.start && bytes.Equal(text, r.text(r.cell(0, column))) {
 			remedy += "; if the header has two rows, give the option SkipRows"
 		}

@@ -5,6 +5,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/storage/format"
@@ -18,8 +20,10 @@ type dialect struct {
 	sep                    string // empty until it is detected, and if the whole line is one field
 	quote, escape, comment byte
 	decimalMark            byte // 0 if it is to be detected
-	null                   string
-	lenient                bool // whether a stray quote spoils only its line
+	// nulls has the texts for null, and null is the one to write.
+	nulls   []string
+	null    string
+	lenient bool // whether a stray quote spoils only its line
 }
 
 func dialectOf(options format.Options) (d dialect, err error) {
@@ -38,7 +42,11 @@ func dialectOf(options format.Options) (d dialect, err error) {
 	if d.escape = character("Escape", options.Escape, none); d.escape == none {
 		d.escape = d.quote
 	}
-	d.sep, d.null = strings.ReplaceAll(format.Or(options.Sep, ""), `\t`, "\t"), strings.TrimSpace(format.Or(options.NullValue, ""))
+	d.sep = strings.ReplaceAll(format.Or(options.Sep, ""), `\t`, "\t")
+	d.nulls = lo.Map(options.Nulls(), func(text string, _ int) string { return strings.TrimSpace(text) })
+	d.null = lo.FirstOrEmpty(d.nulls)
+	d.nulls = lo.Compact(d.nulls) // An empty field is null anyway.
+	badNull, hasBadNull := lo.Find(d.nulls, d.breaksField)
 	mark := format.Or(options.DecimalMark, "\x00")
 	switch {
 	case err != nil:
@@ -47,8 +55,8 @@ func dialectOf(options format.Options) (d dialect, err error) {
 		return d, errs.New("INVALID_DELIMITER_VALUE", "Sep(%q) cannot separate fields: it must be some text without quotes or line breaks", d.sep)
 	case d.comment != none && d.comment == d.quote:
 		return d, errs.New("INVALID_OPTIONS", "Comment and Quote cannot both be %q", d.quote)
-	case d.breaksField(d.null):
-		return d, errs.New("INVALID_PARAMETER_VALUE", "NullValue(%q) cannot have quotes or line breaks", d.null)
+	case hasBadNull:
+		return d, errs.New("INVALID_PARAMETER_VALUE", "NullValue(%q) cannot have quotes or line breaks", badNull)
 	case options.DecimalMark != nil && mark != "." && mark != ",":
 		return d, errs.New("INVALID_PARAMETER_VALUE", "DecimalMark(%q) must be a point or a comma", mark)
 	}

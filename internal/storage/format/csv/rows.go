@@ -131,11 +131,13 @@ func (r *rows) fault(at, column int, describe func() error) error {
 
 func (r *rows) cell(row, column int) cell { return r.cells[row*len(r.file.names)+column] }
 
-// blankNulls empties the cells of a column that are the option NullValue. In a text column, quotes make that text.
+// blankNulls empties the cells of a column that are one of the texts for null. In a text column, quotes make that text.
 func (r *rows) blankNulls(column int, isText bool) {
-	for i := column; r.null != "" && i < len(r.cells); i += len(r.file.names) {
-		if c := r.cells[i]; string(valuetext.Trim(r.text(c))) == r.null && (!isText || !r.isQuoted(c)) {
-			r.cells[i] = cell{}
+	for _, null := range r.nulls {
+		for i := column; i < len(r.cells); i += len(r.file.names) {
+			if c := r.cells[i]; string(valuetext.Trim(r.text(c))) == null && (!isText || !r.isQuoted(c)) {
+				r.cells[i] = cell{}
+			}
 		}
 	}
 }

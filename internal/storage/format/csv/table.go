@@ -24,7 +24,7 @@ import (
 // NewReader returns a reader of CSV datasets.
 func NewReader(options format.Options) (_ format.Reader, err error) {
 	if err := options.Allow("reading CSV", "Schema", "Header", "Sep", "Encoding", "Quote", "Escape", "Comment", "NullValue",
-		"DecimalMark", "DateFormat", "TimestampFormat", "SkipRows", "ParseMode"); err != nil {
+		"NullValues", "DecimalMark", "DateFormat", "TimestampFormat", "SkipRows", "ParseMode"); err != nil {
 		return nil, err
 	}
 	r := &reader{headOptions: headOptions{format.Or(options.Header, true), options.SkipRows}}

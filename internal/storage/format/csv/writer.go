@@ -26,7 +26,7 @@ const usualUnitRows = 32 << 10
 // NewWriter returns a writer of CSV files with the given columns.
 func NewWriter(env *runenv.Env, path string, options format.Options, fields []types.Field) (_ format.Writer, err error) {
 	if err := options.Allow("writing CSV", "Header", "Sep", "Mode", "Compression", "SingleFile", "Quote", "Escape", "NullValue",
-		"DecimalMark", "DateFormat", "TimestampFormat", "EscapeFormulas"); err != nil {
+		"NullValues", "DecimalMark", "DateFormat", "TimestampFormat", "EscapeFormulas"); err != nil {
 		return nil, err
 	}
 	w := &writer{env: env, fields: fields, hasHeader: format.Or(options.Header, true), escapesFormulas: options.EscapeFormulas}
@@ -181,7 +181,8 @@ func isFormula(text []byte) bool {
 }
 
 func (e *encoder) appendField(text []byte) {
-	needsQuotes := len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || text[0] == '#' || text[0] == textfile.ByteOrderMark[0] || string(text) == e.null
+	needsQuotes := len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || text[0] == '#' ||
+		text[0] == textfile.ByteOrderMark[0] || slices.Contains(e.nulls, vector.Str(text))
 	for _, c := range text {
 		needsQuotes = needsQuotes || e.special[c]
 	}

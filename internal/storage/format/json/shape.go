@@ -106,6 +106,9 @@ func (s *shape) dataType(path string, w warn) types.Type {
 	add(s.seen&sawBoolean != 0, types.Boolean)
 	add(s.seen&sawLong != 0, types.Long)
 	add(s.seen&sawDouble != 0, types.Double)
+	if t.IsNumeric() && s.seen&sawString != 0 {
+		w(path, "it holds numbers but also text, so it stays text: try_cast makes null of what is no number")
+	}
 	add(s.seen&sawString != 0, s.textType())
 	if s.element != nil {
 		add(true, types.Array(s.element.dataType(path, w)))

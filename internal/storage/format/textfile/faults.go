@@ -46,6 +46,9 @@ func (t *Tally) Add(morsel int, faults Faults) {
 		t.total.First, t.firstMorsel = faults.First, morsel
 	}
 	t.total.Rows += faults.Rows
+	if t.mode != FailFast {
+		t.env.MalformedRows.Add(int64(faults.Rows))
+	}
 	if t.unread--; t.unread == 0 {
 		t.report()
 	}

@@ -16,8 +16,8 @@ import (
 
 // Commit takes effect with one request: that which ends a single file, or that which changes the ignore list. If it
 // fails before that, Abort undoes it.
-func (t *target) Commit(names []string, _ store.Presence) error {
-	old := t.replaced(names)
+func (t *target) Commit(names, emptied []string, _ store.Presence) error {
+	old := t.replaced(append(store.FoldersOf(names), emptied...))
 	if t.Single {
 		return t.commitSingle(old)
 	}
@@ -36,8 +36,8 @@ func (t *target) Commit(names []string, _ store.Presence) error {
 }
 
 // replaced returns the names of the objects that the write takes the place of.
-func (t *target) replaced(names []string) (old []string) {
-	folders := lo.Keyify(store.FoldersOf(names))
+func (t *target) replaced(partitions []string) (old []string) {
+	folders := lo.Keyify(partitions)
 	for _, o := range t.found.all {
 		name := strings.TrimPrefix(o.Key, t.prefix)
 		isReplaced := t.Mode == store.Overwrite && (t.Single || name != store.SuccessMarker) && !strings.HasPrefix(o.Key, t.staging)

@@ -16,18 +16,18 @@ import (
 )
 
 // Commit is a series of renames, each of which leaves whole files in the target. If one fails, those before it are undone.
-func (s *stage) Commit(names []string, found store.Presence) error {
+func (s *stage) Commit(names, emptied []string, found store.Presence) error {
 	folders := foldersAbove(names)
 	if err := s.seal(folders); err != nil {
 		return err
 	}
-	if err := s.moveIn(names, found); err != nil {
+	if err := s.moveIn(names, emptied, found); err != nil {
 		return errors.Join(err, s.rollBack())
 	}
 	// The old data goes only once the new is sure to survive a power cut.
 	s.env.CleanUp(func() {
 		if s.KeepsData() {
-			_ = s.sync(s.target, folders) // It is too late to fail.
+			_ = s.sync(s.target, lo.Union(folders, store.FoldersOf(emptied))) // It is too late to fail.
 		}
 		syncFolder(filepath.Dir(s.target))
 		s.Abort()
@@ -51,16 +51,16 @@ func (s *stage) seal(folders []string) error {
 	return synced
 }
 
-func (s *stage) moveIn(names []string, found store.Presence) error {
+func (s *stage) moveIn(names, emptied []string, found store.Presence) error {
 	switch {
 	case found == store.Absent:
 		err := s.move(s.staged(""), s.target)
 		if s.KeepsData() && !s.Single && errors.Is(err, fs.ErrExist) {
-			return s.join(names) // Another write made the folder first.
+			return s.join(names, emptied) // Another write made the folder first.
 		}
 		return err
 	case s.KeepsData():
-		return s.join(names)
+		return s.join(names, emptied)
 	case s.Single && found == store.IsFile:
 		s.copyPermissions(s.staged(""), s.target)
 		return s.rename(s.staged(""), s.target)
@@ -69,7 +69,7 @@ func (s *stage) moveIn(names []string, found store.Presence) error {
 }
 
 // join adds files or partitions to the target, which has no SuccessMarker in the meantime.
-func (s *stage) join(names []string) error {
+func (s *stage) join(names, emptied []string) error {
 	marker := filepath.Join(s.target, store.SuccessMarker)
 	if err := s.move(marker, filepath.Join(s.folder, store.SuccessMarker)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -83,6 +83,13 @@ func (s *stage) join(names []string) error {
 			step = s.swap
 		}
 		if err := step(s.staged(name), to); err != nil {
+			return err
+		}
+	}
+	for i, folder := range emptied {
+		// The folders above it stay, as another write may be about to use them.
+		err := s.move(filepath.Join(s.target, folder), filepath.Join(s.folder, fmt.Sprint("emptied-", i)))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

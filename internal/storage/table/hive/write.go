@@ -60,18 +60,28 @@ func checkKeyType(f types.Field) error {
 	return nil
 }
 
-// Over returns a write that puts each row in its partition's folder. existing has the files that the new ones join.
-func (s Split) Over(env *runenv.Env, w *format.Write, existing []store.File) datasource.Write {
-	if len(existing) > 0 {
-		s.Keys = KeysOf(existing[0]) // Other readers mind their case.
+// Folder is what a write finds at its path.
+type Folder struct {
+	// Existing has the files that the new ones join.
+	Existing []store.File
+	// Replacement is nil without ReplaceWhere. Stale has the partitions that it replaces.
+	Replacement *Replacement
+	Stale       []string
+}
+
+// Over returns a write that puts each row in its partition's folder.
+func (s Split) Over(env *runenv.Env, w *format.Write, found Folder) datasource.Write {
+	if len(found.Existing) > 0 {
+		s.Keys = KeysOf(found.Existing[0]) // Other readers mind their case.
 	}
-	names := lo.Map(existing, func(f store.File, _ int) string { return f.Rel })
-	return &write{Write: w, Split: s, style: valuetext.Style{Zone: env.Zone}, folders: newFolders(names, w.FoldsCase())}
+	names := lo.Map(found.Existing, func(f store.File, _ int) string { return f.Rel })
+	return &write{Write: w, Split: s, Folder: found, style: valuetext.Style{Zone: env.Zone}, folders: newFolders(names, w.FoldsCase())}
 }
 
 type write struct {
 	*format.Write
 	Split
+	Folder
 	style   valuetext.Style
 	folders *folders
 }
@@ -86,6 +96,9 @@ func (w *write) Append(b *vector.Batch) error {
 			return slices.ContainsFunc(keys, func(v *vector.Vector) bool { return vector.Compare(v, from, v, from+i) != 0 })
 		})
 		folder, err := w.folders.of(lo.Map(keys, func(v *vector.Vector, k int) level { return level{w.Keys[k], w.text(v, from)} }))
+		if err == nil {
+			err = w.Replacement.check(folder)
+		}
 		if err == nil {
 			err = w.AppendTo(folder, data.Slice(from, to))
 		}
@@ -109,4 +122,4 @@ func (w *write) text(v *vector.Vector, row int) string {
 }
 
 // Commit makes no file without rows, as it would be in no partition.
-func (w *write) Commit() error { return w.CommitRows() }
+func (w *write) Commit() error { return w.CommitRows(w.Stale) }
