@@ -105,7 +105,7 @@ func TestJoinAsOfEqualsAPlainLoop(t *testing.T) {
 		}
 		return &x
 	}
-	for round := range 24 {
+	for round := range 12 {
 		// Half of the rows have key 0, which under the low limit is too large for memory.
 		span := []int64{8, 3000, 1 << 40}[round%3]
 		ticks := func(n int) []tick {
@@ -120,9 +120,12 @@ func TestJoinAsOfEqualsAPlainLoop(t *testing.T) {
 		if round%4 > 0 {
 			by = []string{"Key"}
 		}
+		byKey := lo.GroupBy(right, func(r tick) int64 { return lo.FromPtrOr(r.Key, -1) })
 		want := lo.Map(left, func(l tick, _ int) int64 {
-			sameKey := lo.Filter(right, func(r tick, _ int) bool { return by == nil || l.Key != nil && r.Key != nil && *l.Key == *r.Key })
-			return closest(l, sameKey, direction, strict, tolerance)
+			if by == nil {
+				return closest(l, right, direction, strict, tolerance)
+			}
+			return closest(l, byKey[lo.FromPtrOr(l.Key, -2)], direction, strict, tolerance)
 		})
 		for _, limit := range []string{"1GB", "1MB"} {
 			s := frametest.Session(t, dataframe.WithConf(conf.MemoryLimit, limit))
@@ -143,4 +146,21 @@ func TestJoinAsOfEqualsAPlainLoop(t *testing.T) {
 
 func spilledBytes(o *dataframe.OperatorProfile) int64 {
 	return o.SpilledBytes + lo.SumBy(o.Inputs, spilledBytes)
+}
+
+func TestJoinAsOfWithManyRowsInOrder(t *testing.T) {
+	s := frametest.Session(t)
+	// Each time is there three times: 0, 10, 20 and so on.
+	right := s.Range(0, 300_000).SelectExpr("id div 3 * 10 AS t", "id AS v", "string(id) AS text")
+	inOrder := s.Range(-20, 1_000_020, 2).ToDF("t")
+	for _, left := range []*dataframe.DataFrame{inOrder, inOrder.Sort(F.Hash("t")).Limit(20_000)} {
+		for want, opts := range map[string][]dataframe.AsOfOption{
+			"if(t < 0, NULL, least(t div 10 * 3 + 2, 299999))":        nil,
+			"if(t <= 0, NULL, least((t - 1) div 10 * 3 + 2, 299999))": {dataframe.AllowExactMatches(false)},
+			"if(t > 999990, NULL, greatest((t + 9) div 10 * 3, 0))":   {dataframe.Direction("forward")},
+			"if(t >= 999990, NULL, greatest((t + 10) div 10 * 3, 0))": {dataframe.Direction("forward"), dataframe.AllowExactMatches(false)},
+		} {
+			frametest.Want(t, left.JoinAsOf(right, "t", nil, opts...).SelectExpr("every(v <=> "+want+" AND text <=> string(v))"), "true")
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/exec/partition"
+	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
 )
 
@@ -60,16 +61,29 @@ func (j typed[T]) open(n *exec.Node) (exec.Stream, error) {
 	if right.IsSpilled() || weight > mostIndexedBytes || !holder.TryGrow(weight) {
 		return j.partitioned(n, holder, right)
 	}
-	var index *index[T]
+	var newProbe func(expr.Emit) expr.Emit
 	err = n.Timed(func() (err error) {
-		index, err = j.indexOfAll(right.All())
-		return cmp.Or(err, right.Free())
+		newProbe, err = j.prepare(right)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	stream, err := n.Inputs[0].Open(j.q)
 	return stream.Through(func(next exec.Consumer) (exec.Consumer, error) {
-		return exec.Step(next, j.newProber(index, next.Push).probe), nil
+		return exec.Step(next, newProbe(next.Push)), nil
 	}), err
+}
+
+// prepare returns what joins one worker's left rows with right rows that are in memory.
+func (j typed[T]) prepare(right *partition.Store) (func(expr.Emit) expr.Emit, error) {
+	inOrder, err := j.asOrdered(right.All())
+	if err != nil {
+		return nil, err
+	}
+	if inOrder != nil {
+		return inOrder.newProbe, nil
+	}
+	x, err := j.indexOfAll(right.All())
+	return func(emit expr.Emit) expr.Emit { return j.newProber(emit).use(x).probe }, cmp.Or(err, right.Free())
 }

@@ -1,8 +1,6 @@
 package asof
 
 import (
-	"slices"
-
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/columnar/hashtable"
@@ -85,7 +83,7 @@ func (j typed[T]) order(x *index[T], right *vector.Batch, each func(tasks int, r
 	column := (*vector.Arena)(nil).Flatten(right.Columns[j.Right.Time])
 	times := vector.Values[T](column)
 	if x.rows == nil {
-		if slices.IsSorted(times) {
+		if isAscending(times) {
 			x.times = times
 			return nil
 		}
@@ -99,7 +97,7 @@ func (j typed[T]) order(x *index[T], right *vector.Batch, each func(tasks int, r
 		for key := task * keys / tasks; key < (task+1)*keys/tasks; key++ {
 			rows, sorted := x.rows[x.starts[key]:x.starts[key+1]], x.times[x.starts[key]:x.starts[key+1]]
 			gather(sorted, times, rows)
-			if !slices.IsSorted(sorted) {
+			if !isAscending(sorted) {
 				sorter.Sort(&vector.Batch{Columns: []*vector.Vector{column}}, rowsort.Ascending(1), rows)
 				gather(sorted, times, rows)
 			}

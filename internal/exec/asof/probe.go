@@ -29,9 +29,20 @@ type prober[T instant] struct {
 	arena   vector.Arena
 }
 
-func (j typed[T]) newProber(x *index[T], emit expr.Emit) *prober[T] {
-	cursors := make([]int32, min(len(x.starts), mostCursors))
-	return &prober[T]{typed: j, index: x, emit: emit, finder: x.keys.NewFinder(), cursors: cursors, gauge: vector.NewGauge(x.output)}
+// newProber returns one that must then be given its index.
+func (j typed[T]) newProber(emit expr.Emit) *prober[T] { return &prober[T]{typed: j, emit: emit} }
+
+// use returns p.
+func (p *prober[T]) use(x *index[T]) *prober[T] {
+	if p.index == x {
+		return p
+	}
+	p.index, p.gauge = x, vector.NewGauge(x.output)
+	p.cursors = make([]int32, min(len(x.starts), mostCursors))
+	if len(p.Left.Keys) > 0 {
+		p.finder = x.keys.NewFinder()
+	}
+	return p
 }
 
 func (p *prober[T]) probe(b *vector.Batch) error {
@@ -79,75 +90,72 @@ func (p *prober[T]) findKeys(b *vector.Batch, keys []int32) {
 
 // match replaces the key of each row by its right row, or by none.
 func (p *prober[T]) match(column *vector.Vector, keys []int32) {
-	for i, time := range vector.Values[T](column)[:len(keys)] {
-		key := keys[i]
-		keys[i] = none
-		if key == hashtable.Absent || column.IsNull(i) || math.IsNaN(float64(time)) {
-			continue
+	times := vector.Values[T](column)[:len(keys)]
+	if column.Nulls != nil || column.Type.IsFloating() {
+		for i, time := range times {
+			if column.IsNull(i) || math.IsNaN(float64(time)) {
+				keys[i] = hashtable.Absent
+			}
 		}
-		start, cursor := int(p.starts[key]), &p.cursors[key%mostCursors]
-		times := p.times[start:p.starts[key+1]]
-		at := p.closest(times, cursor, time)
-		if at == none || p.Tolerance != nil && distance(times[at], time) > vector.Values[T](p.Tolerance)[0] {
-			continue
+	}
+	positions := p.closest(times, keys)
+	if p.Tolerance != nil {
+		tolerance := vector.Values[T](p.Tolerance)[0]
+		for i, at := range positions {
+			if at != none && distance(p.times[at], times[i]) > tolerance {
+				positions[i] = none
+			}
 		}
-		keys[i] = int32(start + at)
 	}
-	if p.rows == nil {
-		return
-	}
-	for i, position := range keys {
-		if position != none {
-			keys[i] = p.rows[position]
+	copy(keys, positions)
+	for i := 0; p.rows != nil && i < len(keys); i++ {
+		if keys[i] != none {
+			keys[i] = p.rows[keys[i]]
 		}
 	}
 }
 
-// closest returns the position among one key's times that the rule picks, or none.
-func (p *prober[T]) closest(times []T, cursor *int32, time T) int {
-	before, after := none, len(times)
-	if p.Rule.Toward != plan.Forward {
-		before = seek(times, cursor, time, !p.Rule.Strict) - 1
+// closest returns, for each row, the position in the index that the rule picks, or none.
+func (p *prober[T]) closest(times []T, keys []int32) []int32 {
+	switch p.Rule.Toward {
+	case plan.Backward:
+		return p.seek(times, keys, !p.Rule.Strict, -1)
+	case plan.Forward:
+		return p.seek(times, keys, p.Rule.Strict, 0)
 	}
-	if p.Rule.Toward != plan.Backward {
-		after = seek(times, cursor, time, p.Rule.Strict)
-	}
-	if after == len(times) || before != none && distance(times[before], time) <= distance(times[after], time) {
-		return before
-	}
-	return after
-}
-
-// seek returns how many of the times are before the given one or, with orEqual, not after it. It moves the cursor there.
-func seek[T instant](times []T, cursor *int32, time T, orEqual bool) int {
-	passes := func(i int) bool { return times[i] < time || orEqual && times[i] == time }
-	low := min(int(*cursor), len(times))
-	high := low
-	if low > 0 && !passes(low-1) {
-		low = 0
-	} else {
-		for step := 1; high < len(times) && passes(high); step *= 2 {
-			low, high = high+1, min(high+step, len(times))
+	before, after := p.seek(times, keys, !p.Rule.Strict, -1), p.seek(times, keys, p.Rule.Strict, 0)
+	for i, time := range times {
+		if before[i] == none || after[i] != none && distance(p.times[after[i]], time) < distance(p.times[before[i]], time) {
+			before[i] = after[i]
 		}
 	}
-	for low < high {
-		if middle := int(uint(low+high) / 2); passes(middle) {
-			low = middle + 1
+	return before
+}
+
+// seek finds for each row the first position of its key whose time is not before its own or, with orEqual, is after it. It returns
+// those plus an offset, or none for one that is then not the key's.
+func (p *prober[T]) seek(times []T, keys []int32, orEqual bool, offset int) []int32 {
+	positions := p.arena.Indices(len(keys))
+	for from := 0; from < len(keys); {
+		key, to := keys[from], from+1
+		for to < len(keys) && keys[to] == key {
+			to++
+		}
+		run := positions[from:to]
+		if key == hashtable.Absent {
+			for i := range run {
+				run[i] = none
+			}
 		} else {
-			high = middle
+			start := int(p.starts[key])
+			own := p.times[start:p.starts[key+1]]
+			countBefore(run, own, times[from:to], &p.cursors[key%mostCursors], orEqual)
+			for i, count := range run {
+				at := int(count) + offset
+				run[i] = int32(start+at) | -int32(vector.Bit(uint(at) >= uint(len(own))))
+			}
 		}
+		from = to
 	}
-	*cursor = int32(low)
-	return low
-}
-
-// distance returns the greatest int64 for one that is greater still.
-func distance[T instant](a, b T) T {
-	if a == b {
-		return 0 // Also for infinities.
-	}
-	if d := max(a, b) - min(a, b); d > 0 {
-		return d
-	}
-	return math.MaxInt64
+	return positions
 }

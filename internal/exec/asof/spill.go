@@ -54,7 +54,7 @@ func (j typed[T]) joinPiece(left, right *partition.Part, emit expr.Emit) error {
 	if err != nil {
 		return err
 	}
-	return left.Each(new(vector.Builder), j.newProber(x, emit).probe)
+	return left.Each(new(vector.Builder), j.newProber(emit).use(x).probe)
 }
 
 // merge sorts both sides of one key by time, and moves a window over the right rows.
@@ -67,7 +67,7 @@ func (j typed[T]) merge(left, right *partition.Part, emit expr.Emit) (err error)
 		return err
 	}
 	all := sorted.All()
-	w := &window[T]{typed: j, emit: emit, ahead: all.Divide(all.RowsIn(j.q.WorkingSet / 4))}
+	w := &window[T]{typed: j, prober: j.newProber(emit), ahead: all.Divide(all.RowsIn(j.q.WorkingSet / 4))}
 	if err := w.advance(); err != nil {
 		return err
 	}
@@ -81,7 +81,6 @@ func (j typed[T]) sort(rows *partition.Part, side Side, emit expr.Emit) error {
 // window is some of the sorted right rows. It has the match of every left row whose time is before its last.
 type window[T instant] struct {
 	typed[T]
-	emit   expr.Emit
 	rows   *vector.Batch
 	prober *prober[T]
 	ahead  []*partition.Part
@@ -122,6 +121,7 @@ func (w *window[T]) advance() error {
 		next = fresh.ConcatBatches(vector.Types(next.Columns), []*vector.Batch{kept, next})
 	}
 	x, err := w.indexOf(next)
-	w.rows, w.prober = next, w.newProber(x, w.emit)
+	w.rows = next
+	w.prober.use(x)
 	return err
 }

@@ -211,6 +211,11 @@ func (p *Part) Load(builder *vector.Builder, what string) (_ *vector.Batch, err 
 	return builder.Batch(), err
 }
 
+// Batches returns frozen rows that are in memory, without a copy.
+func (p *Part) Batches() []*vector.Batch {
+	return lo.Map(p.segments, func(seg segment, _ int) *vector.Batch { return seg.batch.Slice(int(seg.from), int(seg.to)) })
+}
+
 // EachColumn visits one column of the rows, in frozen pieces. p is not the piece of one key.
 func (p *Part) EachColumn(column int, visit func(*vector.Vector)) error {
 	return p.eachSegment(func(b *vector.Batch, seg segment) error {

@@ -3,8 +3,6 @@ package cached
 import (
 	"errors"
 
-	"github.com/samber/lo"
-
 	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/spill"
@@ -100,7 +98,7 @@ func (f *filler) flush() (err error) {
 	s, b := f.store, &block{rows: f.rows, partition: f.pending[0].Partition}
 	batch := fresh.ConcatBatches(s.types, f.pending).Freeze()
 	f.pending, f.rows, f.bytes = nil, 0, 0
-	b.bounds = lo.Map(batch.Columns, boundsOf)
+	b.setQuickBounds(batch.Columns)
 	c := &contents{vectors: batch.Columns, reserved: batch.Size()}
 	if s.level == backend.MemoryAndDiskSer {
 		c = pack(&f.encoder, batch.Columns)

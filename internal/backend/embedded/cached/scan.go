@@ -37,7 +37,7 @@ func (s *scan) NewReader() datasource.Reader { return s.read }
 
 func (s *scan) read(morsel int, emit expr.Emit) (err error) {
 	b := s.store.blocks[morsel]
-	if slices.ContainsFunc(s.filters, b.isRuledOut) {
+	if slices.ContainsFunc(s.filters, func(f datasource.Filter) bool { return s.store.isRuledOut(b, f) }) {
 		return nil
 	}
 	held := b.contents.Load()

@@ -41,7 +41,7 @@ type block struct {
 	rows, partition int
 	contents        atomic.Pointer[contents]
 	// bounds has the least and the greatest value of each column that HasBounds, or no rows if all are null.
-	bounds []*vector.Vector
+	bounds []atomic.Pointer[vector.Vector]
 }
 
 // contents has a block's columns in one of three forms. They are compressed apart, so that a scan decodes only its own.
