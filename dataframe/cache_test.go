@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/conf"
 	"github.com/gleed/gleed/dataframe"
@@ -308,4 +309,20 @@ func TestCacheKeepsOneDictionaryForFewValues(t *testing.T) {
 		t.Errorf("unique values are %v", table.Column(1).DataType())
 	}
 	expectRowsInAnyOrder(t, df.GroupBy("few").Count(), "null 50000", "1 50000", "2 50000", "3 50000")
+}
+
+func TestCachedBlocksAreSkippedByTheirText(t *testing.T) {
+	df := frametest.Session(t).Range(0, 200_000).SelectExpr("format_string('k%06d', id) AS code", "repeat('x', if(id % 99992 = 7, 2000, 0)) AS long").
+		Limit(100_000).Cache()
+	for range 2 {
+		found := df.Filter("code IN ('k000007', 'k099999', 'z') AND long > 'x'").Select("code")
+		frametest.Want(t, found, "k000007; k099999")
+		scan := lo.Must(found.Profile(t.Context())).Plan
+		for len(scan.Inputs) > 0 {
+			scan = scan.Inputs[0]
+		}
+		if scan.RowsOut > 70_000 {
+			t.Errorf("%d rows were read", scan.RowsOut)
+		}
+	}
 }

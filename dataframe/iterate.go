@@ -2,6 +2,7 @@ package dataframe
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -23,6 +24,9 @@ type stream[T any] struct {
 	err    error // set before items is closed
 }
 
+// errNotWanted ends a stream whose reader has had enough, which is no failure.
+var errNotWanted = errors.New("no more rows are wanted")
+
 // converter makes an item of a stream from a frozen batch.
 type converter[T any] func(*vector.Batch) (T, error)
 
@@ -33,7 +37,8 @@ func startStream[T any](
 	if ctx == nil {
 		return nil, errs.Public(errNilContext)
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancelWith := context.WithCancelCause(ctx)
+	cancel := func() { cancelWith(errNotWanted) }
 	s, planned := &stream[T]{items: make(chan T), cancel: cancel}, make(chan *arrow.Schema, 1)
 	go func() {
 		defer close(s.items)

@@ -127,6 +127,13 @@ func TestProfilesSayWhatAnActionDid(t *testing.T) {
 		t.Errorf("got %s and %d bytes read", got, last.BytesRead)
 	}
 
+	for range s.Range(0, 1<<40).Rows(t.Context()) {
+		break
+	}
+	if last.Action != "Rows" || last.Err != nil {
+		t.Errorf("after a loop was left, the profile has %s and %v", last.Action, last.Err)
+	}
+
 	for action, run := range map[string]func() error{
 		"Write": func() error { return df.Write(t.Context(), out) },
 		"Count": func() error { return lo.T2(df.Select("absent").Count(t.Context())).B },

@@ -84,7 +84,10 @@ func (df *DataFrame) measure(
 		return work(env, q)
 	})
 	reported := cmp.Or(measured, &Profile{Elapsed: time.Since(start)})
-	reported.Action, reported.Err = action, err
+	reported.Action = action
+	if !errors.Is(err, errNotWanted) {
+		reported.Err = err
+	}
 	if o.onProfile != nil && ctx != nil {
 		err = cmp.Or(err, errs.Public(callBack("WithProfiles", func() { o.onProfile(ctx, reported) })))
 	}

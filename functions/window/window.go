@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/gleed/gleed/internal/api/argument"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
@@ -74,9 +76,14 @@ func (w Spec) DurationBetween(start, end time.Duration) Spec {
 
 func durationBound(offset time.Duration) unresolved.Bound {
 	b := bound(int64(offset))
-	if b.Offset != nil {
-		b.Offset = argument.Value(offset.Abs())
+	if b.Offset == nil {
+		return b
 	}
+	t := types.DayTime
+	if offset%(24*time.Hour) == 0 {
+		t = types.Interval(types.Day, types.Day) // Spark takes no other interval for a date.
+	}
+	b.Offset = &unresolved.Literal{Value: vector.Of(t, offset.Abs().Microseconds()).Freeze()}
 	return b
 }
 

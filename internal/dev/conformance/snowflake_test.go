@@ -81,6 +81,7 @@ var snowflake = []describedTable{
 // uncached is an analyze.Engine with no cache, which runs nothing.
 type uncached struct{}
 
+func (uncached) AfterRun(func() error)                          {}
 func (uncached) Cached(unresolved.Node) analyze.CacheEntry      { return nil }
 func (uncached) Run(*analyze.Relation) ([]*vector.Batch, error) { return nil, errors.ErrUnsupported }
 

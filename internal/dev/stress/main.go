@@ -53,7 +53,9 @@ type stressCase struct {
 // action does a case's work, and returns its answer.
 type action func(ctx context.Context, s *dataframe.Session, dir string) (string, error)
 
-func allCases() []stressCase { return slices.Concat(memoryCases(), deadlineCases(), fileCases()) }
+func allCases() []stressCase {
+	return slices.Concat(memoryCases(), deadlineCases(), fileCases(), serviceCases())
+}
 
 // outcome is what a child process reports.
 type outcome struct {

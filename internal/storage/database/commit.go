@@ -1,7 +1,6 @@
 package database
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,10 +22,10 @@ func (w *write) Commit() error {
 	if err == nil {
 		err = w.store()
 	}
-	if err != nil {
-		return cmp.Or(w.env.Err(), w.failed("write", err))
+	if stopped := w.env.Err(); err != nil && stopped != nil && !errors.Is(err, errUndecided) {
+		return stopped
 	}
-	return nil
+	return w.failed("write", err)
 }
 
 func (w *write) store() error {

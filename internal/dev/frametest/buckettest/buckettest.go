@@ -149,6 +149,9 @@ func (b Bucket) modes(t *testing.T, s *dataframe.Session) {
 	if keys := b.Keys(t, "m/"); len(keys) != 3 || keys[0] != "m/_SUCCESS" || len(b.Keys(t, "m2")) != 1 {
 		t.Errorf("the objects are %q", keys)
 	}
+	emptying := dfio.Parquet(b.URL("m/"), dfio.Mode(dfio.Overwrite), dfio.PartitionBy("k"), dfio.ReplaceWhere("k < 'b'"))
+	Check(t, rows().Write(t.Context(), emptying))
+	want(t, stored(), "[6 c]")
 }
 
 func (b Bucket) singleFile(t *testing.T, s *dataframe.Session) {
