@@ -30,7 +30,7 @@ var (
 const surroundings = `package manual
 
 import (
-	"context"; "database/sql"; "io/fs"; "log"; "net/http"; "strconv"; "strings"; "time"
+	"context"; "database/sql"; "errors"; "io/fs"; "log"; "net/http"; "strconv"; "strings"; "time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -42,7 +42,8 @@ import (
 const variables = `
 var (
 	ctx context.Context; s *dataframe.Session; df, other, orders, customers *dataframe.DataFrame
-	db *sql.DB; embedded fs.FS; request *http.Request; since time.Time; table arrow.Table
+	db *sql.DB; embedded fs.FS; request *http.Request; response http.ResponseWriter
+	since time.Time; table arrow.Table
 	a, b F.Column; w window.Spec; mask, score *udf.Function; fn func(pandasudf.Frame) pandasudf.Frame
 )
 `
