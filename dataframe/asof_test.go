@@ -65,7 +65,8 @@ func TestJoinAsOfOnEachTypeOfTime(t *testing.T) {
 	}
 	nan := s.SQL("SELECT double('nan') AS t")
 	frametest.Want(t, nan.JoinAsOf(s.SQL("SELECT 1D AS t, 1 AS v"), "t", nil).Select("v"), "<nil>")
-	frametest.Want(t, s.SQL("SELECT 1D AS t").JoinAsOf(nan.WithColumn("v", F.Lit(1)), "t", nil, dataframe.Direction("forward")), "1 <nil>")
+	frametest.Want(t, s.SQL("SELECT 1D AS t").JoinAsOf(nan.WithColumn("v", F.Lit(1)), "t", nil, dataframe.Direction("forward")),
+		"1 <nil>")
 }
 
 type tick struct {
@@ -158,9 +159,11 @@ func TestJoinAsOfWithManyRowsInOrder(t *testing.T) {
 			"if(t < 0, NULL, least(t div 10 * 3 + 2, 299999))":        nil,
 			"if(t <= 0, NULL, least((t - 1) div 10 * 3 + 2, 299999))": {dataframe.AllowExactMatches(false)},
 			"if(t > 999990, NULL, greatest((t + 9) div 10 * 3, 0))":   {dataframe.Direction("forward")},
-			"if(t >= 999990, NULL, greatest((t + 10) div 10 * 3, 0))": {dataframe.Direction("forward"), dataframe.AllowExactMatches(false)},
+			"if(t >= 999990, NULL, greatest((t + 10) div 10 * 3, 0))": {dataframe.Direction("forward"),
+				dataframe.AllowExactMatches(false)},
 		} {
-			frametest.Want(t, left.JoinAsOf(right, "t", nil, opts...).SelectExpr("every(v <=> "+want+" AND text <=> string(v))"), "true")
+			frametest.Want(t, left.JoinAsOf(right, "t", nil, opts...).SelectExpr("every(v <=> "+want+" AND text <=> string(v))"),
+				"true")
 		}
 	}
 }

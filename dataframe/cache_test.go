@@ -312,7 +312,8 @@ func TestCacheKeepsOneDictionaryForFewValues(t *testing.T) {
 }
 
 func TestCachedBlocksAreSkippedByTheirText(t *testing.T) {
-	df := frametest.Session(t).Range(0, 200_000).SelectExpr("format_string('k%06d', id) AS code", "repeat('x', if(id % 99992 = 7, 2000, 0)) AS long").
+	df := frametest.Session(t).Range(0, 200_000).
+		SelectExpr("format_string('k%06d', id) AS code", "repeat('x', if(id % 99992 = 7, 2000, 0)) AS long").
 		Limit(100_000).Cache()
 	for range 2 {
 		found := df.Filter("code IN ('k000007', 'k099999', 'z') AND long > 'x'").Select("code")

@@ -73,7 +73,8 @@ func TestKeptRowsSpillAndAreFreed(t *testing.T) {
 		isFree := func() bool { return root.Stats() == dataframe.Stats{MemoryLimit: 4 << 20} }
 		s := root.NewSession()
 		kept := keep(s)
-		if stats := s.Stats(); stats.SpilledBytes == 0 || stats.MemoryUsed > stats.MemoryLimit || stats.CachedBytes != stats.MemoryUsed {
+		if stats := s.Stats(); stats.SpilledBytes == 0 || stats.MemoryUsed > stats.MemoryLimit ||
+			stats.CachedBytes != stats.MemoryUsed {
 			t.Errorf("%s: %+v", name, stats)
 		}
 		frametest.Want(t, kept.Agg(F.Count("*"), F.Expr("every(hash = md5(string(id)))")), "300000 true")

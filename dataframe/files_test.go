@@ -29,8 +29,9 @@ func fileOf(t *testing.T, name, content string) string {
 func TestTextHasARowForEachLine(t *testing.T) {
 	s := frametest.Session(t, dataframe.WithConf("spark.sql.files.maxPartitionBytes", "4k"))
 	frametest.Want(t, s.Read(dfio.Text(fileOf(t, "a.txt", "\ufeffa,b\r\n\n \"c\"\rd"))), `a,b; ;  "c"; d`)
-	frametest.Want(t, s.Read(dfio.Text(fileOf(t, "a.txt", "caf\xe9\n"), dfio.Encoding("windows-1252"), dfio.Schema("line string"))).
-		Select("line"), "café")
+	frametest.Want(t,
+		s.Read(dfio.Text(fileOf(t, "a.txt", "caf\xe9\n"), dfio.Encoding("windows-1252"), dfio.Schema("line string"))).
+			Select("line"), "café")
 	frametest.WantTypes(t, s.Read(dfio.Text(fileOf(t, "empty.txt", ""))), "value string")
 	_ = frametest.WantError(t, s.Read(dfio.Text(fileOf(t, "a.txt", "a\ncaf\xe9\n"))), "line 2", "not UTF-8")
 
@@ -113,7 +114,8 @@ func TestMarksForMissingValues(t *testing.T) {
 	wantWarning(s.Read(dfio.CSV(path)), "a n/a; b #DIV/0!; c 1.5", `holds numbers but also \"n/a\"`)
 	wantWarning(s.Read(dfio.CSV(path, dfio.NullValues("n/a", "#DIV/0!"))), "a <nil>; b <nil>; c 1.5", "")
 	wantWarning(s.Read(dfio.CSV(path, dfio.NullValue("n/a"), dfio.NullValues("#DIV/0!"))), "a <nil>; b <nil>; c 1.5", "")
-	wantWarning(s.Read(dfio.CSV(path, dfio.NullValue("n/a"), dfio.NullValue("#DIV/0!"))), "a n/a; b <nil>; c 1.5", "ignored=[n/a]")
+	wantWarning(s.Read(dfio.CSV(path, dfio.NullValue("n/a"), dfio.NullValue("#DIV/0!"))), "a n/a; b <nil>; c 1.5",
+		"ignored=[n/a]")
 	wantWarning(s.Read(dfio.JSON(fileOf(t, "a.json", `[{"n": 1}, {"n": "n/a"}]`))), "1; n/a", "holds numbers but also text")
 
 	var out bytes.Buffer

@@ -41,7 +41,8 @@ func TestObserveNeedsNoSecondPass(t *testing.T) {
 	input := s.Range(0, 200_000, 1, 8).Select(counted.Call("id").Alias("x"), F.Expr("nullif(id % 4, 0) AS y"))
 	metrics := []any{
 		F.Count("*").Alias("rows"), F.Expr("1 - count(y) / count(*) AS missing"), F.Expr("sum(x) FILTER (WHERE y = 1) AS ones"),
-		F.Expr("last(x) AS last"), F.Expr("median(x) AS median"), F.Expr("slice(collect_list(x), 99999, 2) AS middle"), F.Lit("a").Alias("k"),
+		F.Expr("last(x) AS last"), F.Expr("median(x) AS median"), F.Expr("slice(collect_list(x), 99999, 2) AS middle"),
+		F.Lit("a").Alias("k"),
 	}
 	df := input.Observe(o, metrics...).Filter(input.Col("y").Eq(2))
 
@@ -105,7 +106,8 @@ func TestAFailedActionObservesNothing(t *testing.T) {
 
 	_ = frametest.WantError(t, df.Observe(o, F.Count("*")), "REUSE_OBSERVATION")
 	for phrase, metric := range map[string]string{
-		"no DISTINCT": "count(DISTINCT id)", "without windows": "sum(1) OVER ()", "MISSING_": "id", "DIVIDE_BY_ZERO": "1 / min(id)",
+		"no DISTINCT": "count(DISTINCT id)", "without windows": "sum(1) OVER ()", "MISSING_": "id",
+		"DIVIDE_BY_ZERO": "1 / min(id)",
 	} {
 		_ = frametest.WantError(t, s.Range(0, 5).Observe(dataframe.NewObservation(""), F.Expr(metric)), phrase)
 	}
@@ -123,7 +125,8 @@ func TestProfilesSayWhatAnActionDid(t *testing.T) {
 	out := dfio.JSON(filepath.Join(folder, "out"), dfio.PartitionBy("k"))
 	lo.Must0(df.Write(t.Context(), out))
 	got := fmt.Sprintln(last.Action, last.Err, last.MalformedRows, last.RowsWritten, last.FilesWritten, last.BytesWritten)
-	if got != "Write <nil> 1 2 2 18\n" || last.BytesRead < int64(len(text)) || !strings.Contains(last.String(), "Written: 2 rows, 2 files") {
+	if got != "Write <nil> 1 2 2 18\n" || last.BytesRead < int64(len(text)) ||
+		!strings.Contains(last.String(), "Written: 2 rows, 2 files") {
 		t.Errorf("got %s and %d bytes read", got, last.BytesRead)
 	}
 

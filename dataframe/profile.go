@@ -78,7 +78,8 @@ type FunctionProfile struct {
 	ErrorsToNull int64
 	// Time is summed over the workers.
 	Time time.Duration
-	// Retries counts the calls that repeated a failed one, and Timeouts those that failed after their Timeout. Calls includes both.
+	// Retries counts the calls that repeated a failed one, and Timeouts those that failed after their Timeout. Calls includes
+	// both.
 	Retries, Timeouts int64
 	// MemoHits counts the rows that Memoize spared a call. Rows leaves them out.
 	MemoHits int64

@@ -37,8 +37,9 @@ func TestRowsAsJSON(t *testing.T) {
 		DATE '2024-01-31' AS d, TIMESTAMP '2024-01-31 09:00:00.5' AS t, TIMESTAMP_NTZ '2024-01-31 09:00:00' AS w,
 		INTERVAL 90 MINUTES AS i, array(named_struct('y', -1 / 0.5D, 'x', array())) AS a, map(2, 'b', 1, NULL) AS k`)
 	got := string(lo.Must(json.Marshal(lo.Must(df.Collect(t.Context())))))
-	want := `[{"z":1,"a\"":"a\"é","n":null,"m":1.50,"f":0.1,"nan":"NaN","b":"AP8=","d":"2024-01-31","t":"2024-01-31T09:00:00.5+09:00",` +
-		`"w":"2024-01-31T09:00:00","i":"INTERVAL '0 01:30:00' DAY TO SECOND","a":[{"y":-2,"x":[]}],"k":{"1":null,"2":"b"}}]`
+	want := `[{"z":1,"a\"":"a\"é","n":null,"m":1.50,"f":0.1,"nan":"NaN","b":"AP8=","d":"2024-01-31",` +
+		`"t":"2024-01-31T09:00:00.5+09:00","w":"2024-01-31T09:00:00",` +
+		`"i":"INTERVAL '0 01:30:00' DAY TO SECOND","a":[{"y":-2,"x":[]}],"k":{"1":null,"2":"b"}}]`
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -57,7 +58,8 @@ func TestRowsHaveNamesAndCompare(t *testing.T) {
 	}
 	for pair, want := range map[[2]string]bool{
 		{"1.5 AS a", "1.500 AS a"}: true, {"0D AS a", "-0D AS a"}: true, {"map(array(1), 2) AS a", "map(array(1), 2) AS a"}: true,
-		{"1 AS a", "1 AS b"}: false, {"1 AS a", "1L AS a"}: false, {"x'01' AS a", "x'02' AS a"}: false, {"1 AS a", "1 AS a, 1"}: false,
+		{"1 AS a", "1 AS b"}: false, {"1 AS a", "1L AS a"}: false, {"x'01' AS a", "x'02' AS a"}: false,
+		{"1 AS a", "1 AS a, 1"}:              false,
 		{"array(NULL) AS a", "array() AS a"}: false, {"1 AS a", "NULL AS a"}: false,
 		{"10000000000000000000000.1 AS a", "10000000000000000000000.2 AS a"}: false,
 	} {
@@ -92,7 +94,8 @@ func TestTypedResults(t *testing.T) {
 		return fmt.Sprint(dataframe.Collect[map[string]any](t.Context(), df.Limit(1)))
 	}
 	for want, df := range map[string]*dataframe.DataFrame{
-		"[map[id:0 user_name:0]] <nil>": df, "[map[id:0]] <nil>": df.Select("id"), "[map[k:1]] <nil>": df.SelectExpr("map('k', 1)"),
+		"[map[id:0 user_name:0]] <nil>": df, "[map[id:0]] <nil>": df.Select("id"),
+		"[map[k:1]] <nil>": df.SelectExpr("map('k', 1)"),
 		"[] [AMBIGUOUS_REFERENCE] more than one column is called `id`, and a map has room for one": df.Select("id", "id"),
 	} {
 		if got := asMaps(df); got != want {
@@ -132,7 +135,8 @@ func TestTypesWithMethodsGoInAndOut(t *testing.T) {
 	id := uuid.MustParse("123e4567-e89b-12d3-a456-426614174000")
 	events := []event{
 		{Hops: []netip.Addr{}},
-		{id, &id, uuid.NullUUID{UUID: id, Valid: true}, []netip.Addr{netip.MustParseAddr("::1")}, cents{250, true}, slog.LevelWarn},
+		{id, &id, uuid.NullUUID{UUID: id, Valid: true}, []netip.Addr{netip.MustParseAddr("::1")}, cents{250, true},
+			slog.LevelWarn},
 	}
 	df := s.FromStructs(events)
 	// A type that converts as its underlying one keeps doing so.
@@ -142,7 +146,9 @@ func TestTypesWithMethodsGoInAndOut(t *testing.T) {
 	}
 	frametest.Want(t, df.Filter(F.Col("ID").Eq(id)).Select("Parent", "Hops", "Price"), id.String()+" [::1] 250")
 	frametest.Want(t, s.SQL("SELECT count(*) FROM ? WHERE ID IN (?)", df, []uuid.UUID{id, uuid.Max}), "1")
-	frametest.Want(t, df.Select(udf.Func1("same", func(id uuid.UUID) uuid.UUID { return id }).Call("Parent")), "<nil>; "+id.String())
+	frametest.Want(t, df.Select(udf.Func1("same", func(id uuid.UUID) uuid.UUID {
+		return id
+	}).Call("Parent")), "<nil>; "+id.String())
 	frametest.Want(t, frametest.Column(s, "level string", slog.LevelWarn), "WARN")
 
 	for list, want := range map[string]string{
@@ -204,14 +210,16 @@ func TestFromRowsTakesFixtures(t *testing.T) {
 	frametest.Want(t, text("date", "2024-01-01"), "2024-01-01")
 	frametest.Want(t, text("timestamp", "2024-01-01", "2024-01-01 01:02:03.5", "2024-01-01T00:00:00Z"),
 		"2024-01-01 00:00:00; 2024-01-01 01:02:03.5; 2024-01-01 09:00:00")
-	frametest.Want(t, text("struct<a: array<float>, m: map<date, decimal(2,1)>>", []any{[]float64{0.5}, map[string]int{"2024-01-01": 1}}),
+	frametest.Want(t,
+		text("struct<a: array<float>, m: map<date, decimal(2,1)>>", []any{[]float64{0.5}, map[string]int{"2024-01-01": 1}}),
 		"{[0.5], {2024-01-01 -> 1.0}}")
 
 	for _, c := range []struct {
 		ddl   string
 		value any
 	}{
-		{"decimal(5,2)", 1.505}, {"decimal(5,2)", 1000}, {"decimal(5,2)", "1,5"}, {"decimal(5,2)", math.NaN()}, {"float", 16777217},
+		{"decimal(5,2)", 1.505}, {"decimal(5,2)", 1000}, {"decimal(5,2)", "1,5"}, {"decimal(5,2)", math.NaN()},
+		{"float", 16777217},
 		{"float", 0.123456789012}, {"float", 1e300}, {"int", 1.5}, {"int", "1"}, {"string", 1}, {"date", "2024-02-30"},
 		{"date", "2024-01-01 12:00:00"}, {"timestamp_ntz", "2024-01-01T00:00:00Z"}, {"timestamp", "2024-01-01 00:00:00.0000001"},
 	} {
@@ -256,7 +264,9 @@ func TestFromSeq(t *testing.T) {
 	}
 
 	frametest.Want(t, s.FromSeq(slices.Values([]number{})), "")
-	err := frametest.WantError(t, s.FromSeq(func(yield func(number, error) bool) { yield(number{}, io.ErrUnexpectedEOF) }), "FromSeq failed")
+	err := frametest.WantError(t, s.FromSeq(func(yield func(number, error) bool) {
+		yield(number{}, io.ErrUnexpectedEOF)
+	}), "FromSeq failed")
 	if !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("%v lost its cause", err)
 	}
@@ -269,14 +279,16 @@ func TestFromSeq(t *testing.T) {
 
 func TestDatesAndTimesInFramesAndSummaries(t *testing.T) {
 	df := frametest.Session(t).FromRows("at timestamp, day date, n int", [][]any{
-		{"2024-01-01 00:00:00", "2024-01-01", 1}, {"2024-01-01 01:00:00", "2024-01-02", 2}, {"2024-01-01 01:00:01", "2024-01-04", 4},
+		{"2024-01-01 00:00:00", "2024-01-01", 1}, {"2024-01-01 01:00:00", "2024-01-02", 2},
+		{"2024-01-01 01:00:01", "2024-01-04", 4},
 		{nil, nil, 8},
 	})
 	sum := func(key string, start, end time.Duration) F.Column {
 		return F.Sum("n").Over(window.OrderBy(key).DurationBetween(start, end))
 	}
 	open := time.Duration(window.UnboundedFollowing)
-	frametest.Want(t, df.Select("n", sum("at", -time.Hour, 0), sum("day", -48*time.Hour, -24*time.Hour), sum("at", time.Second, open)).Sort("n"),
+	frametest.Want(t, df.Select("n", sum("at", -time.Hour, 0), sum("day", -48*time.Hour, -24*time.Hour),
+		sum("at", time.Second, open)).Sort("n"),
 		"1 1 <nil> 6; 2 3 1 4; 4 6 2 <nil>; 8 8 8 15")
 
 	frametest.Want(t, df.Describe("day", "at"),

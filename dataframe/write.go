@@ -18,13 +18,14 @@ import (
 // Write writes the rows to files or to a database. A write that fails changes nothing.
 func (df *DataFrame) Write(ctx context.Context, dst io.Dataset) error {
 	return df.run(ctx, "Write", func(env *runenv.Env, q backend.Query) error {
-		return q.Write(storage.NewSink(storage.Dataset(dst), func(text string, schema []types.Field) (*datasource.Condition, error) {
+		bind := func(text string, schema []types.Field) (*datasource.Condition, error) {
 			condition, err := df.bindCondition(env, text, schema)
 			if err != nil {
 				return nil, fmt.Errorf("ReplaceWhere(%q): %w", text, err)
 			}
 			return condition, nil
-		}))
+		}
+		return q.Write(storage.NewSink(storage.Dataset(dst), bind))
 	})
 }
 

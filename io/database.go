@@ -13,8 +13,8 @@ import (
 // A read takes Schema. It pushes down the columns, a limit, and the filters that mean the same in the database.
 //
 // A write takes Mode, Key and ReplaceWhere, and creates the table if it is not there. It computes all the rows first, and then
-// stores them in one transaction, so a failure changes nothing. Columns are matched by name. Overwrite replaces the rows but keeps
-// the table, with its constraints and indexes.
+// stores them in one transaction, so a failure changes nothing. Columns are matched by name. Overwrite replaces the rows but
+// keeps the table, with its constraints and indexes.
 func Database(db *sql.DB, table string, opts ...Option) Dataset {
 	return Dataset(storage.InDatabase(database.Location{DB: db, Name: table}, collect(opts)))
 }

@@ -54,7 +54,8 @@ func TestTryCallKeepsErrorsAsData(t *testing.T) {
 		"false 7 <nil>; false <nil> false; false <nil> <nil>; false <nil> false; false <nil> true; false <nil> true")
 	frametest.Want(t, tried.Select("r.error").Limit(4), "<nil>; refused; <nil>; panic: three")
 	frametest.Want(t, df.Filter("x IS NULL").Select(half.TryCall("x")), "Row(value=NULL, error=NULL)")
-	frametest.Want(t, df.Limit(2).Select(half.Pure().TryCall(2)), `Row(value=NULL, error="refused"); Row(value=NULL, error="refused")`)
+	frametest.Want(t, df.Limit(2).Select(half.Pure().TryCall(2)),
+		`Row(value=NULL, error="refused"); Row(value=NULL, error="refused")`)
 }
 
 func TestTryCallOfEachTier(t *testing.T) {
@@ -89,7 +90,7 @@ func TestTryCallOfEachTier(t *testing.T) {
 
 func TestBothFieldsOfTryCallComeFromOneCall(t *testing.T) {
 	var calls atomic.Int64
-	f := udf.Func1("f", func(id int64) int64 { return calls.Add(1) })
+	f := udf.Func1("f", func(int64) int64 { return calls.Add(1) })
 	df := frametest.Session(t).Range(0, 10)
 	tried := df.WithColumn("r", f.TryCall("id"))
 	for _, query := range []*dataframe.DataFrame{

@@ -56,7 +56,9 @@ func TestMemoizeTellsApartWhatAFunctionCan(t *testing.T) {
 		frametest.Want(t, df.Filter(kept.Call(args...).Ne(show.Call(args...))).Agg(F.Count("*")), "0")
 	}
 
-	times := udf.Factory("times", func(k int64) *udf.Function { return udf.Func1("", func(x int64) int64 { return k * x }) }).Memoize(9)
+	times := udf.Factory("times", func(k int64) *udf.Function {
+		return udf.Func1("", func(x int64) int64 { return k * x })
+	}).Memoize(9)
 	frametest.Want(t, s.Range(1, 2).Select(times.Bind(2).Call("id"), times.Bind(3).Call("id")), "2 3")
 }
 

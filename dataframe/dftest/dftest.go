@@ -68,7 +68,8 @@ func (o options) compare(ctx context.Context, got, want *dataframe.DataFrame) st
 	if len(differences) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("the rows differ; got has %d, and want has %d:\n%s", len(rows[0]), len(rows[1]), table(columns[0], differences))
+	return fmt.Sprintf("the rows differ; got has %d, and want has %d:\n%s", len(rows[0]), len(rows[1]),
+		table(columns[0], differences))
 }
 
 var sides = [2]string{"got", "want"}

@@ -35,8 +35,10 @@ var (
 	})
 	calls      atomic.Int64
 	counted    = udf.Func1("counted", func(int64) int64 { return calls.Add(1) })
-	batchSizes = pandasudf.Scalar("batch_sizes", "long", func(ids []int64) []int { return slices.Repeat([]int{len(ids)}, len(ids)) })
-	visit      = udf.Table("visit", func(id int64) []struct{ UserID int64 } { return []struct{ UserID int64 }{{id}} })
+	batchSizes = pandasudf.Scalar("batch_sizes", "long", func(ids []int64) []int {
+		return slices.Repeat([]int{len(ids)}, len(ids))
+	})
+	visit = udf.Table("visit", func(id int64) []struct{ UserID int64 } { return []struct{ UserID int64 }{{id}} })
 )
 
 func TestWhatServicesUseAgrees(t *testing.T) {
@@ -47,7 +49,8 @@ func TestWhatServicesUseAgrees(t *testing.T) {
 			return s.Range(0, 5).WithColumn("r", tried).Select("id", "r.value", "r.error", visit.TryCall("id").Alias("rows"))
 		},
 		"Memoize and BatchSize": func(s *dataframe.Session) *frame {
-			return s.Range(0, 100, 1, 1).Select(counted.Memoize(5).Call(F.Expr("id % 2")).Alias("c"), batchSizes.BatchSize(7).Call("id").Alias("n")).
+			return s.Range(0, 100, 1, 1).
+				Select(counted.Memoize(5).Call(F.Expr("id % 2")).Alias("c"), batchSizes.BatchSize(7).Call("id").Alias("n")).
 				Agg(F.CountDistinct("c").Alias("calls"), F.Max("n").Alias("rows"))
 		},
 		"lists": func(s *dataframe.Session) *frame {
@@ -59,7 +62,8 @@ func TestWhatServicesUseAgrees(t *testing.T) {
 			return s.SQL("SELECT remote(id) r FROM range(6) WHERE id IN (?) AND id NOT IN (?)", []int{4, 5}, []int{})
 		},
 		"sequence and checkpoint": func(s *dataframe.Session) *frame {
-			return must(s.FromSeq(slices.Values([]number{{1}, {2}})).SelectExpr("N * 2 AS n").Checkpoint(t.Context())).Filter("n > 2")
+			return must(s.FromSeq(slices.Values([]number{{1}, {2}})).SelectExpr("N * 2 AS n").Checkpoint(t.Context())).
+				Filter("n > 2")
 		},
 		"times": func(s *dataframe.Session) *frame {
 			hours := s.Range(0, 4).SelectExpr("id", "timestamp_seconds(id * 3600) AS at", "date_from_unix_date(id) AS day")

@@ -22,7 +22,8 @@ const (
 	Text    Kind = "text"
 )
 
-// Dataset is a path with a format and options, or a table of a database. Its fields are private because io.Dataset is declared as this type.
+// Dataset is a path with a format and options, or a table of a database. Its fields are private because io.Dataset is
+// declared as this type.
 type Dataset struct {
 	kind    Kind
 	path    string

@@ -73,7 +73,8 @@ func summary(p *profile.Profile) []string {
 		lines = append(lines, fmt.Sprintf("Read: %s, with %d malformed rows", memory.Format(p.BytesRead), p.MalformedRows))
 	}
 	if p.RowsWritten > 0 || p.FilesWritten > 0 {
-		lines = append(lines, fmt.Sprintf("Written: %d rows, %d files, %s", p.RowsWritten, p.FilesWritten, memory.Format(p.BytesWritten)))
+		size := memory.Format(p.BytesWritten)
+		lines = append(lines, fmt.Sprintf("Written: %d rows, %d files, %s", p.RowsWritten, p.FilesWritten, size))
 	}
 	return lines
 }

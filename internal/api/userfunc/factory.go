@@ -33,10 +33,15 @@ func asFunction(v reflect.Value) (*Function, bool) {
 // Factory returns a function that Bind completes. build is a func(P) *udf.Function.
 func Factory(name string, build any) *Function {
 	s, err := signatureOf(build)
-	if err == nil && (s.context || s.fails || s.variadic || len(s.params) != 1 || s.result == nil || !s.result.ConvertibleTo(functionType)) {
+	if err == nil && !isFactory(s) {
 		err = s.unlike("func(P) *udf.Function")
 	}
 	return define(name, factoryBody{reflect.ValueOf(build)}, err)
+}
+
+func isFactory(s *signature) bool {
+	isPlain := !s.context && !s.fails && !s.variadic
+	return isPlain && len(s.params) == 1 && s.result != nil && s.result.ConvertibleTo(functionType)
 }
 
 // Bind builds a factory's function. It has the factory's name, and the options of both, the factory's first.

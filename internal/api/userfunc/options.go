@@ -175,7 +175,8 @@ func (f *Function) Memoize(entries int) *Function {
 func (f *Function) checkTimeout(s *signature) error {
 	if f.timeout > 0 && !s.context {
 		return errs.New("UNSUPPORTED_SIGNATURE",
-			"Timeout works through the function's context, but %s takes none: make a context.Context its first parameter", s.goType)
+			"Timeout works through the function's context, but %s takes none: make a context.Context its first parameter",
+			s.goType)
 	}
 	return nil
 }

@@ -82,6 +82,8 @@ func withNullFields(arena *vector.Arena, tried *vector.Vector) *vector.Vector {
 		return tried
 	}
 	tried = arena.Flatten(tried)
-	fields := lo.Map(tried.Children, func(field *vector.Vector, _ int) *vector.Vector { return field.WithNulls(arena, tried.Nulls) })
+	fields := lo.Map(tried.Children, func(field *vector.Vector, _ int) *vector.Vector {
+		return field.WithNulls(arena, tried.Nulls)
+	})
 	return &vector.Vector{Type: tried.Type, Len: tried.Len, Children: fields}
 }

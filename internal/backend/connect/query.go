@@ -75,7 +75,9 @@ func (q *query) Partitions() (int, error) {
 func (q *query) Write(sink datasource.Sink) error {
 	files, ok := sink.(storage.Described)
 	if !ok { // The target is one that only this process has.
-		return datasource.WriteAll(q.server.env, sink, q.schema, func(write datasource.Write) error { return q.Run(write.Append) })
+		return datasource.WriteAll(q.server.env, sink, q.schema, func(write datasource.Write) error {
+			return q.Run(write.Append)
+		})
 	}
 	dataset, err := files.ForSpark(q.server.env, true)
 	if err != nil {

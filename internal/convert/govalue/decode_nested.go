@@ -200,7 +200,8 @@ func rowDecoder(fields []types.Field, zone *time.Location) Decoder {
 func namedValuesDecoder(fields []types.Field, zone *time.Location) (Decoder, error) {
 	names := types.Names(fields)
 	if repeated := lo.FindDuplicates(names); len(repeated) > 0 {
-		return nil, errs.New("AMBIGUOUS_REFERENCE", "more than one column is called `%s`, and a map has room for one", repeated[0])
+		return nil, errs.New("AMBIGUOUS_REFERENCE",
+			"more than one column is called `%s`, and a map has room for one", repeated[0])
 	}
 	decode := rowDecoder(fields, zone)
 	return func(v *vector.Vector, dst Cells) error {

@@ -79,7 +79,9 @@ func Fingerprint(value any, visit func(float64)) string {
 		return fmt.Sprintf("%q", lo.Map(value, func(part any, _ int) string { return Fingerprint(part, visit) }))
 	case map[string]any:
 		keys := slices.Sorted(maps.Keys(value))
-		return fmt.Sprintf("%q", lo.Map(keys, func(key string, _ int) string { return key + "=" + Fingerprint(value[key], visit) }))
+		return fmt.Sprintf("%q", lo.Map(keys, func(key string, _ int) string {
+			return key + "=" + Fingerprint(value[key], visit)
+		}))
 	case map[any]any:
 		return Fingerprint(withTextKeys(value), visit)
 	default:

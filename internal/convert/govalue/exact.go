@@ -92,7 +92,8 @@ func exactTime(text string, to types.Type, zone *time.Location) (any, error) {
 			return timeOfWallClock(t, zone), nil
 		}
 	}
-	return nil, errs.New("CAST_INVALID_INPUT", "%q does not convert to %s: write it as 2024-01-31 or 2024-01-31 23:59:00", text, to)
+	return nil, errs.New("CAST_INVALID_INPUT",
+		"%q does not convert to %s: write it as 2024-01-31 or 2024-01-31 23:59:00", text, to)
 }
 
 // exactParts is exactly for a slice or a map.

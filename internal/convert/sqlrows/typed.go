@@ -85,7 +85,8 @@ func (c *fixedColumn) Scan(value any) (err error) {
 	if data, isBytes := value.([]byte); isBytes {
 		value = string(data)
 	}
-	return errs.New("CAST_INVALID_INPUT", "the column `%s` is %s, but has the value %.60q: give it another type with the option Schema",
+	return errs.New("CAST_INVALID_INPUT",
+		"the column `%s` is %s, but has the value %.60q: give it another type with the option Schema",
 		c.name, c.declared, fmt.Sprint(value))
 }
 

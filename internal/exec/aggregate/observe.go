@@ -59,7 +59,7 @@ func (o *observation) newWorker() *observingWorker {
 	w := &observingWorker{observation: o, arguments: make([][]*vector.Batch, len(o.Calls))}
 	for _, call := range o.Calls {
 		var state expr.Accumulator
-		if newState := call.Op.Impl.(*expr.Aggregate).New; newState != nil {
+		if newState := call.Impl.(*expr.Aggregate).New; newState != nil {
 			state = newState()
 			state.Grow(1)
 		}
@@ -82,7 +82,7 @@ func (w *observingWorker) add(all *vector.Batch) error {
 			continue
 		}
 		if err := w.update(c, b); err != nil {
-			return call.Op.Locate(err)
+			return call.Locate(err)
 		}
 	}
 	return nil
@@ -96,7 +96,7 @@ func (w *observingWorker) update(c int, b *vector.Batch) error {
 		w.arguments[c] = append(w.arguments[c], kept)
 		return w.memory.Grow(2 * kept.Size()) // They will be joined into one batch.
 	}
-	if call.Op.Impl.(*expr.Aggregate).Positions {
+	if call.Impl.(*expr.Aggregate).Positions {
 		positions := w.arena.New(types.Long, b.Rows)
 		w.positions.Fill(vector.Values[int64](positions), b)
 		args = append(args, positions)
@@ -120,7 +120,7 @@ func (o *observation) results() (_ []*vector.Vector, err error) {
 			results[c], err = o.merge(c, total)
 		}
 		if err != nil {
-			return nil, call.Op.Locate(err)
+			return nil, call.Locate(err)
 		}
 	}
 	return results, nil
@@ -138,7 +138,7 @@ func (o *observation) merge(c int, total *observingWorker) (*vector.Vector, erro
 
 func (o *observation) reduce(c int) (*vector.Vector, error) {
 	call := o.Calls[c]
-	reduce, err := call.Op.Impl.(*expr.Aggregate).NewReducer(o.q.Env)
+	reduce, err := call.Impl.(*expr.Aggregate).NewReducer(o.q.Env)
 	if err != nil {
 		return nil, err
 	}

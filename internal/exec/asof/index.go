@@ -30,7 +30,9 @@ func (j typed[T]) indexOfAll(right *partition.Part) (*index[T], error) {
 	loaded := &vector.Batch{Columns: make([]*vector.Vector, len(right.Types())), Rows: right.Rows}
 	err := j.q.Each(1+len(wanted), func(task int) (err error) {
 		if task == 0 {
-			return x.group(right.Rows, func(visit expr.Emit) error { return right.Each(new(vector.Builder), visit) }, j.Right.Keys)
+			return x.group(right.Rows, func(visit expr.Emit) error {
+				return right.Each(new(vector.Builder), visit)
+			}, j.Right.Keys)
 		}
 		loaded.Columns[wanted[task-1]], err = right.LoadColumn(wanted[task-1])
 		return err

@@ -61,7 +61,9 @@ func (o *ordered[T]) lastTimeOf(batch int) T { return o.timesOf(batch)[o.batches
 
 // countBefore is that function over all the batches, for one time.
 func (o *ordered[T]) countBefore(time T, orEqual bool) int {
-	batch := sort.Search(len(o.batches)-1, func(i int) bool { return o.lastTimeOf(i) > time || !orEqual && o.lastTimeOf(i) == time })
+	batch := sort.Search(len(o.batches)-1, func(i int) bool {
+		return o.lastTimeOf(i) > time || !orEqual && o.lastTimeOf(i) == time
+	})
 	return o.firsts[batch] + gallop(o.timesOf(batch), 0, time, orEqual)
 }
 
@@ -111,7 +113,7 @@ func (o *ordered[T]) newProbe(emit expr.Emit) expr.Emit {
 // isAscending is false if there is a NaN among other times.
 func isAscending[T instant](times []T) bool {
 	for i := 1; i < len(times); i++ {
-		if !(times[i] >= times[i-1]) {
+		if inOrder := times[i] >= times[i-1]; !inOrder {
 			return false
 		}
 	}

@@ -132,8 +132,8 @@ func (p *prober[T]) closest(times []T, keys []int32) []int32 {
 	return before
 }
 
-// seek finds for each row the first position of its key whose time is not before its own or, with orEqual, is after it. It returns
-// those plus an offset, or none for one that is then not the key's.
+// seek finds for each row the first position of its key whose time is not before its own or, with orEqual, is after it. It
+// returns those plus an offset, or none for one that is then not the key's.
 func (p *prober[T]) seek(times []T, keys []int32, orEqual bool, offset int) []int32 {
 	positions := p.arena.Indices(len(keys))
 	for from := 0; from < len(keys); {

@@ -62,7 +62,9 @@ func (j typed[T]) merge(left, right *partition.Part, emit expr.Emit) (err error)
 	sorted := right.NewStore(partition.Whole)
 	defer func() { err = cmp.Or(err, sorted.Free()) }()
 	writer := sorted.NewWriter()
-	err = j.sort(right, j.Right, func(b *vector.Batch) error { return writer.Push(&vector.Batch{Columns: b.Columns, Rows: b.Rows}) })
+	err = j.sort(right, j.Right, func(b *vector.Batch) error {
+		return writer.Push(&vector.Batch{Columns: b.Columns, Rows: b.Rows})
+	})
 	if err = cmp.Or(err, sorted.Seal()); err != nil {
 		return err
 	}

@@ -29,7 +29,8 @@ type Condition struct {
 // BindCondition binds SQL text to a table's columns. The planner supplies it, since a sink lies below that.
 type BindCondition func(text string, schema []types.Field) (*Condition, error)
 
-// NewTest returns what finds, for one goroutine, the rows that meet the condition. Its batches have just the columns that are read.
+// NewTest returns what finds, for one goroutine, the rows that meet the condition. Its batches have just the columns that are
+// read.
 func (c *Condition) NewTest(env *runenv.Env) (func(*vector.Batch) ([]int32, error), error) {
 	program, err := eval.Compile(env, c.Columns, c.Expr)
 	return program.Select, err

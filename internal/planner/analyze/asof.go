@@ -62,8 +62,9 @@ func (a *analyzer) pairByName(name string, sides [2]*scope) (values [2]expr.Expr
 	}
 	common, ok := coerce.Common(values[0].Type(), values[1].Type(), a.env.ANSI)
 	if !ok || !common.Orderable() {
-		return values, nil, errs.New("DATATYPE_MISMATCH", "JoinAsOf cannot compare `%s`, which is %s on the left and %s on the right",
-			name, values[0].Type().SQL(), values[1].Type().SQL())
+		return values, nil,
+			errs.New("DATATYPE_MISMATCH", "JoinAsOf cannot compare `%s`, which is %s on the left and %s on the right",
+				name, values[0].Type().SQL(), values[1].Type().SQL())
 	}
 	return values, ofRight, a.castBoth(&values, common)
 }
@@ -107,7 +108,8 @@ func (a *analyzer) inUnitsOf(t types.Type, tolerance *vector.Vector) (*vector.Ve
 	case t.IsNumeric() && !tolerance.Type.IsNumeric():
 		return nil, errs.New("DATATYPE_MISMATCH", "the tolerance for %s is a number, not %s", t.SQL(), tolerance.Type.SQL())
 	case !t.IsNumeric() && !isDuration:
-		return nil, errs.New("DATATYPE_MISMATCH", "the tolerance for %s is a time.Duration, not %s", t.SQL(), tolerance.Type.SQL())
+		return nil, errs.New("DATATYPE_MISMATCH",
+			"the tolerance for %s is a time.Duration, not %s", t.SQL(), tolerance.Type.SQL())
 	case !isKnown || distance < 0:
 		return nil, errs.New("AS_OF_JOIN", "the tolerance of JoinAsOf must be finite, and not negative")
 	case t.Kind == types.KindDate:

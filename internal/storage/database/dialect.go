@@ -70,7 +70,8 @@ func dialectOf(ctx context.Context, db *sql.DB) (dialect, error) {
 	case version != "" && version[0] >= '0' && version[0] <= '9':
 		return mysql{isMariaDB: strings.Contains(version, "MariaDB")}, nil
 	}
-	return nil, errs.New("UNSUPPORTED_FEATURE", "the database is %.40q, and not PostgreSQL, MySQL or SQLite: read it with FromSQLRows",
+	return nil, errs.New("UNSUPPORTED_FEATURE",
+		"the database is %.40q, and not PostgreSQL, MySQL or SQLite: read it with FromSQLRows",
 		version)
 }
 
@@ -110,13 +111,15 @@ func (m merge) matches() string { return each("old.%[1]s = fresh.%[1]s", " AND "
 
 // standard is dialect.merge with UPDATE FROM. Unlike ON CONFLICT, it needs no unique index on the keys.
 func (m merge) standard() (before, after []string) {
-	if len(m.others) > 0 {
-		after = append(after, fmt.Sprintf("UPDATE %s AS old SET %s FROM %s AS fresh WHERE %s",
-			m.table, each("%[1]s = fresh.%[1]s", ", ", m.others), m.temporary, m.matches()))
+	create := fmt.Sprintf("CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s LIMIT 0", m.temporary, m.all("%s"), m.table)
+	update := fmt.Sprintf("UPDATE %s AS old SET %s FROM %s AS fresh WHERE %s",
+		m.table, each("%[1]s = fresh.%[1]s", ", ", m.others), m.temporary, m.matches())
+	insert := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s AS fresh LEFT JOIN %s AS old ON %s WHERE old.%s IS NULL",
+		m.table, m.all("%s"), m.all("fresh.%s"), m.temporary, m.table, m.matches(), m.keys[0])
+	if len(m.others) == 0 {
+		return []string{create}, []string{insert}
 	}
-	after = append(after, fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s AS fresh LEFT JOIN %[1]s AS old ON %[5]s WHERE old.%s IS NULL",
-		m.table, m.all("%s"), m.all("fresh.%s"), m.temporary, m.matches(), m.keys[0]))
-	return []string{fmt.Sprintf("CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s LIMIT 0", m.temporary, m.all("%s"), m.table)}, after
+	return []string{create}, []string{update, insert}
 }
 
 // lockNumber stands for a table in a lock, with or without its schema.

@@ -74,7 +74,8 @@ func mysqlColumn(name, family, stored, comment, charset string) column {
 		c.Type, c.selected, c.compares = types.TimestampNTZ, asText, exactOrder
 	case family == "timestamp":
 		c.Type = types.Timestamp
-		c.selected = "CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL nullif(unix_timestamp(" + c.selected + "), 0) SECOND AS CHAR)"
+		seconds := "nullif(unix_timestamp(" + c.selected + "), 0)"
+		c.selected = "CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL " + seconds + " SECOND AS CHAR)"
 	case family == "bit" || strings.HasSuffix(family, "blob") || strings.HasSuffix(family, "binary"):
 		c.Type = types.Binary
 	case charset == "utf8mb4" && (family == "varchar" || strings.HasSuffix(family, "text")):
@@ -144,7 +145,8 @@ func (mysql) merge(m merge) (before, after []string) {
 	before = []string{fmt.Sprintf("CREATE TEMPORARY TABLE %s (%s BOOLEAN NOT NULL DEFAULT 0, KEY (%s)) SELECT %s FROM %s LIMIT 0",
 		m.temporary, matched, strings.Join(indexed, ", "), m.all("%s"), m.table)}
 	return before, []string{
-		fmt.Sprintf("UPDATE %s AS old JOIN %s AS fresh ON %s SET %s", m.table, m.temporary, m.matches(), strings.Join(changes, ", ")),
+		fmt.Sprintf("UPDATE %s AS old JOIN %s AS fresh ON %s SET %s", m.table, m.temporary, m.matches(),
+			strings.Join(changes, ", ")),
 		fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s WHERE NOT %s", m.table, m.all("%s"), m.temporary, matched),
 	}
 }
@@ -165,7 +167,8 @@ func indexPrefix(stored string, keys int) string {
 func checkTransactional(ctx context.Context, db *sql.DB, t *table) error {
 	engines, err := queryTexts(ctx, db, `
 		SELECT t.engine FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine
-		WHERE t.table_schema = coalesce(nullif(?, ''), database()) AND t.table_name = ? AND e.transactions <> 'YES'`, t.schema, t.name)
+		WHERE t.table_schema = coalesce(nullif(?, ''), database()) AND t.table_name = ?
+			AND e.transactions <> 'YES'`, t.schema, t.name)
 	if len(engines) > 0 {
 		return errs.New("UNSUPPORTED_FEATURE", "its engine, %s, has no transactions: change it to InnoDB", engines[0][0])
 	}

@@ -14,8 +14,9 @@ import (
 type postgres struct{}
 
 var postgresSyntax = &syntax{
-	name: "PostgreSQL", quoteMark: `"`, mostNameBytes: 63, hasNaN: true, hasInfinity: true, dropTemporary: "DROP TABLE IF EXISTS %s",
-	fingerprints: "fingerprint text",
+	name: "PostgreSQL", quoteMark: `"`, mostNameBytes: 63, hasNaN: true, hasInfinity: true,
+	dropTemporary: "DROP TABLE IF EXISTS %s",
+	fingerprints:  "fingerprint text",
 	takeTurn: func(t *table) (take, giveBack string) {
 		return fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", lockNumber(t)), ""
 	},
@@ -27,7 +28,8 @@ func (postgres) syntax() *syntax { return postgresSyntax }
 var postgresNames = map[types.Kind]string{
 	types.KindBoolean: "boolean", types.KindShort: "smallint", types.KindInt: "integer", types.KindLong: "bigint",
 	types.KindFloat: "real", types.KindDouble: "double precision", types.KindString: "text", types.KindBinary: "bytea",
-	types.KindDate: "date", types.KindTimestamp: "timestamp with time zone", types.KindTimestampNTZ: "timestamp without time zone",
+	types.KindDate: "date", types.KindTimestamp: "timestamp with time zone",
+	types.KindTimestampNTZ: "timestamp without time zone",
 }
 
 // postgresColumns gives each column's type without its length, as a cast to that would cut a value silently, and then with it.

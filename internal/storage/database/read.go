@@ -70,7 +70,8 @@ func (s *source) lookUp(env *runenv.Env) (*table, error) {
 	}
 	for i, f := range declared {
 		if t.typeFor(f.Type, 0) == "" {
-			return nil, errs.New("UNSUPPORTED_DATATYPE", "`%s` cannot be read as %s: read it as a string, and convert that", f.Name, f.Type)
+			return nil, errs.New("UNSUPPORTED_DATATYPE",
+				"`%s` cannot be read as %s: read it as a string, and convert that", f.Name, f.Type)
 		}
 		if !f.Type.Equal(t.columns[i].Type) {
 			t.columns[i].compares = onlyNulls

@@ -26,17 +26,19 @@ func rowsScanned(t *testing.T, df *dataframe.DataFrame) int64 {
 func TestFiltersMeanWhatTheyMeanInMemory(t *testing.T) {
 	onEach(t, func(t *testing.T, s server) {
 		collation := map[string]string{sqlite: "COLLATE NOCASE", mysql: "COLLATE utf8mb4_general_ci"}[s.kind]
-		s.exec("CREATE TABLE t (id bigint, name varchar(9) "+collation+", m decimal(12,2), d double precision, day date, ok boolean)",
+		s.exec("CREATE TABLE t (id bigint, name varchar(9) "+collation+", "+
+			"m decimal(12,2), d double precision, day date, ok boolean)",
 			`INSERT INTO t VALUES (1, 'a', 0.10, 0.1, '2024-01-01', true), (2, 'A', 0.11, -0.0, '2024-01-02', false),
-			(3, 'a ', -5, 1e300, '1999-12-31', NULL), (9007199254740993, 'é', NULL, NULL, NULL, true), (NULL, NULL, 7, 2, NULL, false),
-			(9007199254740992, 'B', 7, 2, '2024-01-01', false)`)
+			(3, 'a ', -5, 1e300, '1999-12-31', NULL), (9007199254740993, 'é', NULL, NULL, NULL, true),
+			(NULL, NULL, 7, 2, NULL, false), (9007199254740992, 'B', 7, 2, '2024-01-01', false)`)
 		table := s.read("t")
 		inMemory := lo.Must(table.Checkpoint(t.Context()))
 		for column, constants := range map[string][]string{
 			"id": {"2", "9007199254740993", "2.5"}, "name": {"'a'", "'e'", "'B'", "'😀'", `'\u0000'`}, "m": {"0.1", "0.105", "7"},
 			"d": {"0.1D", "0D", "double('nan')", "double('inf')"}, "day": {"'2024-01-01'", "DATE '-0005-01-01'"}, "ok": {"true"},
 		} {
-			conditions := []string{column + " IS NULL", column + " IS NOT NULL", column + " IN (" + strings.Join(constants, ", ") + ")"}
+			conditions := []string{column + " IS NULL", column + " IS NOT NULL",
+				column + " IN (" + strings.Join(constants, ", ") + ")"}
 			for _, constant := range constants {
 				for _, operator := range []string{"=", "<=>", "<>", "<", ">="} {
 					conditions = append(conditions, column+" "+operator+" "+constant)
@@ -44,7 +46,8 @@ func TestFiltersMeanWhatTheyMeanInMemory(t *testing.T) {
 			}
 			for _, condition := range conditions {
 				dftest.Equal(t, table.Filter(condition), inMemory.Filter(condition))
-				dftest.Equal(t, table.Filter(condition).Limit(1).Agg(F.Count("*")), inMemory.Filter(condition).Limit(1).Agg(F.Count("*")))
+				dftest.Equal(t, table.Filter(condition).Limit(1).Agg(F.Count("*")),
+					inMemory.Filter(condition).Limit(1).Agg(F.Count("*")))
 				if t.Failed() {
 					t.Fatal(condition)
 				}
@@ -72,7 +75,8 @@ func TestColumnsFiltersAndLimitsArePushedDown(t *testing.T) {
 		frametest.Want(t, table.Agg(F.Count("*")), "20000")
 
 		plan := lo.Must(table.Filter("id > 5").Select("id").Limit(2).Explain(t.Context(), dataframe.Simple))
-		for _, part := range []string{"Scan database", "PushedFilters: [GreaterThan(id,5)]", "struct<id:bigint>", "PushedLimit: LIMIT 2"} {
+		for _, part := range []string{"Scan database", "PushedFilters: [GreaterThan(id,5)]", "struct<id:bigint>",
+			"PushedLimit: LIMIT 2"} {
 			if !strings.Contains(plan, part) {
 				t.Errorf("%q is not in\n%s", part, plan)
 			}

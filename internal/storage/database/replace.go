@@ -41,7 +41,8 @@ func (w *write) deleteReplaced(tx *transaction) error {
 		t.quoted(), narrowing, fingerprint.selected, temporary), args...)
 }
 
-// findStale returns the fingerprints of the rows that meet the condition. They are kept, since a connection does one thing at a time.
+// findStale returns the fingerprints of the rows that meet the condition. They are kept, since a connection does one thing at
+// a time.
 func (w *write) findStale(tx *transaction, read []column, fingerprint column) (*partition.Part, error) {
 	test, err := w.replaced.NewTest(w.env)
 	if err != nil {

@@ -102,7 +102,7 @@ func (s *server) wantTables(want string) {
 	s.t.Helper()
 	s.want(map[string]string{
 		sqlite:   "SELECT name FROM sqlite_schema WHERE type = 'table' UNION SELECT name FROM sqlite_temp_schema ORDER BY 1",
-		postgres: "SELECT tablename FROM pg_tables WHERE schemaname = current_schema OR schemaname = pg_my_temp_schema()::regnamespace::text",
+		postgres: "SELECT tablename FROM pg_tables WHERE schemaname IN (current_schema, pg_my_temp_schema()::regnamespace::text)",
 		mysql:    "SELECT table_name FROM information_schema.tables WHERE table_schema = database() ORDER BY 1",
 	}[s.kind], want)
 }

@@ -68,7 +68,8 @@ func (w *write) checkOptions() error {
 		w.mode = store.ErrorIfExists
 	case store.ErrorIfExists, store.Ignore, store.Append, store.Overwrite, store.Upsert:
 	default:
-		return errs.New("UNKNOWN_SAVE_MODE", "%q is no save mode of a table: use ErrorIfExists, Overwrite, Append, Upsert or Ignore", w.mode)
+		return errs.New("UNKNOWN_SAVE_MODE",
+			"%q is no save mode of a table: use ErrorIfExists, Overwrite, Append, Upsert or Ignore", w.mode)
 	}
 	if len(w.schema) == 0 {
 		return errs.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "it cannot hold rows without columns")
@@ -97,7 +98,8 @@ func (w *write) inspect() (isNeeded bool, err error) {
 	}
 	for _, f := range w.schema {
 		if w.table.typeFor(f.Type, 0) == "" {
-			return false, errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "`%s` is %s, which %s has no column for: use to_json, or cast it",
+			return false, errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE",
+				"`%s` is %s, which %s has no column for: use to_json, or cast it",
 				f.Name, f.Type, w.table.syntax().name)
 		}
 	}
@@ -107,7 +109,8 @@ func (w *write) inspect() (isNeeded bool, err error) {
 	case w.mode == store.Ignore:
 		return false, nil
 	case w.mode == store.ErrorIfExists:
-		return false, errs.New("TABLE_OR_VIEW_ALREADY_EXISTS", "%w; give Mode(Append), Mode(Overwrite) or Mode(Upsert)", fs.ErrExist)
+		return false, errs.New("TABLE_OR_VIEW_ALREADY_EXISTS",
+			"%w; give Mode(Append), Mode(Overwrite) or Mode(Upsert)", fs.ErrExist)
 	}
 	if w.targets, err = w.table.columnsFor(w.schema); err != nil {
 		return false, err

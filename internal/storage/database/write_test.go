@@ -67,14 +67,16 @@ func TestSaveModes(t *testing.T) {
 
 func TestAWriteKeepsWhatTheTableHas(t *testing.T) {
 	onEach(t, func(t *testing.T, s server) {
-		s.exec("CREATE TABLE t (id int PRIMARY KEY, name varchar(3) NOT NULL UNIQUE CHECK (length(name) <= 3), stock int DEFAULT 7)",
+		s.exec("CREATE TABLE t (id int PRIMARY KEY, name varchar(3) NOT NULL UNIQUE CHECK (length(name) <= 3), "+
+			"stock int DEFAULT 7)",
 			"INSERT INTO t VALUES (1, 'a', 50)")
 		s.mustWrite(s.items("(1, 'A'), (2, 'b')"), "t", upsertByID...)
 		const before = "1 A 50; 2 b 7"
 		for _, bad := range []string{"(9000, 'long')", "(9000, NULL)", "(9000, '3')"} {
 			many := s.Range(3, 1000).SelectExpr("id", "string(id) AS name").Union(s.items(bad))
 			for _, mode := range []dfio.SaveMode{dfio.Append, dfio.Overwrite, dfio.Upsert} {
-				_ = frametest.Failure(t, s.write(many, "t", dfio.Mode(mode), dfio.Key("id")), "FAILED_JDBC", "cannot write the table `t`")
+				_ = frametest.Failure(t, s.write(many, "t", dfio.Mode(mode), dfio.Key("id")), "FAILED_JDBC",
+					"cannot write the table `t`")
 				s.want("SELECT * FROM t ORDER BY id", before)
 			}
 		}
@@ -177,7 +179,8 @@ func TestReplaceWhere(t *testing.T) {
 		s.exec("CREATE TABLE t (id int, name varchar(9), day date)", `INSERT INTO t VALUES
 			(1, 'a', '2024-01-01'), (2, 'A', '2024-01-01'), (3, 'a', '2024-01-02'), (4, NULL, '2024-01-01'), (5, 'b', NULL)`)
 		replace := func(df *dataframe.DataFrame, condition string) error {
-			return s.write(df.WithColumn("day", F.Expr("DATE '2024-01-01'")), "t", dfio.Mode(dfio.Overwrite), dfio.ReplaceWhere(condition))
+			return s.write(df.WithColumn("day", F.Expr("DATE '2024-01-01'")), "t", dfio.Mode(dfio.Overwrite),
+				dfio.ReplaceWhere(condition))
 		}
 		const condition = "day = '2024-01-01' AND name = 'a'"
 		_ = frametest.Failure(t, replace(s.items("(6, 'a'), (7, 'A')"), condition), "does not meet", "name = A, day = 2024-01-01")
@@ -275,7 +278,9 @@ func BenchmarkWriteToPostgres(b *testing.B) {
 		}
 	})
 	b.Run("loop", func(b *testing.B) {
-		values := lo.Times(rowsEach, func(i int) string { return fmt.Sprintf("($%d, $%d, $%d, $%d)", 4*i+1, 4*i+2, 4*i+3, 4*i+4) })
+		values := lo.Times(rowsEach, func(i int) string {
+			return fmt.Sprintf("($%d, $%d, $%d, $%d)", 4*i+1, 4*i+2, 4*i+3, 4*i+4)
+		})
 		for b.Loop() {
 			fresh(b)
 			tx := lo.Must(s.db.BeginTx(b.Context(), nil))

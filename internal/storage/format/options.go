@@ -63,7 +63,8 @@ func (o Options) AllowOnly(use string, names ...string) error {
 		name  string
 		given bool
 	}{
-		{"NullValues", o.NullValues != nil}, {"ReplaceWhere", o.ReplaceWhere != nil}, {"Key", o.Key != nil}, {"Writer", o.Writer != nil},
+		{"NullValues", o.NullValues != nil}, {"ReplaceWhere", o.ReplaceWhere != nil}, {"Key", o.Key != nil},
+		{"Writer", o.Writer != nil},
 		{"Quote", o.Quote != nil}, {"Escape", o.Escape != nil}, {"Comment", o.Comment != nil}, {"NullValue", o.NullValue != nil},
 		{"DecimalMark", o.DecimalMark != nil}, {"DateFormat", o.DateFormat != nil}, {"TimestampFormat", o.TimestampFormat != nil},
 		{"ParseMode", o.ParseMode != nil}, {"SkipRows", o.SkipRows != nil}, {"EscapeFormulas", o.EscapeFormulas},
@@ -90,7 +91,8 @@ func (o Options) Nulls() []string {
 // Warn logs what is likely to be a mistake.
 func (o Options) Warn(env *runenv.Env) {
 	if dropped := lo.Without(o.DroppedNullValues, o.Nulls()...); len(dropped) > 0 {
-		env.Logger.WarnContext(env.Ctx, "NullValue was given more than once, and only the last counts: use NullValues for several",
+		env.Logger.WarnContext(env.Ctx,
+			"NullValue was given more than once, and only the last counts: use NullValues for several",
 			"ignored", dropped)
 	}
 }

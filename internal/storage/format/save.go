@@ -29,7 +29,8 @@ func NewSave(env *runenv.Env, path string, options Options) (store.Save, error) 
 			return s, errs.New("INVALID_OPTIONS", "Mode(OverwritePartitions) needs PartitionBy; to replace all the data, give Mode(Overwrite)")
 		}
 	case store.Upsert:
-		return s, errs.New("INVALID_OPTIONS", "files have no keys, so Mode(Upsert) is for Database: see ReplaceWhere, or rewrite them")
+		return s, errs.New("INVALID_OPTIONS",
+			"files have no keys, so Mode(Upsert) is for Database: see ReplaceWhere, or rewrite them")
 	default:
 		return s, errs.New("UNKNOWN_SAVE_MODE", "%q is not a save mode: use ErrorIfExists, Overwrite, OverwritePartitions, Append or Ignore", *options.Mode)
 	}
@@ -37,7 +38,8 @@ func NewSave(env *runenv.Env, path string, options Options) (store.Save, error) 
 		return s, err
 	}
 	if options.ReplaceWhere != nil && !partitioned {
-		return s, errs.New("INVALID_OPTIONS", "in a folder, ReplaceWhere is a condition on partition columns, so it needs PartitionBy")
+		return s, errs.New("INVALID_OPTIONS",
+			"in a folder, ReplaceWhere is a condition on partition columns, so it needs PartitionBy")
 	}
 	if s.Single && (partitioned || Or(options.MaxRecordsPerFile, 0) > 0) {
 		return s, errs.New("INVALID_OPTIONS",

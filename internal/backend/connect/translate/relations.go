@@ -80,7 +80,7 @@ func (s *step) translate() *wire.Relation {
 	case *unresolved.Apply:
 		return s.apply(n)
 	case *unresolved.AsOfJoin:
-		refuse("JoinAsOf does not run on a cluster: use UnionByName, and last(value, true) over a window that is ordered by the time")
+		refuse("JoinAsOf does not run on a cluster: use UnionByName, and last(value, true) over a window in order of time")
 	case *unresolved.Observe:
 		refuse("Observe does not run on a cluster: Cache the frame, and compute the aggregates with Agg")
 	case *unresolved.Deferred:

@@ -1,4 +1,5 @@
-// Command asof times JoinAsOf beside Polars' join_asof, on frames that are in memory and sorted by time, and compares the answers.
+// Command asof times JoinAsOf beside Polars' join_asof, on frames that are in memory and sorted by time, and compares the
+// answers.
 //
 //	go run ./internal/dev/bench/asof -python path/to/python
 package main
@@ -58,7 +59,8 @@ func run(ctx context.Context, python string) (err error) {
 		}
 		for _, by := range [][]string{nil, {"id"}, {"symbol"}} {
 			joined := trades.Select("at", by, "shares").JoinAsOf(quotes.Select("at", by, "bid"), "at", by)
-			ours, theirs, err := compare(ctx, joined, exec.CommandContext(ctx, python, append([]string{"-c", peer, folder}, by...)...))
+			ours, theirs, err := compare(ctx, joined,
+				exec.CommandContext(ctx, python, append([]string{"-c", peer, folder}, by...)...))
 			if err != nil {
 				return err
 			}

@@ -32,7 +32,8 @@ func NewReader(options format.Options) (_ format.Reader, err error) {
 
 func checkColumns(fields []types.Field) error {
 	if len(fields) != 1 || fields[0].Type.Kind != types.KindString {
-		return errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "a text file holds one string column, not %s", types.Struct(fields...))
+		return errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE",
+			"a text file holds one string column, not %s", types.Struct(fields...))
 	}
 	return nil
 }

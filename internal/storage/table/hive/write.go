@@ -75,7 +75,11 @@ func (s Split) Over(env *runenv.Env, w *format.Write, found Folder) datasource.W
 		s.Keys = KeysOf(found.Existing[0]) // Other readers mind their case.
 	}
 	names := lo.Map(found.Existing, func(f store.File, _ int) string { return f.Rel })
-	return &write{Write: w, Split: s, Folder: found, style: valuetext.Style{Zone: env.Zone}, folders: newFolders(names, w.FoldsCase())}
+	return &write{
+		Write: w, Split: s, Folder: found,
+		style:   valuetext.Style{Zone: env.Zone},
+		folders: newFolders(names, w.FoldsCase()),
+	}
 }
 
 type write struct {

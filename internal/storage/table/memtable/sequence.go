@@ -36,8 +36,8 @@ type sequence struct {
 func Sequence(seq any, inference govalue.Inference) (datasource.Source, error) {
 	v := reflect.ValueOf(seq)
 	if v.Kind() != reflect.Func || v.IsNil() || !yieldsRecords(v.Type()) {
-		return nil, errs.New("DATATYPE_MISMATCH", "FromSeq takes an iter.Seq[T] or iter.Seq2[T, error] of structs that is not nil, "+
-			"but got %T", seq)
+		return nil, errs.New("DATATYPE_MISMATCH",
+			"FromSeq takes an iter.Seq[T] or iter.Seq2[T, error] of structs that is not nil, but got %T", seq)
 	}
 	s := &sequence{seq: v, item: v.Type().In(0).In(0)}
 	s.record = s.item
@@ -102,7 +102,8 @@ func (s *sequenceScan) NewReader() datasource.Reader {
 type sequenceReader struct {
 	*sequenceScan
 	emit expr.Emit
-	// items has room for the structs that wait to be encoded. Those that point to memory cannot wait, as the sequence may reuse it.
+	// items has room for the structs that wait to be encoded. Those that point to memory cannot wait, as the sequence may
+	// reuse it.
 	items         reflect.Value
 	waiting, room int
 	rows          vector.Builder
