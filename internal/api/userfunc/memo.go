@@ -4,7 +4,6 @@ import (
 	"container/list"
 	"encoding/binary"
 	"sync"
-	"unique"
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -23,7 +22,8 @@ type memo struct {
 // memoKey stands for the arguments of a call.
 type memoKey struct {
 	// scope has all else that the result depends on: the types, and the time zone in which the function sees them.
-	scope     unique.Handle[string]
+	// It is no unique.Handle, since the notebook kernel cannot import a type that reaches that package.
+	scope     string
 	arguments string
 }
 

@@ -3,7 +3,6 @@ package userfunc
 import (
 	"fmt"
 	"time"
-	"unique"
 
 	"github.com/samber/lo"
 
@@ -20,12 +19,12 @@ const callsPerRound = 8
 type memoized struct {
 	*caller
 	call  calling
-	scope unique.Handle[string]
+	scope string
 }
 
 func newMemoized(c *caller, call calling, args []expr.Expr, result types.Type) *memoized {
 	argumentTypes := lo.Map(args, func(arg expr.Expr, _ int) types.Type { return arg.Type() })
-	return &memoized{c, call, unique.Make(fmt.Sprint(argumentTypes, result, c.env.Zone))}
+	return &memoized{c, call, fmt.Sprint(argumentTypes, result, c.env.Zone)}
 }
 
 // question is one of the distinct arguments in a batch, with its answer once it has one.
