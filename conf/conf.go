@@ -43,6 +43,10 @@ const (
 	MemoryLimit = settings.MemoryLimit
 	// Threads (GOMAXPROCS) is the number of workers in an action.
 	Threads = settings.Threads
+	// WarehouseDir ("spark-warehouse") is the folder that holds the catalog and managed tables. It is made on first use.
+	WarehouseDir = settings.WarehouseDir
+	// RunSQLOnFiles (true) lets SQL text name paths. Turn it off in a service that runs its users' SQL.
+	RunSQLOnFiles = settings.SQLOnFiles
 	// SparkExecutable (the running program) is the file that a cluster's executors run for Go functions.
 	SparkExecutable = settings.Executable
 	// SparkPythonVersion (found by a trial job) is the executors' version of Python, such as "3.12".
@@ -54,8 +58,8 @@ const (
 type Conf settings.Store
 
 // Set takes a Go value or Spark's text for it ("true", "64", "512MB"). A bad value is an error. A cluster gets every
-// spark.* key. The embedded engine refuses a spark.sql.* or gleed.* key that it does not implement, and ignores other
-// spark.* keys with a warning.
+// spark.* key. The embedded engine accepts those of Spark SQL's keys that cannot change its answers, or that are set to what it
+// implements. It refuses any other spark.sql.* or gleed.* key, and ignores other spark.* keys with a warning.
 func (c *Conf) Set(key string, value any) error {
 	text := fmt.Sprint(value)
 	if number, ok := value.(float64); ok {

@@ -13,6 +13,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
 	"github.com/gleed/gleed/internal/convert/govalue"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -127,7 +128,7 @@ func (df *DataFrame) ToTable(ctx context.Context) (table arrow.Table, err error)
 	err = df.run(ctx, "ToTable", func(env *runenv.Env, q backend.Query) error {
 		batches, err := gather(env, q)
 		if err == nil {
-			table, err = arrowconv.ToTable(env, q.Schema(), batches)
+			table, err = arrowconv.ToTable(env, plan.Fields(q.Describe()), batches)
 		}
 		return err
 	})
@@ -136,7 +137,5 @@ func (df *DataFrame) ToTable(ctx context.Context) (table arrow.Table, err error)
 
 // Profile runs the plan, discards its rows, and returns what was measured.
 func (df *DataFrame) Profile(ctx context.Context) (*Profile, error) {
-	return df.measure(ctx, "Profile", true, func(_ *runenv.Env, q backend.Query) error {
-		return q.Run(func(*vector.Batch) error { return nil })
-	})
+	return df.measure(ctx, "Profile", true, discardRows)
 }

@@ -8,17 +8,19 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
+	"github.com/gleed/gleed/internal/plan"
 )
 
 // Batches streams the rows as Arrow record batches, in bounded memory. A batch stays valid after the next is read.
 // Release the reader to stop the action early.
 func (df *DataFrame) Batches(ctx context.Context) (array.RecordReader, error) {
-	s, err := startStream(ctx, "Batches", df, func(env *runenv.Env, schema []types.Field) (converter[arrow.RecordBatch], error) {
-		return func(b *vector.Batch) (arrow.RecordBatch, error) { return arrowconv.ToRecord(env, schema, b) }, nil
+	s, err := startStream(ctx, "Batches", df, func(env *runenv.Env, q backend.Query) (converter[arrow.RecordBatch], error) {
+		schema := arrowconv.Schema(plan.Fields(q.Describe()), env.Zone)
+		return func(b *vector.Batch) (arrow.RecordBatch, error) { return arrowconv.RecordOf(schema, b) }, nil
 	})
 	if err != nil {
 		return nil, err

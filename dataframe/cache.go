@@ -43,8 +43,7 @@ func (df *DataFrame) Persist(level StorageLevel) *DataFrame {
 // Unpersist undoes Cache or Persist. The memory and files are freed once no action reads them. It returns df.
 func (df *DataFrame) Unpersist() *DataFrame {
 	if df != nil && df.session != nil {
-		df.session.cached.nodes.Delete(df.node)
-		if err := df.session.backend.Uncache(df.node); err != nil {
+		if err := df.session.uncache(df.node); err != nil {
 			df.session.options.logger.Warn("the file of a cached frame could not be removed", "error", err)
 		}
 	}
@@ -81,6 +80,11 @@ func (s *Session) cache(n unresolved.Node, level backend.StorageLevel) {
 		s.cached.nodes.Store(n, nil)
 		s.cached.register.Do(func() { s.lasting.Add(s.lifetime, s.uncacheAll) })
 	}
+}
+
+func (s *Session) uncache(n unresolved.Node) error {
+	s.cached.nodes.Delete(n)
+	return s.backend.Uncache(n)
 }
 
 func (s *Session) uncacheAll() (err error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
+	"github.com/gleed/gleed/internal/plan"
 )
 
 // Field is a column's name and its type, as Spark's simpleString: "bigint", "array<string>".
@@ -35,16 +36,16 @@ const (
 
 func (df *DataFrame) fields(ctx context.Context) (schema []types.Field, err error) {
 	err = df.prepared(ctx, func(_ *runenv.Env, q backend.Query) error {
-		schema = q.Schema()
+		schema = plan.Fields(q.Describe())
 		return nil
 	})
 	return schema, err
 }
 
-// Schema returns the columns as an Arrow schema.
+// Schema returns the columns as an Arrow schema. A field is nullable unless the plan shows that it cannot be null.
 func (df *DataFrame) Schema(ctx context.Context) (schema *arrow.Schema, err error) {
 	err = df.prepared(ctx, func(env *runenv.Env, q backend.Query) error {
-		schema = arrowconv.Schema(q.Schema(), env.Zone)
+		schema = arrowconv.Schema(plan.Fields(q.Describe()), env.Zone)
 		return nil
 	})
 	return schema, err

@@ -10,10 +10,10 @@ import (
 	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/convert/arrowconv"
 	"github.com/gleed/gleed/internal/convert/govalue"
+	"github.com/gleed/gleed/internal/plan"
 )
 
 // stream is an action that runs beside its caller, and only a little ahead of it.
@@ -32,7 +32,7 @@ type converter[T any] func(*vector.Batch) (T, error)
 
 // startStream returns once the plan has been analyzed, or has failed to be.
 func startStream[T any](
-	ctx context.Context, action string, df *DataFrame, newConverter func(*runenv.Env, []types.Field) (converter[T], error),
+	ctx context.Context, action string, df *DataFrame, newConverter func(*runenv.Env, backend.Query) (converter[T], error),
 ) (*stream[T], error) {
 	if ctx == nil {
 		return nil, errs.Public(errNilContext)
@@ -46,11 +46,11 @@ func startStream[T any](
 		defer cancel()
 		defer errs.Recover(&s.err)
 		s.err = df.run(ctx, action, func(env *runenv.Env, q backend.Query) error {
-			convert, err := newConverter(env, q.Schema())
+			convert, err := newConverter(env, q)
 			if err != nil {
 				return err
 			}
-			planned <- arrowconv.Schema(q.Schema(), env.Zone)
+			planned <- arrowconv.Schema(plan.Fields(q.Describe()), env.Zone)
 			return q.Run(func(b *vector.Batch) error {
 				item, err := convert(b)
 				if err != nil {
@@ -112,9 +112,9 @@ func iterate[T any](ctx context.Context, action string, df *DataFrame) iter.Seq2
 	}
 }
 
-func toValues[T any](env *runenv.Env, schema []types.Field) (converter[[]T], error) {
+func toValues[T any](env *runenv.Env, q backend.Query) (converter[[]T], error) {
 	var values []T
-	collector, err := govalue.NewCollector(&values, schema, env.Zone)
+	collector, err := govalue.NewCollector(&values, q.Schema(), env.Zone)
 	return func(b *vector.Batch) ([]T, error) {
 		collector.Restart()
 		err := collector.Add(b)

@@ -22,7 +22,9 @@ func (s *Session) within(ctx context.Context, work func(env *runenv.Env) error) 
 	if ctx == nil {
 		return errs.Public(errNilContext)
 	}
-	env := runenv.New(ctx, s.settings.Values(), s.options.logger, s.budget)
+	values := s.settings.Values()
+	values.Catalog, values.Database = s.names.Snapshot().Namespace()
+	env := runenv.New(ctx, values, s.options.logger, s.budget)
 	env.InSession(s.lifetime, s.lasting)
 	defer context.AfterFunc(s.lifetime, func() { env.Fail(errClosed) })()
 	defer func() {
@@ -50,7 +52,7 @@ func (df *DataFrame) prepared(ctx context.Context, work func(env *runenv.Env, q 
 		return errs.Public(errNilFrame)
 	}
 	return df.session.within(ctx, func(env *runenv.Env) error {
-		q, err := df.session.backend.Prepare(env, df.node, df.session.catalog.Snapshot().Functions)
+		q, err := df.session.backend.Prepare(env, df.node, df.session.names.Snapshot())
 		if err != nil {
 			return err
 		}

@@ -15,19 +15,21 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/base/settings"
 	"github.com/gleed/gleed/internal/catalog"
+	"github.com/gleed/gleed/internal/catalog/warehouse"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/udf"
 )
 
 // Session holds settings, views, registered functions and the cache. It is safe for concurrent use.
 type Session struct {
-	options  options
-	settings *settings.Store
-	backend  backend.Backend
+	options options
+	// initial has the settings that the session began with.
+	settings, initial *settings.Store
+	backend           backend.Backend
 	// engine is the back end, unless that is a cluster. It keeps the rows that this process holds in any case.
 	engine  *embedded.Engine
 	keeper  *embedded.Keeper
-	catalog catalog.Catalog
+	names   *catalog.Session
 	budget  *memory.Budget
 	lasting *runenv.Lasting
 	isRoot  bool
@@ -88,6 +90,7 @@ func NewSession(opts ...Option) (*Session, error) {
 			return nil, err
 		}
 	}
+	s.initial, s.names = s.settings.Clone(), catalog.NewSession(new(warehouse.Warehouse))
 	s.engine = embedded.New(s.budget)
 	s.keeper = s.engine.NewKeeper()
 	s.backend = cmp.Or[backend.Backend](s.options.cluster, s.engine)
@@ -96,11 +99,12 @@ func NewSession(opts ...Option) (*Session, error) {
 }
 
 // NewSession returns a session with its own settings, which start as those of s, and its own views and functions.
-// The two share the cache and the memory budget. Closing s closes it too.
+// The two share the catalog, the global temporary views, the cache and the memory budget.
+// Closing s closes it too.
 func (s *Session) NewSession() *Session {
 	child := &Session{
 		options: s.options, settings: s.settings.Clone(), backend: s.backend, budget: s.budget, lasting: s.lasting,
-		engine: s.engine, keeper: s.engine.NewKeeper(),
+		engine: s.engine, keeper: s.engine.NewKeeper(), initial: s.settings.Clone(), names: s.names.Snapshot().NewSession(),
 	}
 	child.lifetime, child.end = context.WithCancel(s.lifetime)
 	return child
@@ -147,7 +151,7 @@ func (s *Session) Register(fns ...*udf.Function) error {
 			return errs.Public(err)
 		}
 	}
-	s.catalog.Register(entries)
+	s.names.Register(entries)
 	return nil
 }
 

@@ -39,11 +39,11 @@ func (s *Session) Read(src io.Dataset) *DataFrame {
 // "2024-01-01" for a date, and "2024-01-01 12:00:00" for a timestamp.
 func (s *Session) FromRows(schema string, rows [][]any) *DataFrame {
 	return s.local(func(env *runenv.Env) ([]types.Field, []*vector.Batch, error) {
-		fields, err := types.ParseSchema(schema)
+		fields, err := types.ParseDeclaredSchema(schema)
 		if err != nil {
 			return nil, nil, err
 		}
-		batches, err := govalue.FromRows(fields, rows, env.Zone)
+		batches, err := govalue.FromRows(types.PlainFields(fields), rows, env.Zone)
 		return fields, batches, err
 	})
 }
@@ -61,7 +61,10 @@ func (s *Session) FromTable(t arrow.Table) *DataFrame {
 	if t == nil {
 		return s.failed(errs.New("", "FromTable got a nil table"))
 	}
-	return s.local(func(env *runenv.Env) ([]types.Field, []*vector.Batch, error) { return arrowconv.FromTable(env, t) })
+	return s.local(func(env *runenv.Env) ([]types.Field, []*vector.Batch, error) {
+		fields, batches, err := arrowconv.FromTable(env, t)
+		return arrowconv.Declared(fields, t.Schema().Fields()), batches, err
+	})
 }
 
 // FromRecordReader returns a frame of a stream of Arrow batches, such as one from ADBC or Flight. As a stream can be

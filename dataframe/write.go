@@ -2,15 +2,16 @@ package dataframe
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/backend/statement"
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/plan/datasource"
-	"github.com/gleed/gleed/internal/plan/logical"
-	"github.com/gleed/gleed/internal/planner/analyze"
-	"github.com/gleed/gleed/internal/planner/optimize"
+	"github.com/gleed/gleed/internal/planner/command"
+	"github.com/gleed/gleed/internal/planner/sql"
 	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/io"
 )
@@ -19,29 +20,41 @@ import (
 func (df *DataFrame) Write(ctx context.Context, dst io.Dataset) error {
 	return df.run(ctx, "Write", func(env *runenv.Env, q backend.Query) error {
 		bind := func(text string, schema []types.Field) (*datasource.Condition, error) {
-			condition, err := df.bindCondition(env, text, schema)
-			if err != nil {
-				return nil, fmt.Errorf("ReplaceWhere(%q): %w", text, err)
-			}
-			return condition, nil
+			return statement.BindCondition(env, df.session.names.Snapshot(), text, df.parse(text), schema)
 		}
 		return q.Write(storage.NewSink(storage.Dataset(dst), bind))
 	})
 }
 
-func (df *DataFrame) bindCondition(env *runenv.Env, text string, schema []types.Field) (*datasource.Condition, error) {
-	bound, columns, err := analyze.Condition(env, df.session.catalog.Snapshot().Functions, schema, df.parse(text))
-	if err != nil {
-		return nil, err
-	}
-	c := &datasource.Condition{Text: text, Expr: bound}
-	isRead := logical.Set{}
-	isRead.AddUses(bound)
-	for position, column := range columns {
-		if isRead[column] {
-			c.Reads, c.Columns = append(c.Reads, position), append(c.Columns, column)
+// SaveAsTable writes the rows to a table of the catalog, which it creates if there is none. It takes Format, Mode, PartitionBy,
+// ReplaceWhere and the options of the format's files. Overwrite replaces the table with its definition, and Append matches
+// columns by name. A write that fails changes nothing.
+func (df *DataFrame) SaveAsTable(ctx context.Context, name string, opts ...io.Option) error {
+	options := storage.Dataset(io.Parquet("", opts...)).Options()
+	return df.writeTable(ctx, "SaveAsTable", name, func(name []string) command.Command {
+		return &command.SaveAsTable{Name: name, Options: options, Query: df.node}
+	})
+}
+
+// InsertInto adds the rows to a table of the catalog or, with overwrite, puts them in the place of its rows. As in SQL, columns
+// are matched by position, and a value that does not fit its column is an error.
+func (df *DataFrame) InsertInto(ctx context.Context, name string, overwrite ...bool) error {
+	return df.writeTable(ctx, "InsertInto", name, func(name []string) command.Command {
+		insert := &command.Insert{Name: name, Query: df.node}
+		if slices.Contains(overwrite, true) {
+			insert.Options.Mode = new(string(io.Overwrite))
 		}
+		return insert
+	})
+}
+
+func (df *DataFrame) writeTable(ctx context.Context, action, name string, write func(name []string) command.Command) error {
+	if df == nil || df.session == nil {
+		return errs.Public(errNilFrame)
 	}
-	c.Filters, err = optimize.FiltersOf(env, bound, columns)
-	return c, err
+	parts, err := sql.SplitName(name)
+	if err == nil {
+		_, err = df.session.execute(ctx, action, command.Statement{Command: write(parts)})
+	}
+	return errs.Public(err)
 }

@@ -78,6 +78,9 @@ func ReplaceWhere(condition string) Option { return func(o *options) { o.Replace
 // and there a SingleFile takes its codec from its name.
 func Compression(codec string) Option { return func(o *options) { o.Compression = &codec } }
 
+// Format sets the format of the table that SaveAsTable makes: "parquet" (the default), "csv", "json", "text" or "arrow".
+func Format(name string) Option { return func(o *options) { o.Format = &name } }
+
 // SingleFile writes the path as one file, not a folder of parts.
 func SingleFile() Option { return func(o *options) { o.SingleFile = true } }
 

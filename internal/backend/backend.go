@@ -4,20 +4,40 @@ package backend
 import (
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/storage/format"
 )
 
 // Backend runs unresolved plans. It is safe for concurrent use.
 type Backend interface {
-	// Prepare analyzes a plan. functions are the registered ones, by name in lower case.
-	Prepare(env *runenv.Env, n unresolved.Node, functions map[string]*expr.Function) (Query, error)
+	// Prepare analyzes a plan.
+	Prepare(env *runenv.Env, n unresolved.Node, names *catalog.Snapshot) (Query, error)
 	// Cache marks a node, so that the next action that needs it keeps its rows. Uncache drops mark and rows.
 	Cache(n unresolved.Node, level StorageLevel)
 	Uncache(n unresolved.Node) error
+	// Cached returns the nodes that are marked.
+	Cached() []unresolved.Node
 	Close() error
+}
+
+// Cluster is a Backend that has a parser and a catalog of its own.
+type Cluster interface {
+	// Execute runs a statement, and returns its rows.
+	Execute(env *runenv.Env, statement *unresolved.SQL, names *catalog.Snapshot) ([]types.Field, []*vector.Batch, error)
+	// Use returns the catalog and the database that a statement would make the current ones.
+	Use(env *runenv.Env, statement *unresolved.SQL, names *catalog.Snapshot) (catalog.Name, error)
+}
+
+// TableWriter is the Query of a Cluster.
+type TableWriter interface {
+	// WriteTable is SaveAsTable or, with byPosition, InsertInto.
+	WriteTable(name string, options format.Options, byPosition bool) error
 }
 
 // Options is what a dataframe.Option is given.
@@ -29,6 +49,8 @@ type Options interface {
 // Query is an analyzed plan within one action. At most one of Partitions, Run and Write is called, once.
 type Query interface {
 	Schema() []types.Field
+	// Describe is Schema with all that is known of the columns.
+	Describe() []plan.Column
 	// Explain takes "simple", "extended", "cost" or "formatted".
 	Explain(mode string) (string, error)
 	// Partitions returns their number, and runs as much of the plan as that takes.

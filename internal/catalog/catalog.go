@@ -1,70 +1,79 @@
-// Package catalog holds the names that a session's SQL can use: its temporary views and registered functions.
+// Package catalog holds the names that SQL can use: a session's temporary views, functions and variables, and the
+// contracts of the catalogs and table formats that outlast it. Case does not matter in names.
 package catalog
 
 import (
-	"maps"
-	"slices"
-	"strings"
-	"sync"
-
-	"github.com/samber/lo"
-
 	"github.com/gleed/gleed/internal/base/errs"
-	"github.com/gleed/gleed/internal/expr"
-	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
 )
 
-// Catalog is safe for concurrent use, and its zero value is empty. Case does not matter in names.
-type Catalog struct {
-	mutex   sync.Mutex
-	current Snapshot
+// The names that every session starts with.
+const (
+	DefaultCatalog  = "spark_catalog"
+	DefaultDatabase = "default"
+	// GlobalTemp qualifies the temporary views that related sessions share.
+	GlobalTemp = "global_temp"
+)
+
+// Catalog keeps databases, and their tables, views and functions. It is safe for concurrent use. Names are in lower case.
+// What it returns is read-only, and is nil if there is no such thing. A change that fails has no effect.
+type Catalog interface {
+	Databases(env *runenv.Env) ([]*Database, error)
+	Database(env *runenv.Env, name string) (*Database, error)
+	CreateDatabase(env *runenv.Env, db Database) error
+	AlterDatabase(env *runenv.Env, name string, edit func(*Database)) error
+	// DropDatabase refuses one that is not empty, unless cascade is set.
+	DropDatabase(env *runenv.Env, name string, cascade bool) error
+
+	// Tables and Table give views too.
+	Tables(env *runenv.Env, database string) ([]*Table, error)
+	Table(env *runenv.Env, name Name) (*Table, error)
+	// StageTable begins to create or replace a table or a view. Unless it is committed, it is gone when the action ends.
+	StageTable(env *runenv.Env, t Table, replace bool) (Staged, error)
+	// AlterTable and DropTable fail if t is no longer there.
+	AlterTable(env *runenv.Env, t *Table, edit func(*Change) error) error
+	DropTable(env *runenv.Env, t *Table) error
+
+	Functions(env *runenv.Env, database string) ([]*Function, error)
+	Function(env *runenv.Env, name Name) (*Function, error)
+	CreateFunction(env *runenv.Env, f Function, replace bool) error
+	DropFunction(env *runenv.Env, name Name) error
 }
 
-// Snapshot is a catalog at one moment. Its maps never change, so a plan can keep them. Their keys are in lower case.
-type Snapshot struct {
-	Views     map[string]unresolved.Node
-	Functions map[string]*expr.Function
+// Staged is a table that nobody else sees yet.
+type Staged struct {
+	// Table has the location to which its first rows go.
+	Table *Table
+	// Commit publishes the table. It calls commitRows, which may be nil, once nothing else can go wrong.
+	Commit func(commitRows func() error) error
 }
 
-// Snapshot returns the catalog as it is now.
-func (c *Catalog) Snapshot() Snapshot {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	return c.current
+// Change is an edit of a table, which takes effect as a whole.
+type Change struct {
+	// Table is a copy to edit. A new Name renames it.
+	*Table
+	// Remove and Move have files and folders below the location of a managed table, with slashes.
+	Remove []string
+	Move   map[string]string
+	// CommitRows, if set, is as in Staged.
+	CommitRows func() error
 }
 
-// CreateView names a plan. Unless replace is set, it fails if the name is taken.
-func (c *Catalog) CreateView(name string, view unresolved.Node, replace bool) error {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	key := strings.ToLower(name)
-	if !replace && c.current.Views[key] != nil {
-		return errs.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "there is a view `%s` already", name)
-	}
-	c.current.Views = lo.Assign(c.current.Views, map[string]unresolved.Node{key: view})
-	return nil
+// Name is the full name of a table, a view or a function.
+type Name struct{ Catalog, Database, Object string }
+
+// Parts returns the three parts.
+func (n Name) Parts() []string { return []string{n.Catalog, n.Database, n.Object} }
+
+func (n Name) String() string { return types.JoinName(n.Parts()...) }
+
+// NoSuchDatabase returns the error for one that is not there.
+func NoSuchDatabase(name string) error {
+	return errs.New("SCHEMA_NOT_FOUND", "there is no database `%s`", name)
 }
 
-// DropView removes a view, and reports whether it was there.
-func (c *Catalog) DropView(name string) bool {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	key := strings.ToLower(name)
-	existed := c.current.Views[key] != nil
-	c.current.Views = lo.OmitByKeys(c.current.Views, []string{key})
-	return existed
-}
-
-// Register adds functions. Each replaces any of the same name.
-func (c *Catalog) Register(functions []*expr.Function) {
-	added := lo.KeyBy(functions, func(f *expr.Function) string { return strings.ToLower(f.Name) })
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.current.Functions = lo.Assign(c.current.Functions, added)
-}
-
-// NoSuchView returns the error for a name that is not among the views.
-func (s Snapshot) NoSuchView(name string) error {
-	suggestion := errs.Suggest(name, slices.Sorted(maps.Keys(s.Views)))
-	return errs.New("TABLE_OR_VIEW_NOT_FOUND", "there is no view `%s`.%s", name, suggestion)
+// TableExists returns the error for a name that is taken.
+func TableExists(name Name) error {
+	return errs.New("TABLE_OR_VIEW_ALREADY_EXISTS", "there is a table or view `%s` already", name)
 }

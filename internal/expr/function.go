@@ -16,6 +16,9 @@ type Function struct {
 	Doc   string // a sentence or two for the function reference
 	// MinArgs and MaxArgs are checked before Bind. MaxArgs is Variadic if there is no limit.
 	MinArgs, MaxArgs int
+	// Keywords, if set, names the parameters, so that SQL may give arguments by name. Defaults are for the last of them.
+	Keywords []string
+	Defaults []*Literal
 	// Lambdas is set if arguments may be an *OpenLambda. Otherwise the binder refuses one.
 	Lambdas bool
 	// Display, if set, makes the default name of the result column from the name as called and the arguments' names.

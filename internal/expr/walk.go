@@ -102,7 +102,7 @@ func Same(a, b Expr) bool {
 	case *Call:
 		b, ok := b.(*Call)
 		return ok && a.hash == b.hash && a.Name == b.Name && a.Origin == b.Origin && a.Traits&Nondeterministic == 0 &&
-			a.Result.Equal(b.Result) && slices.EqualFunc(a.Args, b.Args, Same)
+			a.Traits == b.Traits && a.Result.Equal(b.Result) && slices.EqualFunc(a.Args, b.Args, Same)
 	case *Literal:
 		b, ok := b.(*Literal)
 		return ok && a.Type().Equal(b.Type()) && vector.Compare(a.Value, 0, b.Value, 0) == 0 &&

@@ -1,6 +1,12 @@
 // Package plan holds the terms that unresolved, logical and physical plans share.
 package plan
 
+import (
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/columnar/types"
+)
+
 // JoinType says which rows a join keeps.
 type JoinType uint8
 
@@ -44,4 +50,17 @@ func Direction(descending, nullsFirst bool) string {
 		nulls = " NULLS FIRST"
 	}
 	return order + nulls
+}
+
+// Column is a column of a result, with all that is known of it.
+type Column struct {
+	// Field is declared: it has lengths, comments, and what cannot be null.
+	types.Field
+	// IsUnnamed is set if its name is only the text of its expression.
+	IsUnnamed bool
+}
+
+// Fields returns the fields of the columns.
+func Fields(columns []Column) []types.Field {
+	return lo.Map(columns, func(c Column, _ int) types.Field { return c.Field })
 }

@@ -54,3 +54,6 @@ func (d Dataset) String() string {
 	kind, location := d.Describe()
 	return kind + " [" + location + "]"
 }
+
+// Options returns those that were given.
+func (d Dataset) Options() format.Options { return d.options }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -25,15 +26,12 @@ func writeFields(out *strings.Builder, parent types.Type, indent string, levels 
 		return
 	}
 	for i, f := range parent.Fields {
-		name, nulls := treeNames[f.Type.Kind], " (nullable = true)"
-		if name == "" {
-			name = f.Type.String()
-		}
+		name, nulls := cmp.Or(treeNames[f.Type.Kind], f.Type.String()), fmt.Sprintf(" (nullable = %t)", !f.NotNull)
 		switch parent.Kind {
 		case types.KindArray:
-			nulls = " (containsNull = true)"
+			nulls = fmt.Sprintf(" (containsNull = %t)", !f.NotNull)
 		case types.KindMap:
-			nulls = [2]string{"", " (valueContainsNull = true)"}[i]
+			nulls = [2]string{"", fmt.Sprintf(" (valueContainsNull = %t)", !f.NotNull)}[i]
 		}
 		fmt.Fprintf(out, "%s-- %s: %s%s\n", indent, escape(f.Name), name, nulls)
 		writeFields(out, f.Type, indent+"    |", levels-1)

@@ -2,6 +2,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -17,7 +18,8 @@ import (
 	"github.com/gleed/gleed/internal/backend/connect/worker"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/base/settings"
-	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/catalog"
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -36,12 +38,12 @@ type Backend struct {
 // remote is a session of the server.
 type remote struct {
 	*client.Session
-	// wanted is the settings of the actions that use it, and users their number. The Backend's mutex guards both.
-	wanted map[string]string
+	// wanted is the state of the actions that use it, and users their number. The Backend's mutex guards both.
+	wanted state
 	users  int
 
 	configuring sync.Mutex
-	applied     map[string]string
+	applied     state
 }
 
 // Open connects to a cluster.
@@ -67,9 +69,9 @@ func sparkSettings(values settings.Values) map[string]string {
 	return lo.Assign(defaults, lo.PickBy(values.Given, func(key, _ string) bool { return strings.HasPrefix(key, "spark.") && key != settings.LocalDir }))
 }
 
-// lease returns a session that has the action's settings until the action ends.
-func (b *Backend) lease(env *runenv.Env) (*remote, error) {
-	wanted := sparkSettings(env.Values)
+// lease returns a session that has the action's settings and names until the action ends.
+func (b *Backend) lease(env *runenv.Env, names *catalog.Snapshot) (*remote, error) {
+	wanted := state{sparkSettings(env.Values), names}
 	r := b.claim(wanted, nil)
 	if r == nil {
 		opened, err := b.conn.Open(env.Ctx)
@@ -84,16 +86,16 @@ func (b *Backend) lease(env *runenv.Env) (*remote, error) {
 		r.users--
 		return nil
 	})
-	return r, r.configure(env.Ctx, wanted)
+	return r, r.configure(server{b, r.Session, env}, wanted)
 }
 
-func (b *Backend) claim(wanted map[string]string, opened *remote) *remote {
+func (b *Backend) claim(wanted state, opened *remote) *remote {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if b.remotes = slices.DeleteFunc(b.remotes, (*remote).IsLost); opened != nil {
 		b.remotes = append(b.remotes, opened)
 	}
-	r, found := lo.Find(b.remotes, func(r *remote) bool { return maps.Equal(r.wanted, wanted) })
+	r, found := lo.Find(b.remotes, func(r *remote) bool { return r.wanted.equal(wanted) })
 	if !found {
 		r, found = lo.Find(b.remotes, func(r *remote) bool { return r.users == 0 })
 	}
@@ -103,41 +105,45 @@ func (b *Backend) claim(wanted map[string]string, opened *remote) *remote {
 	return r
 }
 
-func (r *remote) configure(ctx context.Context, wanted map[string]string) error {
+func (r *remote) configure(s server, wanted state) (err error) {
 	r.configuring.Lock()
 	defer r.configuring.Unlock()
-	if maps.Equal(r.applied, wanted) {
-		return nil
+	if before, after := r.applied.settings, wanted.settings; !maps.Equal(before, after) {
+		err = r.Configure(s.env.Ctx, after, lo.Without(lo.Keys(before), lo.Keys(after)...))
 	}
-	err := r.Configure(ctx, wanted, lo.Without(lo.Keys(r.applied), lo.Keys(wanted)...))
+	if err == nil {
+		err = s.changeNames(cmp.Or(r.applied.names, catalog.None()), wanted.names)
+	}
+	r.applied = wanted
 	if err != nil {
-		r.Abandon() // Some of the settings may have taken effect.
+		r.applied = state{}
+		r.Abandon() // A part of the state may have taken effect.
 	}
-	r.applied = lo.Ternary(err == nil, wanted, nil)
 	return err
 }
 
 // Prepare implements backend.Backend.
-func (b *Backend) Prepare(env *runenv.Env, n unresolved.Node, functions map[string]*expr.Function) (backend.Query, error) {
-	q, err := b.prepare(env, n, functions)
+func (b *Backend) Prepare(env *runenv.Env, n unresolved.Node, names *catalog.Snapshot) (backend.Query, error) {
+	q, err := b.prepare(env, n, names)
 	if errors.Is(err, client.ErrSessionLost) {
 		// Whatever the session held is sent again.
-		q, err = b.prepare(env, n, functions)
+		q, err = b.prepare(env, n, names)
 	}
 	return q, worker.Unwrap(err)
 }
 
-func (b *Backend) prepare(env *runenv.Env, n unresolved.Node, functions map[string]*expr.Function) (*query, error) {
+func (b *Backend) prepare(env *runenv.Env, n unresolved.Node, names *catalog.Snapshot) (*query, error) {
 	if err := unresolved.CheckLimits(n); err != nil {
 		return nil, err
 	}
-	r, err := b.lease(env)
+	r, err := b.lease(env, names)
 	if err != nil {
 		return nil, err
 	}
 	q := &query{server: server{b, r.Session, env}}
-	if q.Translation, err = translate.Plan(env, q.server, functions, n); err == nil {
-		q.schema, err = q.server.Schema(q.Relation)
+	if q.Translation, err = translate.Plan(env, q.server, names, n); err == nil {
+		q.declared, err = q.server.declared(q.Relation)
+		q.schema = types.PlainFields(q.declared)
 	}
 	return q, err
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/backend/connect/client"
 	"github.com/gleed/gleed/internal/backend/connect/wire"
@@ -43,6 +45,13 @@ func (c *cache) Cache(n unresolved.Node, level backend.StorageLevel) {
 	if c.marks[n] == nil {
 		c.marks[n] = &mark{level, map[*client.Session]*wire.Relation{}}
 	}
+}
+
+// Cached implements backend.Backend.
+func (c *cache) Cached() []unresolved.Node {
+	c.marking.Lock()
+	defer c.marking.Unlock()
+	return lo.Keys(c.marks)
 }
 
 // IsCached implements translate.Server.

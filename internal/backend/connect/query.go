@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/backend/connect/client"
 	"github.com/gleed/gleed/internal/backend/connect/translate"
 	"github.com/gleed/gleed/internal/backend/connect/wire"
@@ -15,6 +17,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/internal/storage/store"
@@ -29,13 +32,17 @@ var (
 type query struct {
 	server server
 	translate.Translation
-	schema []types.Field
+	schema, declared []types.Field
 
 	progress atomic.Pointer[wire.Progress]
 	metrics  *wire.Metrics
 }
 
 func (q *query) Schema() []types.Field { return q.schema }
+
+func (q *query) Describe() []plan.Column {
+	return lo.Map(q.declared, func(f types.Field, _ int) plan.Column { return plan.Column{Field: f} })
+}
 
 func (q *query) Explain(mode string) (string, error) {
 	if explainModes[mode] == 0 {
@@ -45,8 +52,8 @@ func (q *query) Explain(mode string) (string, error) {
 	return response.Explain.GetExplainString(), err
 }
 
-func (q *query) run(plan *wire.Plan, deliver expr.Emit) error {
-	return q.server.run(plan, client.Receiver{Progress: q.progress.Store, Metrics: func(m *wire.Metrics) { q.metrics = m }}, deliver)
+func (q *query) run(job *wire.Plan, deliver expr.Emit) error {
+	return q.server.run(job, client.Receiver{Progress: q.progress.Store, Metrics: func(m *wire.Metrics) { q.metrics = m }}, deliver)
 }
 
 func (q *query) Run(deliver expr.Emit) error {
@@ -75,7 +82,7 @@ func (q *query) Partitions() (int, error) {
 func (q *query) Write(sink datasource.Sink) error {
 	files, ok := sink.(storage.Described)
 	if !ok { // The target is one that only this process has.
-		return datasource.WriteAll(q.server.env, sink, q.schema, func(write datasource.Write) error {
+		return datasource.WriteAll(q.server.env, sink, q.declared, func(write datasource.Write) error {
 			return q.Run(write.Append)
 		})
 	}

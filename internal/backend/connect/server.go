@@ -25,6 +25,11 @@ type server struct {
 
 // Schema implements translate.Server.
 func (s server) Schema(r *wire.Relation) ([]types.Field, error) {
+	declared, err := s.declared(r)
+	return types.PlainFields(declared), err
+}
+
+func (s server) declared(r *wire.Relation) ([]types.Field, error) {
 	if depthOf(r.ProtoReflect(), map[protoreflect.ProtoMessage]int{}) > maxDepth {
 		return nil, errs.New("EXCEED_LIMIT_LENGTH", "a plan for a cluster can be about %d steps deep: use one WithColumns or Select in place of many WithColumn calls", maxDepth/2)
 	}

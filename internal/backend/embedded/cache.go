@@ -1,9 +1,12 @@
 package embedded
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
+
+	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/backend/embedded/cached"
@@ -33,12 +36,16 @@ type cacheEntry struct {
 	dropped  bool
 }
 
+func newCacheEntry(level backend.StorageLevel) *cacheEntry {
+	return &cacheEntry{level: level, turn: make(chan struct{}, 1)}
+}
+
 // Cache implements backend.Backend.
 func (e *Engine) Cache(n unresolved.Node, level backend.StorageLevel) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.cache != nil && e.cache[n] == nil {
-		e.cache[n] = &cacheEntry{level: level, turn: make(chan struct{}, 1)}
+		e.cache[n] = newCacheEntry(level)
 	}
 }
 
@@ -52,6 +59,25 @@ func (e *Engine) Uncache(n unresolved.Node) error {
 		return nil
 	}
 	return entry.drop()
+}
+
+// Refresh drops the rows of a node, but keeps its mark.
+func (e *Engine) Refresh(n unresolved.Node) error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	stale := e.cache[n]
+	if stale == nil {
+		return nil
+	}
+	e.cache[n] = newCacheEntry(stale.level)
+	return stale.drop()
+}
+
+// Cached implements backend.Backend.
+func (e *Engine) Cached() []unresolved.Node {
+	e.mutex.RLock()
+	defer e.mutex.RUnlock()
+	return lo.Keys(e.cache)
 }
 
 // Close implements backend.Backend.
@@ -86,6 +112,7 @@ func (c *cacheEntry) keep(r *analyze.Relation, store *cached.Store) {
 
 // cacheTable is an entry as one query sees it.
 type cacheTable struct {
+	node  unresolved.Node
 	entry *cacheEntry
 	q     *query
 	// relation is the one that filled the entry, or else the query's own, which can.
@@ -107,6 +134,18 @@ func (t *cacheTable) find() *analyze.Relation {
 }
 
 func (t *cacheTable) Filled() *analyze.Relation { return t.find() }
+
+// Forget replaces the entry, so that an action which is still filling the old one with stale rows does no harm.
+func (t *cacheTable) Forget() {
+	e, stale := t.q.engine, t.entry
+	e.mutex.Lock()
+	if e.cache[t.node] == stale {
+		e.cache[t.node] = newCacheEntry(stale.level)
+	}
+	t.entry, t.store = cmp.Or(e.cache[t.node], stale), nil
+	e.mutex.Unlock()
+	t.q.OnClose(stale.drop)
+}
 
 func (t *cacheTable) Table(r *analyze.Relation) datasource.Table {
 	if t.relation != r {
@@ -155,6 +194,12 @@ func (t *cacheTable) load() error {
 	}
 	filled := t.find()
 	if filled == nil {
+		return t.fill()
+	}
+	if !t.relation.ReadsTheSameAs(filled) {
+		// One of the two actions began before a write, and the other after it.
+		t.store, t.entry = nil, newCacheEntry(t.entry.level)
+		t.entry.dropped = true
 		return t.fill()
 	}
 	if !slices.EqualFunc(filled.Schema, t.Schema(), func(a, b types.Field) bool { return a.Type.Equal(b.Type) }) {

@@ -13,10 +13,12 @@ import (
 	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
@@ -40,10 +42,10 @@ func New(budget *memory.Budget) *Engine {
 }
 
 // Prepare implements backend.Backend.
-func (e *Engine) Prepare(env *runenv.Env, n unresolved.Node, functions map[string]*expr.Function) (backend.Query, error) {
-	q := &query{Query: &exec.Query{Env: env}, engine: e, written: n, tables: map[*cacheEntry]*cacheTable{}}
+func (e *Engine) Prepare(env *runenv.Env, n unresolved.Node, names *catalog.Snapshot) (backend.Query, error) {
+	q := &query{Query: &exec.Query{Env: env}, engine: e, written: n, tables: map[unresolved.Node]*cacheTable{}}
 	var err error
-	q.relation, err = analyze.Plan(env, planning{q}, functions, n)
+	q.relation, err = analyze.Plan(env, planning{q}, names, n)
 	return q, err
 }
 
@@ -53,11 +55,13 @@ type query struct {
 	written  unresolved.Node
 	relation *analyze.Relation
 	root     *exec.Node
-	tables   map[*cacheEntry]*cacheTable
+	tables   map[unresolved.Node]*cacheTable
 	afterRun []func() error
 }
 
 func (q *query) Schema() []types.Field { return q.relation.Schema }
+
+func (q *query) Describe() []plan.Column { return q.relation.Describe() }
 
 func (q *query) plan(r *analyze.Relation) (logical.Node, *exec.Node, error) {
 	optimized, err := optimize.Plan(q.Env, r.Plan)
@@ -104,8 +108,8 @@ func (q *query) collect(r *analyze.Relation, memory *memory.Reservation) ([]*vec
 }
 
 func (q *query) Write(sink datasource.Sink) error {
-	return datasource.WriteAll(q.Env, sink, q.Schema(), func(write datasource.Write) error {
-		if sorted, ok := write.(datasource.Sorted); ok {
+	return datasource.WriteAll(q.Env, sink, plan.Fields(q.Describe()), func(write datasource.Write) error {
+		if sorted, ok := write.(datasource.Sorted); ok && sorted.SortedBy() != nil {
 			q.sortBy(sorted.SortedBy())
 		}
 		return q.Run(write.Append)
@@ -173,8 +177,8 @@ func (p planning) Cached(n unresolved.Node) analyze.CacheEntry {
 	if entry == nil {
 		return nil
 	}
-	if p.q.tables[entry] == nil {
-		p.q.tables[entry] = &cacheTable{entry: entry, q: p.q}
+	if p.q.tables[n] == nil {
+		p.q.tables[n] = &cacheTable{node: n, entry: entry, q: p.q}
 	}
-	return p.q.tables[entry]
+	return p.q.tables[n]
 }

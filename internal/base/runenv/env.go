@@ -61,6 +61,14 @@ func New(ctx context.Context, values settings.Values, logger *slog.Logger, budge
 	return e
 }
 
+// Under returns an Env with other settings, for binding expressions. It ends with e.
+func (e *Env) Under(values settings.Values) *Env {
+	other := New(e.Ctx, values, e.Logger, e.budget)
+	other.Start, other.Session, other.OnSessionClose, other.lasting = e.Start, e.Session, e.OnSessionClose, e.lasting
+	e.OnClose(other.Close)
+	return other
+}
+
 // Default returns an Env with the default settings, for work outside any action. It need not be closed.
 func Default() *Env {
 	return New(context.Background(), settings.Defaults(), slog.Default(), new(memory.Budget))

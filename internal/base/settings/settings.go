@@ -15,6 +15,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/gleed/gleed/internal/base/calendar"
+	"github.com/gleed/gleed/internal/base/errs"
 )
 
 // Values is the configuration that one action runs under.
@@ -41,6 +42,15 @@ type Values struct {
 	MaxRecordsPerFile  int
 	Executable         string // the program for a cluster's executors, if it is not this one
 	PythonVersion      string // of those executors, if it is known
+	WarehouseDir       string
+	SQLOnFiles         bool // whether SQL text may name a path
+	RecursionLevels    int  // the most rounds of a recursive CTE, or negative for no limit
+	RecursionRows      int  // likewise, its most rows
+
+	// Catalog and Database are the session's current ones. SeedShift is the round of a recursive CTE. They have no keys.
+	Catalog, Database string
+	SeedShift         int64
+
 	// Given has the text of each key that was set. It is read-only.
 	Given map[string]string
 }
@@ -69,6 +79,10 @@ const (
 	PartitionOverwriteMode     = "spark.sql.sources.partitionOverwriteMode"
 	Executable                 = "gleed.spark.executable"
 	PythonVersion              = "gleed.spark.pythonVersion"
+	WarehouseDir               = "spark.sql.warehouse.dir"
+	SQLOnFiles                 = "spark.sql.runSQLOnFiles"
+	RecursionLevelLimit        = "spark.sql.cteRecursionLevelLimit"
+	RecursionRowLimit          = "spark.sql.cteRecursionRowLimit"
 )
 
 // MaxPartitions is the most that a shuffle makes.
@@ -114,6 +128,10 @@ var known = map[string]setting{
 	Executable:                 define("", parseText, func(v *Values) *string { return &v.Executable }),
 	PythonVersion:              define("", parseText, func(v *Values) *string { return &v.PythonVersion }),
 	PartitionOverwriteMode:     define("STATIC", parseOverwriteMode, func(v *Values) *bool { return &v.DynamicOverwrite }),
+	WarehouseDir:               define("spark-warehouse", parsePath, func(v *Values) *string { return &v.WarehouseDir }),
+	SQLOnFiles:                 define("true", parseBool, func(v *Values) *bool { return &v.SQLOnFiles }),
+	RecursionLevelLimit:        define("100", parseWhole, func(v *Values) *int { return &v.RecursionLevels }),
+	RecursionRowLimit:          define("1000000", parseWhole, func(v *Values) *int { return &v.RecursionRows }),
 }
 
 func keys() []string { return slices.Sorted(maps.Keys(known)) }
@@ -129,3 +147,15 @@ var halfOfMemory = sync.OnceValue(func() string {
 	}
 	return strconv.FormatUint(available/2, 10)
 })
+
+// With returns the values with some keys set.
+func (v Values) With(texts map[string]string) (Values, error) {
+	for key, text := range texts {
+		if setting, ok := known[key]; ok {
+			if err := setting.parse(&v, text); err != nil {
+				return v, errs.New("INVALID_CONF_VALUE", "%q is not a valid value for %s: %w", text, key, err)
+			}
+		}
+	}
+	return v, nil
+}

@@ -3,6 +3,7 @@ package settings
 import (
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -50,37 +51,72 @@ func (s *Store) Values() Values {
 
 // Set parses and stores a value. A bad value changes nothing.
 func (s *Store) Set(key, text string) error {
-	setting, isKnown := known[key]
-	if !isKnown && (!s.OnCluster || !strings.HasPrefix(key, "spark.")) {
-		if strings.HasPrefix(key, "spark.sql.") || !strings.HasPrefix(key, "spark.") {
-			return unknownKey(key)
-		}
-		s.logger.Warn("gleed: the embedded engine ignores this setting", "key", key)
+	if err := s.checkForeign(key, text); err != nil {
+		return err
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if isKnown {
-		values := s.values
-		if err := setting.parse(&values, text); err != nil {
-			return errs.New("INVALID_CONF_VALUE", "%q is not a valid value for %s: %w", text, key, err)
-		}
-		s.values = values
+	values, err := s.values.With(map[string]string{key: text})
+	if err != nil {
+		return err
 	}
-	s.texts[key], s.values.Given = text, lo.Assign(s.values.Given, map[string]string{key: text})
+	values.Given = lo.Assign(values.Given, map[string]string{key: text})
+	s.texts[key], s.values = text, values
 	return nil
+}
+
+// checkForeign decides about a key that is not among Gleed's own.
+func (s *Store) checkForeign(key, text string) error {
+	switch {
+	case lo.HasKey(known, key), s.OnCluster && strings.HasPrefix(key, "spark."):
+	case lo.HasKey(sparkKeys(), key):
+		return sparkKeys()[key].check(key, text)
+	case strings.HasPrefix(key, "spark.sql.") || !strings.HasPrefix(key, "spark."):
+		return unknownKey(key)
+	default:
+		s.logger.Warn("gleed: the embedded engine ignores this setting", "key", key)
+	}
+	return nil
+}
+
+// Reset gives a key the value that it has in another store.
+func (s *Store) Reset(key string, to *Store) error {
+	if text, isGiven := to.Values().Given[key]; isGiven {
+		return s.Set(key, text)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if setting, ok := known[key]; ok {
+		s.texts[key] = setting.initial()
+		_ = setting.parse(&s.values, s.texts[key]) // A test parses every default.
+	} else {
+		delete(s.texts, key)
+	}
+	s.values.Given = lo.OmitByKeys(s.values.Given, []string{key})
+	return nil
+}
+
+// All returns the text of Gleed's own keys, and of any other that was set.
+func (s *Store) All() map[string]string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return maps.Clone(s.texts)
 }
 
 // Get returns a value as it was set, or its default.
 func (s *Store) Get(key string) (string, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	text, ok := s.texts[key]
-	if !ok {
-		return "", unknownKey(key)
+	if text, ok := s.texts[key]; ok {
+		return text, nil
 	}
-	return text, nil
+	if other, ok := sparkKeys()[key]; ok && !s.OnCluster {
+		return other.value, nil
+	}
+	return "", unknownKey(key)
 }
 
 func unknownKey(key string) error {
-	return errs.New("SQL_CONF_NOT_FOUND", "there is no setting `%s`.%s", key, errs.Suggest(key, keys()))
+	candidates := slices.Concat(keys(), slices.Sorted(maps.Keys(sparkKeys())))
+	return errs.New("SQL_CONF_NOT_FOUND", "there is no setting `%s`.%s", key, errs.Suggest(key, candidates))
 }

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,11 +18,17 @@ var namedTypes = map[string]Type{
 	"void": Void, "boolean": Boolean, "tinyint": Byte, "byte": Byte, "smallint": Short, "short": Short,
 	"int": Int, "integer": Int, "bigint": Long, "long": Long, "float": Float, "real": Float, "double": Double,
 	"string": String, "binary": Binary, "date": Date, "timestamp": Timestamp, "timestamp_ltz": Timestamp,
-	"timestamp_ntz": TimestampNTZ,
+	"timestamp_ntz": TimestampNTZ, "variant": Variant,
 }
 
 // Parse reads a DDL type: "array<string>". A list of fields, "a int, b string", is a struct.
 func Parse(ddl string) (Type, error) {
+	t, err := ParseDeclared(ddl)
+	return t.Plain(), err
+}
+
+// ParseDeclared is Parse that keeps lengths, NOT NULLs and comments.
+func ParseDeclared(ddl string) (Type, error) {
 	p := ddlParser{text: ddl}
 	t := p.dataType(0)
 	p.expectEnd()
@@ -40,7 +47,7 @@ func Parse(ddl string) (Type, error) {
 	return Void, p.err
 }
 
-// ParsePrefix reads the type that text starts with, and returns how many bytes it took.
+// ParsePrefix reads the declared type that text starts with, and returns how many bytes it took.
 func ParsePrefix(text string) (Type, int, error) {
 	p := ddlParser{text: text}
 	t := p.dataType(0)
@@ -49,6 +56,12 @@ func ParsePrefix(text string) (Type, int, error) {
 
 // ParseSchema reads a list of columns, "id long, tags array<string>", or a struct type.
 func ParseSchema(ddl string) ([]Field, error) {
+	fields, err := ParseDeclaredSchema(ddl)
+	return PlainFields(fields), err
+}
+
+// ParseDeclaredSchema is ParseSchema that keeps lengths, NOT NULLs and comments.
+func ParseDeclaredSchema(ddl string) ([]Field, error) {
 	p := ddlParser{text: ddl}
 	if p.accept("struct") && p.accept("<") {
 		p.pos = 0
@@ -158,14 +171,15 @@ func (p *ddlParser) fields(depth int) []Field {
 			name = p.word("a column name")
 		}
 		p.accept(":")
-		fields = append(fields, Field{name, p.dataType(depth)})
-		if p.accept("not") {
+		f := Field{Name: name, Type: p.dataType(depth)}
+		if f.NotNull = p.accept("not"); f.NotNull {
 			p.expect("null")
 		}
 		if p.accept("comment") {
 			p.expect("'")
-			p.quoted("'")
+			f.Comment = p.quoted("'")
 		}
+		fields = append(fields, f)
 	}
 	return fields
 }
@@ -178,11 +192,10 @@ func (p *ddlParser) dataType(depth int) Type {
 	switch name {
 	case "decimal", "dec", "numeric":
 		return p.decimal()
-	case "char", "character", "varchar":
-		p.expect("(")
-		p.number()
-		p.expect(")")
-		return String
+	case "char", "character":
+		return p.bounded(Char)
+	case "varchar":
+		return p.bounded(Varchar)
 	case "interval":
 		return p.interval()
 	case "array", "map", "struct":
@@ -194,7 +207,16 @@ func (p *ddlParser) dataType(depth int) Type {
 	if !ok {
 		p.fail("UNSUPPORTED_DATATYPE", "unsupported data type '"+name+"'")
 	}
+	if t.Kind == KindString && p.accept("collate") {
+		p.fail("UNSUPPORTED_FEATURE", "collations are not supported")
+	}
 	return t
+}
+
+func (p *ddlParser) bounded(bound Bound) Type {
+	p.expect("(")
+	defer p.expect(")")
+	return Type{Kind: KindString, Bound: bound, Length: int32(min(p.number(), math.MaxInt32))}
 }
 
 func (p *ddlParser) nested(name string, depth int) Type {

@@ -2,6 +2,10 @@ package types
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
 )
@@ -42,4 +46,21 @@ func cutQuoted(text string) (quoted, rest string, closed bool) {
 		}
 		quoted, text = quoted+"`", after[1:]
 	}
+}
+
+// Quote puts backticks around a name.
+func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// QuoteIfNeeded is Quote for a name that is not a plain word.
+func QuoteIfNeeded(name string) string {
+	isOdd := func(r rune) bool { return r >= utf8.RuneSelf || !isWordRune(r) }
+	if name == "" || strings.ContainsFunc(name, isOdd) || unicode.IsDigit(rune(name[0])) {
+		return Quote(name)
+	}
+	return name
+}
+
+// JoinName is the inverse of SplitName.
+func JoinName(parts ...string) string {
+	return strings.Join(lo.Map(parts, func(part string, _ int) string { return QuoteIfNeeded(part) }), ".")
 }

@@ -13,7 +13,7 @@ const (
 	StoreFloat32
 	StoreFloat64
 	StoreInt128 // longer decimals (unscaled), calendar interval
-	StoreBytes  // string and binary
+	StoreBytes  // string, binary and variant
 	StoreList   // array and map
 	StoreStruct
 )
@@ -24,6 +24,7 @@ var storages = [...]Storage{
 	KindString: StoreBytes, KindBinary: StoreBytes, KindDate: StoreInt32, KindTimestamp: StoreInt64,
 	KindTimestampNTZ: StoreInt64, KindDayTime: StoreInt64, KindYearMonth: StoreInt32,
 	KindCalendarInterval: StoreInt128, KindArray: StoreList, KindMap: StoreList, KindStruct: StoreStruct,
+	KindVariant: StoreBytes,
 }
 
 var widths = [...]int{

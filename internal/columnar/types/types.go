@@ -1,4 +1,4 @@
-// Package types describes Spark's data types. Every type is nullable.
+// Package types describes Spark's data types.
 package types
 
 import (
@@ -29,6 +29,7 @@ const (
 	KindDayTime          // microseconds
 	KindYearMonth        // months
 	KindCalendarInterval // a Calendar
+	KindVariant          // the metadata and then the value, in Parquet's variant encoding
 	KindArray
 	KindMap
 	KindStruct
@@ -61,15 +62,21 @@ const (
 type Type struct {
 	Kind       Kind
 	Start, End Unit // of a day-time or year-month interval
-	Precision  int  // of a decimal
-	Scale      int
-	Fields     []Field // a struct's fields, an array's element, or a map's key and value
+	// Bound and Length are set only in a declared type: see [Type.Plain].
+	Bound     Bound
+	Length    int32
+	Precision int // of a decimal
+	Scale     int
+	Fields    []Field // a struct's fields, an array's element, or a map's key and value
 }
 
 // Field is a named type: a column of a schema, or a field of a struct.
 type Field struct {
 	Name string
 	Type Type
+	// NotNull and Comment are set only in a declared schema: see [Type.Plain].
+	NotNull bool
+	Comment string
 }
 
 // Calendar is a value of the calendar interval type. It is as wide as an int128.Int.
@@ -96,6 +103,7 @@ var (
 	DayTime          = Interval(Day, Second)
 	YearMonth        = Interval(Year, Month)
 	CalendarInterval = Type{Kind: KindCalendarInterval}
+	Variant          = Type{Kind: KindVariant}
 )
 
 // Decimal returns decimal(precision, scale).
@@ -113,12 +121,12 @@ func Interval(start, end Unit) Type {
 
 // Array returns array<element>.
 func Array(element Type) Type {
-	return Type{Kind: KindArray, Fields: []Field{{"element", element}}}
+	return Type{Kind: KindArray, Fields: []Field{{Name: "element", Type: element}}}
 }
 
 // Map returns map<key,value>.
 func Map(key, value Type) Type {
-	return Type{Kind: KindMap, Fields: []Field{{"key", key}, {"value", value}}}
+	return Type{Kind: KindMap, Fields: []Field{{Name: "key", Type: key}, {Name: "value", Type: value}}}
 }
 
 // Struct returns a struct of the fields.
@@ -162,9 +170,12 @@ func (t Type) Contains(kind Kind) bool {
 }
 
 // Orderable reports whether values of t can be compared and sorted.
-func (t Type) Orderable() bool { return !t.Contains(KindMap) && !t.Contains(KindCalendarInterval) }
+func (t Type) Orderable() bool { return t.Groupable() && !t.Contains(KindCalendarInterval) }
 
-// Equal reports whether the types are the same, field names included.
+// Groupable reports whether equal values of t are stored alike, which those of a map or a variant need not be.
+func (t Type) Groupable() bool { return !t.Contains(KindMap) && !t.Contains(KindVariant) }
+
+// Equal reports whether the types are the same, field names included. It ignores what Plain removes.
 func (t Type) Equal(other Type) bool {
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
 		t.Start == other.Start && t.End == other.End &&
@@ -175,6 +186,7 @@ var kindNames = [...]string{
 	KindVoid: "void", KindBoolean: "boolean", KindByte: "tinyint", KindShort: "smallint", KindInt: "int",
 	KindLong: "bigint", KindFloat: "float", KindDouble: "double", KindString: "string", KindBinary: "binary",
 	KindDate: "date", KindTimestamp: "timestamp", KindTimestampNTZ: "timestamp_ntz", KindCalendarInterval: "interval",
+	KindVariant: "variant",
 }
 
 // String returns Spark's simpleString: "bigint", "array<string>".

@@ -12,6 +12,7 @@ import (
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 // ToArray returns v, in any encoding, as a flat array. It freezes v, and shares its buffers where it can.
@@ -26,6 +27,9 @@ func toArray(v *vector.Vector, dt arrow.DataType) (_ arrow.Array, err error) {
 
 // export panics with an *errs.Error on a value that Arrow cannot hold.
 func export(v *vector.Vector, dt arrow.DataType) *array.Data {
+	if v.Type.Kind == types.KindVariant {
+		v = variantvalue.Split(nil, v)
+	}
 	v = (*vector.Arena)(nil).Flatten(v).Freeze()
 	if v.Type.Kind == types.KindVoid {
 		return array.NewData(dt, v.Len, []*memory.Buffer{nil}, nil, v.Len, 0)

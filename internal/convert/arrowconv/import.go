@@ -68,6 +68,9 @@ func (im *Importer) read(arr arrow.Array, t types.Type) *vector.Vector {
 	case array.ListLike:
 		im.readLists(arr, v)
 	case *array.Struct:
+		if t.Kind == types.KindVariant {
+			return im.readVariants(arr)
+		}
 		for f, field := range t.Fields {
 			v.Children = append(v.Children, im.flat(arr.Field(f), field.Type))
 		}

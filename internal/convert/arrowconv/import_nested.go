@@ -4,11 +4,14 @@ import (
 	"math"
 	"sync"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 // dictionary is the values of a dictionary array, with their nulls apart.
@@ -90,4 +93,15 @@ func (im *Importer) readLists(arr array.ListLike, v *vector.Vector) {
 		}
 	}
 	v.Children = []*vector.Vector{elements}
+}
+
+func (im *Importer) readVariants(arr *array.Struct) *vector.Vector {
+	layout := lo.Map(arr.DataType().(*arrow.StructType).Fields(), func(f arrow.Field, _ int) types.Field {
+		return types.Field{Name: f.Name, Type: typeOf(f.Type, new([]arrow.DataType))}
+	})
+	v, err := variantvalue.Unshred(nil, im.flat(arr, types.Struct(layout...)), nil)
+	if err != nil {
+		panic(errs.Wrap(err))
+	}
+	return v
 }

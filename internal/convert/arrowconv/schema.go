@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
@@ -23,7 +24,7 @@ func Schema(fields []types.Field, zone *time.Location) *arrow.Schema {
 func arrowFields(fields []types.Field, zone *time.Location) []arrow.Field {
 	result := make([]arrow.Field, len(fields))
 	for i, f := range fields {
-		result[i] = arrow.Field{Name: f.Name, Type: DataType(f.Type, zone), Nullable: true}
+		result[i] = arrow.Field{Name: f.Name, Type: DataType(f.Type, zone), Nullable: !f.NotNull}
 	}
 	return result
 }
@@ -49,11 +50,34 @@ func DataType(t types.Type, zone *time.Location) arrow.DataType {
 	case types.KindArray:
 		return arrow.ListOfField(arrowFields(t.Fields, zone)[0])
 	case types.KindMap:
-		return arrow.MapOf(DataType(t.Key(), zone), DataType(t.Value(), zone))
+		entries := arrow.MapOf(DataType(t.Key(), zone), DataType(t.Value(), zone))
+		entries.SetItemNullable(!t.Fields[1].NotNull)
+		return entries
+	case types.KindVariant:
+		return variantType
 	case types.KindStruct:
 		return arrow.StructOf(arrowFields(t.Fields, zone)...)
 	}
 	return arrowTypes[t.Kind]
+}
+
+// variantType is a variant as Spark gives it to Arrow.
+var variantType = arrow.StructOf(
+	arrow.Field{Name: "value", Type: arrow.BinaryTypes.Binary},
+	arrow.Field{Name: "metadata", Type: arrow.BinaryTypes.Binary, Metadata: arrow.NewMetadata([]string{"variant"}, []string{"true"})},
+)
+
+func isVariant(dt arrow.DataType) bool {
+	if extension, ok := dt.(arrow.ExtensionType); ok {
+		return strings.HasSuffix(extension.ExtensionName(), "parquet.variant")
+	}
+	pair, ok := dt.(*arrow.StructType)
+	if !ok {
+		return false
+	}
+	metadata, _ := pair.FieldByName("metadata")
+	mark, _ := metadata.Metadata.GetValue("variant")
+	return mark == "true"
 }
 
 // zoneName spells a zone as Arrow wants it: a region, or an offset such as +07:00.
@@ -78,6 +102,9 @@ var sparkTypes = map[arrow.Type]types.Type{
 // typeOf returns the type that dt is imported as. What has no Spark type, at any depth, becomes text, and is added to
 // *unmapped.
 func typeOf(dt arrow.DataType, unmapped *[]arrow.DataType) types.Type {
+	if isVariant(dt) {
+		return types.Variant
+	}
 	switch dt := dt.(type) {
 	case arrow.ExtensionType:
 		return typeOf(dt.StorageType(), unmapped)
@@ -144,4 +171,19 @@ func fieldsOf(env *runenv.Env, schema *arrow.Schema) (fields []types.Field, fall
 		fallbacks = append(fallbacks, f)
 	}
 	return fields, fallbacks, nil
+}
+
+// Declared returns the fields that a schema is imported as, with NotNull where it says so.
+func Declared(fields []types.Field, described []arrow.Field) []types.Field {
+	return lo.Map(fields, func(f types.Field, i int) types.Field {
+		f.NotNull = !described[i].Nullable
+		nested, ok := described[i].Type.(arrow.NestedType)
+		if entries, isMap := nested.(*arrow.MapType); isMap {
+			nested = entries.Elem().(arrow.NestedType)
+		}
+		if _, isRuns := nested.(*arrow.RunEndEncodedType); ok && !isRuns && f.Type.IsNested() {
+			f.Type.Fields = Declared(f.Type.Fields, nested.Fields())
+		}
+		return f
+	})
 }

@@ -28,7 +28,7 @@ func ToTable(env *runenv.Env, schema []types.Field, batches []*vector.Batch) (ar
 	for c := range fields {
 		chunks[c] = make([]arrow.Array, len(batches))
 		isEncoded := len(batches) > 0 && !slices.ContainsFunc(batches, func(b *vector.Batch) bool { return b.Columns[c].Dict == nil })
-		if isEncoded && env.ArrowDictionaries {
+		if isEncoded && env.ArrowDictionaries && schema[c].Type.Kind != types.KindVariant {
 			dt := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: fields[c].Type}
 			fields[c].Type, exporters[c] = dt, dictionaryExporter(dt)
 			continue
@@ -80,8 +80,8 @@ func byValue(env *runenv.Env, v *vector.Vector) (*vector.Vector, error) {
 		return v, nil
 	}
 	env.Advise(byValueAdvice)
-	// Go's values would lose the order of a map's entries, and the range of an interval.
-	if !slices.ContainsFunc([]types.Kind{types.KindMap, types.KindDayTime, types.KindCalendarInterval}, v.Type.Contains) {
+	// Go's values would lose the order of a map's entries, the types within a variant, and the range of an interval.
+	if v.Type.Orderable() && !v.Type.Contains(types.KindDayTime) {
 		return govalue.ThroughValues(v, env.Zone)
 	}
 	out := vector.New(v.Type, 0)

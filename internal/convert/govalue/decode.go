@@ -33,6 +33,8 @@ func NewDecoder(from types.Type, to reflect.Type, zone *time.Location) (Decoder,
 		return wrapperDecoder(from, to, zone)
 	case from.Kind == types.KindVoid && !HoldsNull(to):
 		decode = func(*vector.Vector, Cells) error { return nil }
+	case from.Kind == types.KindVariant && holdsJSON(to):
+		decode = variantDecoder(to, zone)
 	case isScalar:
 		decode = scalarDecoder(from, to, own, zone)
 	case from.Kind == types.KindArray && to.Kind() == reflect.Slice:

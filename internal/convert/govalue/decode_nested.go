@@ -1,6 +1,7 @@
 package govalue
 
 import (
+	"encoding/json"
 	"reflect"
 	"time"
 	"unsafe"
@@ -236,6 +237,7 @@ var naturals = [...]natural{
 	types.KindDayTime: naturalFor[time.Duration](), types.KindYearMonth: naturalFor[arrow.MonthInterval](),
 	types.KindCalendarInterval: naturalFor[arrow.MonthDayNanoInterval](),
 	types.KindArray:            naturalFor[[]any](), types.KindMap: naturalFor[map[any]any](), types.KindStruct: naturalFor[row.Row](),
+	types.KindVariant: naturalFor[json.RawMessage](),
 }
 
 func naturalOf(t types.Type) natural {

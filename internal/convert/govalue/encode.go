@@ -21,6 +21,8 @@ type Encoder func(a *vector.Arena, src Cells) (*vector.Vector, error)
 func NewEncoder(from reflect.Type, to types.Type) (Encoder, error) {
 	var encode Encoder
 	switch own, isScalar := scalarType(from); {
+	case to.Kind == types.KindVariant && holdsJSON(from):
+		encode = variantEncoder(from)
 	case isScalar:
 		encode = scalarEncoder(from, own, to)
 	case isAny(from):

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gleed/gleed/internal/api/render"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/plan/datasource"
@@ -92,7 +93,7 @@ func planOf(t *testing.T, query string) string {
 	written, err := sql.Query(query, sql.Bindings{Named: tables})
 	check(t, err)
 	env := runenv.Default()
-	analyzed, err := analyze.Plan(env, uncached{}, nil, written)
+	analyzed, err := analyze.Plan(env, uncached{}, catalog.None(), written)
 	check(t, err)
 	optimized, err := optimize.Plan(env, analyzed.Plan)
 	check(t, err)

@@ -3,9 +3,12 @@ package builtin
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/expr"
@@ -18,6 +21,7 @@ import (
 	"github.com/gleed/gleed/internal/expr/builtin/misc"
 	"github.com/gleed/gleed/internal/expr/builtin/operators"
 	"github.com/gleed/gleed/internal/expr/builtin/text"
+	"github.com/gleed/gleed/internal/expr/builtin/variants"
 	"github.com/gleed/gleed/internal/expr/builtin/windows"
 )
 
@@ -36,7 +40,8 @@ var Families = sync.OnceValue(func() []Family {
 		{"Hashes", hashes.Functions()},
 		{"Dates, times and intervals", dates.Functions()},
 		{"Arrays, maps, structs and generators", collections.Functions()},
-		{"JSON and CSV", jsonfn.Functions()},
+		{"JSON, CSV and XML", jsonfn.Functions()},
+		{"Variants", variants.Functions()},
 		{"Aggregates", aggregates.Functions()},
 		{"Window functions", windows.Functions()},
 		{"Miscellaneous", misc.Functions()},
@@ -56,10 +61,33 @@ var byName = sync.OnceValue(func() map[string]*expr.Function {
 	return functions
 })
 
+// Exists reports whether a name in lower case is that of a built-in.
+func Exists(name string) bool { return byName()[name] != nil }
+
+// Names returns those that SQL can call, in order.
+func Names() []string {
+	return slices.Sorted(maps.Keys(lo.PickBy(byName(), func(_ string, f *expr.Function) bool { return f.Usage != "" })))
+}
+
+// refused has the families of Spark's functions that are out of scope.
+var refused = map[string]*regexp.Regexp{
+	"sketches are":             regexp.MustCompile(`^(hll_|kll_|theta_|approx_top_k_|count_min_sketch$)`),
+	"collations are":           regexp.MustCompile(`^collat(e|ions?)$`),
+	"the TIME type is":         regexp.MustCompile(`^((current_|make_|to_|try_to_)?time|time_diff|time_trunc)$`),
+	"the geospatial types are": regexp.MustCompile(`^st_`),
+	"Java reflection is":       regexp.MustCompile(`^((try_)?reflect|java_method)$`),
+}
+
 // Lookup finds a built-in by its name or an alias, in any case.
 func Lookup(name string) (*expr.Function, error) {
-	if f := byName()[strings.ToLower(name)]; f != nil {
+	key := strings.ToLower(name)
+	if f := byName()[key]; f != nil {
 		return f, nil
+	}
+	for family, names := range refused {
+		if names.MatchString(key) {
+			return nil, errs.New("UNRESOLVED_ROUTINE", "there is no function `%s`, as %s not supported", name, family)
+		}
 	}
 	return nil, errs.New("UNRESOLVED_ROUTINE", "there is no function `%s`.%s", name, errs.Suggest(name, slices.Sorted(maps.Keys(byName()))))
 }

@@ -38,6 +38,11 @@ type Table interface {
 	Scan(columns []int, filters []Filter) (Scan, error)
 }
 
+// Declarer is a Table that knows which of its columns and fields have no nulls.
+type Declarer interface {
+	Declared() []types.Field
+}
+
 // Pruner is a Table that makes use of filters. Explain shows PushedFilters only for those that it accepts.
 type Pruner interface {
 	Accepts(f Filter) bool

@@ -3,6 +3,7 @@
 package logical
 
 import (
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan"
@@ -27,6 +28,8 @@ type Scan struct {
 	PartitionFilters []expr.Expr
 	// Limit, if above 0, has been applied to Table already, and is only shown.
 	Limit int64
+	// Declared, if set, returns the table's schema with what cannot be null.
+	Declared func() []types.Field
 	// SinglePass is set if the table must be read only once.
 	SinglePass bool
 	// Partitioning is set for a cached frame that is known to have one.

@@ -73,6 +73,8 @@ type Call struct {
 	Name string
 	Args []Expr
 	User *expr.Function
+	// Qualifier has the database, and perhaps the catalog, if they were written before the name.
+	Qualifier []string
 
 	Distinct    bool
 	Filter      Expr
@@ -82,6 +84,8 @@ type Call struct {
 	Shared Expr
 	// List is set for an IN whose last argument it is. Unless the operand is such an array too, it stands for its elements.
 	List *Literal
+	// Label, if set, is the name of the column that the call makes.
+	Label string
 	// Row is set for a struct that is written as (a, b).
 	Row bool
 	// Text is the call as it was written, if it has a modifier above and no parameter, table or user function.

@@ -82,6 +82,8 @@ type Values struct {
 type Project struct {
 	Unary
 	Exprs []Expr
+	// Piped is set in the pipe syntax, where it may not aggregate.
+	Piped bool
 }
 
 // WithColumns adds columns, or replaces those of the same names.
@@ -134,6 +136,8 @@ type Aggregate struct {
 	SQL    bool
 	All    bool // GROUP BY ALL
 	Having Expr
+	// Piped is set in the pipe syntax, where a key may be the position of an input column.
+	Piped bool
 }
 
 // Pivot aggregates once for each value of Column, and puts the results side by side.
@@ -261,6 +265,8 @@ type Repartition struct {
 type Limit struct {
 	Unary
 	Count, Offset Expr
+	// All is set for LIMIT ALL, which lifts the limit on the rows of a recursive CTE.
+	All bool
 }
 
 // Sample keeps the rows whose random number is in [Lower, Upper). With replacement, it repeats each row a Poisson
@@ -319,6 +325,10 @@ type SQL struct {
 	Tables map[string]Node
 	// CallsUser is set if the text calls a user function.
 	CallsUser bool
+	// Lookups has the names in the text that may be those of temporary views, and are not among Tables.
+	Lookups [][]string
+	// Names is as in TableName.
+	Names Names
 }
 
 // Deferred is a relation whose plan depends on the schema of its input, such as FillNA.

@@ -14,6 +14,10 @@ func EachChild(e Expr, visit func(Expr)) {
 		visit(e.Input)
 	case *Alias:
 		visit(e.Input)
+	case *Store:
+		visit(e.Input)
+	case *NamedArgument:
+		visit(e.Value)
 	case *SortOrder:
 		visit(e.Input)
 	case *Lambda:
@@ -44,6 +48,8 @@ func EachExpr(n Node, visit func(Expr)) {
 		v.all(n.Exprs...)
 	case *Drop:
 		v.all(n.Columns...)
+	case *Replace:
+		v.all(n.Value)
 	case *Where:
 		visit(n.Condition)
 	case *Aggregate:

@@ -4,17 +4,22 @@
 package analyze
 
 import (
+	"slices"
+
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/nullability"
 )
 
 // Relation is an analyzed plan.
@@ -25,6 +30,29 @@ type Relation struct {
 	Columns []*expr.Column
 
 	scope *scope
+	// dependencies is set for a relation that is to be cached.
+	dependencies []dependency
+}
+
+// Describe returns the columns with all that is known of them.
+func (r *Relation) Describe() []plan.Column {
+	fields := nullability.Of(r.Plan, r.Columns)
+	return lo.Map(r.scope.attributes, func(a *attribute, i int) plan.Column {
+		c := plan.Column{Field: fields[i], IsUnnamed: a.origin.isUnnamed}
+		c.Name = a.name
+		if declared := a.origin.declared; declared != nil && declared.Type.Equal(c.Type) {
+			c.Type, c.Comment = withLengths(c.Type, declared.Type), declared.Comment
+		}
+		return c
+	})
+}
+
+func withLengths(t, declared types.Type) types.Type {
+	t.Bound, t.Length, t.Fields = declared.Bound, declared.Length, slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		t.Fields[i].Type = withLengths(f.Type, declared.Fields[i].Type)
+	}
+	return t
 }
 
 // Engine is what analysis needs from the back end.
@@ -43,28 +71,63 @@ type CacheEntry interface {
 	Filled() *Relation
 	// Table returns the entry's rows. If they are not there yet, the first scan computes them from r.
 	Table(r *Relation) datasource.Table
+	// Forget drops the rows, which are stale.
+	Forget()
 }
 
 type analyzer struct {
-	env       *runenv.Env
-	engine    Engine
-	functions map[string]*expr.Function
-	// outer has the scopes around the subquery being analyzed, innermost last.
-	outer []*scope
-	hints map[string]logical.Strategy
+	// action is the one that reads the sources. env is the same, except within a view that has settings of its own.
+	action *runenv.Env
+	engine Engine
 	// site is the call that made the node being analyzed.
-	site  *unresolved.Site
-	steps int
+	site *unresolved.Site
+	// steps counts the nodes so far, and height those that are being analyzed. nesting does so for calls.
+	steps, height, nesting int
+	surroundings
 	reuse
+	lookups
 }
 
-// Plan analyzes a plan. functions are the registered ones, by name in lower case.
-func Plan(env *runenv.Env, engine Engine, functions map[string]*expr.Function, n unresolved.Node) (*Relation, error) {
-	uses, err := countUses(engine, n)
-	if err != nil {
+// surroundings is what the node being analyzed can see. The body of a view or a function starts with its own.
+type surroundings struct {
+	env   *runenv.Env
+	names *catalog.Snapshot
+	// functions has the registered ones, as they are now.
+	functions map[string]*expr.Function
+	// outer has the queries around the subquery being analyzed, innermost last.
+	outer []enclosing
+	// outermost is the position in outer of the outermost one that the node being analyzed has referred to.
+	outermost   int
+	hints       map[string]logical.Strategy
+	definitions map[unresolved.Node]*definition
+	// bodies has the names of the views and functions that it is within.
+	bodies []string
+	// storing is as in unresolved.View.
+	storing bool
+	// allRows is set under LIMIT ALL.
+	allRows bool
+}
+
+// enclosing is a query around a subquery. Its block is nil for a lateral join.
+type enclosing struct {
+	*scope
+	block *block
+}
+
+func newAnalyzer(env *runenv.Env, engine Engine, names *catalog.Snapshot) *analyzer {
+	a := &analyzer{action: env, engine: engine, reuse: newReuse(), lookups: newLookups()}
+	a.env, a.names, a.functions = env, names, names.Functions
+	a.definitions = map[unresolved.Node]*definition{}
+	return a
+}
+
+// Plan analyzes a plan.
+func Plan(env *runenv.Env, engine Engine, names *catalog.Snapshot, n unresolved.Node) (*Relation, error) {
+	a := newAnalyzer(env, engine, names)
+	if err := a.countUses(n); err != nil {
 		return nil, err
 	}
-	s, err := (&analyzer{env: env, engine: engine, functions: functions, reuse: newReuse(uses)}).relation(n)
+	s, err := a.relation(n)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +136,7 @@ func Plan(env *runenv.Env, engine Engine, functions map[string]*expr.Function, n
 
 func (s *scope) relation() *Relation {
 	columns := s.columns()
-	return &Relation{&logical.Project{Input: s.node, Only: lo.Uniq(columns)}, s.schema(), columns, s}
+	return &Relation{Plan: &logical.Project{Input: s.node, Only: lo.Uniq(columns)}, Schema: s.schema(), Columns: columns, scope: s}
 }
 
 // analyzed is a plan node that has been resolved already.
@@ -89,7 +152,7 @@ func (a *analyzer) relation(n unresolved.Node) (*scope, error) {
 	if entry := a.engine.Cached(n); entry != nil {
 		return a.cached(n, entry)
 	}
-	if a.uses[n] > 1 && (len(n.Inputs()) > 0 || isSinglePass(n)) {
+	if a.isShared(n) {
 		return a.shared(n)
 	}
 	return a.afresh(n)
@@ -100,9 +163,14 @@ func (a *analyzer) afresh(n unresolved.Node) (*scope, error) {
 	if err := a.countStep(); err != nil {
 		return nil, err
 	}
-	outer := a.enterSite(n.Origin())
+	outer, rounds := a.enterSite(n.Origin()), a.roundReads
+	a.height++
 	s, err := a.resolve(n)
+	a.height--
 	a.site = outer
+	if err == nil && a.roundReads > rounds {
+		err = checkRecursionPlace(n, s)
+	}
 	if err == nil {
 		err = checkColumnCount(len(s.attributes))
 	}
@@ -122,6 +190,19 @@ func (a *analyzer) resolve(n unresolved.Node) (*scope, error) {
 		return nil, n.Err
 	case *unresolved.Read:
 		return a.read(n)
+	case *unresolved.TableName:
+		return a.table(n)
+	case *unresolved.View:
+		return a.view(n)
+	case *unresolved.SQL:
+		defer a.seeing(n.Names)()
+		return a.relation(n.Input)
+	case *unresolved.Recursive:
+		return a.recursive(n)
+	case *unresolved.RecursionRef:
+		return a.lastRound(n)
+	case *unresolved.Limit:
+		return a.limit(n)
 	case *unresolved.Range:
 		return a.rangeTable(n)
 	case *unresolved.Values:
@@ -153,9 +234,9 @@ func (a *analyzer) resolve(n unresolved.Node) (*scope, error) {
 func (a *analyzer) unary(n unresolved.Node, in *scope) (*scope, error) {
 	switch n := n.(type) {
 	case *unresolved.Project:
-		return a.selection(&unresolved.Aggregate{Exprs: n.Exprs}, false, in)
+		return a.project(n, in)
 	case *unresolved.Aggregate:
-		return a.selection(n, true, in)
+		return a.aggregate(n, in)
 	case *unresolved.WithColumns:
 		return a.withColumns(n, in)
 	case *unresolved.Rename:
@@ -165,7 +246,7 @@ func (a *analyzer) unary(n unresolved.Node, in *scope) (*scope, error) {
 	case *unresolved.Drop:
 		return drop(n, in)
 	case *unresolved.As:
-		return a.as(n, in), nil
+		return a.as(n.Name, in), nil
 	case *unresolved.Where:
 		return a.where(n.Condition, in)
 	case *unresolved.Pivot:
@@ -180,14 +261,12 @@ func (a *analyzer) unary(n unresolved.Node, in *scope) (*scope, error) {
 		return a.sort(n, in)
 	case *unresolved.Repartition:
 		return a.repartition(n, in)
-	case *unresolved.Limit:
-		return a.limit(n, in)
 	case *unresolved.Sample:
 		return a.sample(n, in)
 	case *unresolved.Observe:
 		return a.observe(n, in)
-	case *unresolved.SQL:
-		return in, nil
+	case *unresolved.Replace:
+		return a.replace(n, in)
 	case *unresolved.Deferred:
 		built, err := n.Build(&analyzed{scope: in}, in.schema(), resolvedAll(in.attributes))
 		if err != nil {

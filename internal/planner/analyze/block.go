@@ -25,9 +25,7 @@ const (
 // the input in SQL's order: grouping, subqueries, HAVING, and then windows and generators.
 type block struct {
 	*analyzer
-	in      *scope
-	clause  string // for messages
-	allowed allowance
+	visible
 	// misplacedClass is the class of the error for an aggregate that is not allowed.
 	misplacedClass string
 
@@ -36,9 +34,7 @@ type block struct {
 	definitions []logical.Definition
 	defined     map[uint64][]logical.Definition // by the hash of the expression
 
-	params []*attribute // of the lambdas around
-	// aliases are the select list's names so far. They yield to the input's unless preferAliases says otherwise.
-	aliases       []*attribute
+	// preferAliases says where an alias comes before a column of the input.
 	preferAliases func(input *attribute) bool
 	hideAliases   bool
 	// These count references, so that a call can tell what its arguments held.
@@ -55,7 +51,6 @@ type block struct {
 	keys          []groupingKey
 	equivalence   equivalence
 	generatedKeys []logical.Definition
-	timeWindows   []*attribute // the keys that the rest of the query may call `window`
 	groupingID    *expr.Column
 	aggregations  []logical.Aggregation
 	// ungrouped has the columns that the grouping drops.
@@ -68,10 +63,22 @@ type block struct {
 	ownNames  map[*unresolved.Call]func(left, right string) string
 }
 
+// visible is what the expression being resolved can see and use. The body of a SQL function has its own.
+type visible struct {
+	in      *scope
+	clause  string // for messages
+	allowed allowance
+	params  []*attribute // of the lambdas around
+	// aliases are the select list's names so far.
+	aliases []*attribute
+	// timeWindows are the keys that the rest of the query may call `window` or `session_window`.
+	timeWindows []*attribute
+}
+
 func (a *analyzer) newBlock(in *scope, clause string, allowed allowance) *block {
 	return &block{
-		analyzer: a, in: in, node: in.node, clause: clause, allowed: allowed, misplacedClass: "UNSUPPORTED_EXPR_FOR_OPERATOR",
-		preferAliases: func(*attribute) bool { return false },
+		analyzer: a, visible: visible{in: in, clause: clause, allowed: allowed}, node: in.node,
+		misplacedClass: "UNSUPPORTED_EXPR_FOR_OPERATOR", preferAliases: func(*attribute) bool { return false },
 	}
 }
 

@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,13 +18,24 @@ import (
 )
 
 func (a *analyzer) function(call *unresolved.Call) (*expr.Function, error) {
-	if call.User != nil {
-		return call.User, nil
-	}
-	if registered := a.functions[strings.ToLower(call.Name)]; registered != nil {
-		return registered, nil
+	switch user := cmp.Or(call.User, a.functions[strings.ToLower(call.Name)]); {
+	case call.Qualifier != nil:
+		return nil, errs.New("UNRESOLVED_ROUTINE", "there is no function `%s.%s`", strings.Join(call.Qualifier, "."), call.Name)
+	case user != nil:
+		return user, a.checkMayBeTemporary("function", call.Name)
 	}
 	return builtin.Lookup(call.Name)
+}
+
+// anyFunction also finds the functions that are written in SQL.
+func (b *block) anyFunction(call *unresolved.Call) (*expr.Function, error) {
+	switch f, err := b.routine(call); {
+	case err != nil:
+		return nil, err
+	case f != nil:
+		return b.scalarFunction(f)
+	}
+	return b.function(call)
 }
 
 func isCountOfRows(call *unresolved.Call) bool {
@@ -37,9 +49,12 @@ func isCountOfRows(call *unresolved.Call) bool {
 // bind resolves a call's arguments and modifiers, and binds its function.
 func (b *block) bind(call *unresolved.Call) (expr.Expr, error) {
 	first := len(b.subqueries)
-	b.depth++
+	if b.nesting > 2*unresolved.MaxDepth { // Each function's body is within the limit, but they may nest.
+		return nil, unresolved.TooDeep()
+	}
+	b.depth, b.nesting = b.depth+1, b.nesting+1
 	bound, err := b.bindUnguarded(call)
-	b.depth--
+	b.depth, b.nesting = b.depth-1, b.nesting-1
 	if err == nil && (b.depth == 0 || implOf[*expr.Aggregate](bound) != nil) {
 		bound = b.guardSubqueries(bound, b.subqueries[first:])
 	}
@@ -50,7 +65,7 @@ func (b *block) bindUnguarded(call *unresolved.Call) (expr.Expr, error) {
 	if err := b.env.Err(); err != nil {
 		return nil, err
 	}
-	f, err := b.function(call)
+	f, err := b.anyFunction(call)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +74,9 @@ func (b *block) bindUnguarded(call *unresolved.Call) (expr.Expr, error) {
 		if written, err = b.spread(call.Args); err != nil {
 			return nil, err
 		}
+	}
+	if written, err = inPositions(f, written); err != nil {
+		return nil, err
 	}
 	args, names := make([]expr.Expr, len(written)), make([]string, len(written))
 	for i, arg := range written {
@@ -76,6 +94,7 @@ func (b *block) bindUnguarded(call *unresolved.Call) (expr.Expr, error) {
 			args = append(args, &expr.Literal{Value: element.(*unresolved.Literal).Value})
 		}
 	}
+	b.padChars(call, written, args)
 	binder := builtin.NewBinder(b.env, strings.ToLower(call.Name), names...)
 	bound, err := b.bindKeepingMeaning(binder, f, written, args)
 	if err == nil {
@@ -175,6 +194,9 @@ func (b *block) callOrGenerator(call *unresolved.Call) (expr.Expr, error) {
 	case implOf[*expr.Aggregate](bound) == nil:
 		readsInput := aliasUses == b.aliasUses && nested == b.relationalUses && subqueries == len(b.subqueries)
 		return b.scalar(call, bound, readsInput)
+	case decorrelate.ReadsOnlyOuter(bound):
+		b.subqueries = b.subqueries[:subqueries]
+		return b.outerAggregate(call)
 	case b.allowed&aggregates == 0:
 		return nil, errs.New(b.misplacedClass, "the aggregate `%s` cannot be used in %s", b.display(call), b.clause)
 	}
@@ -232,9 +254,6 @@ func (b *block) scalar(written *unresolved.Call, bound expr.Expr, readsInput boo
 
 // aggregate returns the column that will hold an aggregate's result.
 func (b *block) aggregate(written *unresolved.Call, call *expr.Call, filter expr.Expr) (expr.Expr, error) {
-	if decorrelate.ReadsOnlyOuter(call) {
-		return nil, decorrelate.Unsupported("an aggregate of the outer query's columns")
-	}
 	if b.readsParams(call) {
 		return nil, errs.New("UNSUPPORTED_FEATURE", "the aggregate `%s` cannot use a lambda's parameter", b.display(written))
 	}
@@ -248,7 +267,7 @@ func (b *block) aggregate(written *unresolved.Call, call *expr.Call, filter expr
 		if filter != nil && expr.Has(arg, expr.CanFail) {
 			arg = b.mustCall("when", made.Filter, arg)
 		}
-		if args[i] = b.operand(arg); written.Distinct && arg.Type().Contains(types.KindMap) {
+		if args[i] = b.operand(arg); written.Distinct && !arg.Type().Groupable() {
 			return nil, errs.New("DATATYPE_MISMATCH", "DISTINCT cannot compare values of type %s", arg.Type().SQL())
 		}
 	}

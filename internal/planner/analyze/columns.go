@@ -82,15 +82,42 @@ func drop(n *unresolved.Drop, in *scope) (*scope, error) {
 	})), nil
 }
 
-func (a *analyzer) as(n *unresolved.As, in *scope) *scope {
-	s := in.replacing(in.node, lo.Map(in.attributes, func(old *attribute, _ int) *attribute {
-		return &attribute{old.name, n.Name, old.column, old.origin}
-	}))
-	s.hint = max(s.hint, a.hints[strings.ToLower(n.Name)])
+func (a *analyzer) as(name string, in *scope) *scope { return a.hinted(in.qualified(name), name) }
+
+// hinted gives a relation the hint that names it.
+func (a *analyzer) hinted(s *scope, name string) *scope {
+	s.hint = max(s.hint, a.hints[strings.ToLower(name)])
 	return s
 }
 
+// replace resolves SET or DROP of the pipe syntax.
+func (a *analyzer) replace(n *unresolved.Replace, in *scope) (*scope, error) {
+	old, err := in.named(n.Name)
+	if err != nil {
+		return nil, err
+	}
+	s := in.selecting(in.node, lo.Without(in.attributes, old))
+	if n.Value != nil {
+		s, err = a.withColumns(&unresolved.WithColumns{Names: []string{n.Name}, Exprs: []unresolved.Expr{n.Value}}, in)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.hidden, s.below = extended(in.hidden, lo.Filter(in.attributes, isQualified)...), nil
+	return s, nil
+}
+
+func isQualified(a *attribute, _ int) bool { return len(a.qualifier) > 0 }
+
 func (a *analyzer) lateralView(n *unresolved.LateralView, in *scope) (*scope, error) {
+	if call, ok := n.Generator.(*unresolved.Call); ok {
+		switch f, err := a.routine(call); {
+		case err != nil:
+			return nil, err
+		case f != nil:
+			return a.tableFunction(f, n, in)
+		}
+	}
 	written := n.Generator
 	if n.Names != nil {
 		written = &unresolved.Alias{Input: written, Names: n.Names}
@@ -106,7 +133,7 @@ func (a *analyzer) lateralView(n *unresolved.LateralView, in *scope) (*scope, er
 	b.generators[0].Outer = b.generators[0].Outer || n.Outer
 	s := in.derive(nil)
 	for _, it := range items {
-		it.attribute.qualifier = n.Qualifier
+		it.attribute.qualifier = lo.Compact([]string{n.Qualifier})
 		s.attributes = extended(s.attributes, it.attribute)
 	}
 	err = b.attachPending()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -16,7 +17,7 @@ func Describe(env *runenv.Env, n unresolved.Node) *profile.Operator {
 	if text, ok := n.(*unresolved.SQL); ok {
 		n = text.Input
 	}
-	name, arguments := (&namer{analyzer: &analyzer{env: env}}).line(n)
+	name, arguments := (&namer{analyzer: newAnalyzer(env, nil, catalog.None())}).line(n)
 	inputs := lo.Map(n.Inputs(), func(input unresolved.Node, _ int) *profile.Operator { return Describe(env, input) })
 	return &profile.Operator{Name: name, Arguments: arguments, Inputs: inputs}
 }
@@ -29,6 +30,10 @@ func (n *namer) line(node unresolved.Node) (name, arguments string) {
 	switch node := node.(type) {
 	case *unresolved.Read:
 		return "Relation", node.Source.String()
+	case *unresolved.TableName:
+		return "UnresolvedRelation", bracketed(node.Parts)
+	case *unresolved.View:
+		return "View", node.Name
 	case *unresolved.Range:
 		return "Range", n.list(node.Args...)
 	case *unresolved.Project:

@@ -6,7 +6,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
-	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/plan/logical"
 )
 
@@ -40,7 +39,7 @@ func (a *analyzer) distinct(subset []string, in *scope) (*scope, error) {
 
 func checkComparable(attributes []*attribute) error {
 	for _, a := range attributes {
-		if a.column.Of.Contains(types.KindMap) {
+		if !a.column.Of.Groupable() {
 			return errs.New("UNSUPPORTED_FEATURE", "rows cannot be compared by `%s`, of type %s: use map_entries", a.name, a.column.Of.SQL())
 		}
 	}

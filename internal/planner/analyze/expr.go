@@ -4,7 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -12,6 +15,7 @@ import (
 	"github.com/gleed/gleed/internal/expr/eval"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/decorrelate"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 // expr resolves an expression. Aggregates, windows and subqueries in it become columns that the block will make.
@@ -42,6 +46,10 @@ func (b *block) expr(e unresolved.Expr) (expr.Expr, error) {
 		return b.cast(e)
 	case *unresolved.Alias:
 		return b.expr(e.Input)
+	case *unresolved.Store:
+		return b.store(e)
+	case *unresolved.NamedArgument:
+		return nil, errs.New("PARSE_SYNTAX_ERROR", "`%s =>` can only be an argument of a function", e.Name)
 	case *unresolved.Over:
 		return b.over(e)
 	case *unresolved.Subquery:
@@ -70,6 +78,11 @@ func (b *block) exprs(list []unresolved.Expr) ([]expr.Expr, error) {
 }
 
 func (b *block) cast(written *unresolved.Cast) (expr.Expr, error) {
+	if path, ok := written.Input.(*unresolved.Call); ok && path.Label != "" && b.env.ANSI && variantvalue.Holds(written.To) {
+		// v:a::int is read straight from v, without a variant of its own.
+		name := map[bool]string{false: "variant_get", true: "try_variant_get"}[written.Try]
+		return b.call(unresolved.NewCall(name, path.Args[0], path.Args[1], &unresolved.Literal{Value: expr.String(written.To.DDL()).Value}))
+	}
 	input, err := b.expr(written.Input)
 	if err != nil {
 		return nil, err
@@ -79,6 +92,22 @@ func (b *block) cast(written *unresolved.Cast) (expr.Expr, error) {
 	}
 	value, err := cast.To(b.env, input, written.To)
 	return b.placed(value, written), err
+}
+
+func (b *block) store(written *unresolved.Store) (expr.Expr, error) {
+	value, err := b.expr(written.Input)
+	if err != nil {
+		return nil, err
+	}
+	if written.ByName {
+		aligned, err := b.alignFields([2]expr.Expr{expr.Null(written.To.Type.Plain()), value}, false)
+		if err != nil {
+			return nil, errs.New("INCOMPATIBLE_DATA_FOR_TABLE", "the fields do not fit the column `%s`: %s",
+				written.To.Name, errs.Message(err))
+		}
+		value = aligned[1]
+	}
+	return cast.Store(b.env, value, written.To)
 }
 
 func (a *analyzer) typedLiteral(e *unresolved.TypedLiteral) (expr.Expr, error) {
@@ -102,25 +131,19 @@ func (b *block) name(name *unresolved.Name) (expr.Expr, *attribute, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if found == nil {
-		text := strings.Join(name.Parts, ".")
-		if name.Frame != nil {
-			return nil, nil, errs.New("CANNOT_RESOLVE_DATAFRAME_COLUMN", "`%s` is bound to a frame whose column is not an input here", text)
+	var value expr.Expr
+	switch {
+	case found == nil:
+		if value, rest, err = b.otherThanColumn(name); err != nil {
+			return nil, nil, err
 		}
-		if slices.Contains(bareNames, strings.ToLower(text)) {
-			if value, err := b.analyzer.call(text); err == nil {
-				return value, nil, nil
-			}
-		}
-		if sameName(text, "grouping__id") {
-			value, err := b.grouping("grouping_id", nil)
-			return value, nil, err
-		}
-		return nil, nil, b.in.unresolved(text)
+	case found.argument != nil:
+		value, found = found.argument, nil
+	default:
+		value = found.column
 	}
-	var value expr.Expr = found.column
 	if isOuter {
-		value, found = decorrelate.OuterReference(found.column), nil
+		value, found = decorrelate.FromOuter(value), nil
 	}
 	for _, field := range rest {
 		if value, err = b.analyzer.call("getitem", value, expr.String(field)); err != nil {
@@ -129,6 +152,31 @@ func (b *block) name(name *unresolved.Name) (expr.Expr, *attribute, error) {
 		found = nil
 	}
 	return b.placed(value, name), found, nil
+}
+
+// otherThanColumn resolves a name that no column has. It returns the parts that are left too.
+func (b *block) otherThanColumn(name *unresolved.Name) (_ expr.Expr, rest []string, err error) {
+	text := strings.Join(name.Parts, ".")
+	switch {
+	case name.Frame != nil:
+		err = errs.New("CANNOT_RESOLVE_DATAFRAME_COLUMN", "`%s` is bound to a frame whose column is not an input here", text)
+		return nil, nil, err
+	case slices.Contains(bareNames, strings.ToLower(text)):
+		value, err := b.analyzer.call(text)
+		return value, nil, err
+	case sameName(text, "grouping__id"):
+		value, err := b.grouping("grouping_id", nil)
+		return value, nil, err
+	}
+	variable, err := temporary(b.analyzer, "variable", text, func(names *catalog.Snapshot) *catalog.Variable {
+		found, _ := names.Variable(name.Parts)
+		return found
+	})
+	if variable == nil {
+		return nil, nil, b.in.unresolved(text)
+	}
+	_, rest = b.names.Variable(name.Parts)
+	return &expr.Literal{Value: variable.Value}, rest, err
 }
 
 func (b *block) lookUp(name *unresolved.Name) (found *attribute, rest []string, isOuter bool, err error) {
@@ -161,7 +209,7 @@ func (b *block) lookUp(name *unresolved.Name) (found *attribute, rest []string, 
 			break
 		}
 	}
-	return found, rest, true, err
+	return found, rest, found != nil, err
 }
 
 // spread replaces each star in a list by what it stands for.
@@ -199,17 +247,33 @@ func (b *block) star(star *unresolved.Star) ([]unresolved.Expr, error) {
 		}
 		return names, nil
 	case len(star.Qualifier) > 0:
-		attributes = nil
-		for _, a := range slices.Concat(b.in.hidden, b.in.attributes) {
-			if len(star.Qualifier) == 1 && sameName(a.qualifier, star.Qualifier[0]) && !slices.Contains(attributes, a) {
-				attributes = append(attributes, a)
-			}
-		}
-		if attributes == nil {
-			return b.fields(star)
+		if attributes = b.in.ofRelation(star.Qualifier); len(attributes) == 0 {
+			return b.outerStar(star)
 		}
 	}
+	if len(attributes) > 0 && attributes[0].argument != nil {
+		return nil, errs.New("INVALID_USAGE_OF_STAR_OR_REGEX", "* cannot be used as a value in %s", b.clause)
+	}
 	return except(attributes, resolvedAll(attributes), star.Except)
+}
+
+// ofRelation returns the columns that have a qualifier.
+func (s *scope) ofRelation(qualifier []string) []*attribute {
+	all := lo.Filter(slices.Concat(s.hidden, s.attributes), func(a *attribute, _ int) bool { return a.isQualifiedBy(qualifier) })
+	return lo.Uniq(all)
+}
+
+// outerStar spreads a star whose qualifier is no relation here: it is one of a query around, or a struct.
+func (b *block) outerStar(star *unresolved.Star) ([]unresolved.Expr, error) {
+	for _, outer := range slices.Backward(b.outer) {
+		attributes := outer.ofRelation(star.Qualifier)
+		if len(attributes) > 0 && !b.in.has(&unresolved.Name{Parts: star.Qualifier}) {
+			return except(attributes, lo.Map(attributes, func(a *attribute, _ int) unresolved.Expr {
+				return &unresolved.Name{Parts: append(slices.Clip(star.Qualifier), a.name)}
+			}), star.Except)
+		}
+	}
+	return b.fields(star)
 }
 
 // fields returns the fields of the struct that qualifies a star.

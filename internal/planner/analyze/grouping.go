@@ -54,8 +54,11 @@ func (b *block) groupKeys(n *unresolved.Aggregate, list []unresolved.Expr) ([]it
 		b.groupingID = expr.NewColumn("spark_grouping_id", types.Long)
 	}
 	b.equivalence = equivalence{}
+	if err := b.mergeSessions(items, n.Sets != nil); err != nil {
+		return nil, err
+	}
 	for i, it := range items {
-		if t := it.value.Type(); t.Contains(types.KindMap) {
+		if t := it.value.Type(); !t.Groupable() {
 			return nil, errs.New("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE",
 				"cannot group by `%s`, of type %s: use map_entries", it.attribute.name, t.SQL())
 		}
@@ -65,7 +68,7 @@ func (b *block) groupKeys(n *unresolved.Aggregate, list []unresolved.Expr) ([]it
 			return nil, errs.New("GROUPING_SIZE_LIMIT_EXCEEDED", "grouping sets have at most %d keys", maxSetKeys)
 		}
 		items[i] = item{it.attribute.holding(column), column}
-		if call, ok := written[i].(*unresolved.Call); ok && sameName(call.Name, "window") {
+		if call, ok := written[i].(*unresolved.Call); ok && (sameName(call.Name, "window") || isSession(it.value)) {
 			b.timeWindows = append(b.timeWindows, items[i].attribute)
 		}
 	}

@@ -46,7 +46,7 @@ func (s *scope) candidates(parts []string) []*attribute {
 		return s.attributes
 	}
 	var found []*attribute
-	for _, part := range parts[:min(2, len(parts))] {
+	for _, part := range parts[:min(maxNameParts, len(parts))] {
 		for _, i := range s.positionsOf(part) {
 			found = append(found, s.attributes[i])
 		}

@@ -77,13 +77,18 @@ func (b *block) item(written unresolved.Expr) ([]item, error) {
 	}
 	name := b.columnName(written)
 	if same != nil && names == nil {
-		return []item{{&attribute{name, same.qualifier, same.column, same.origin}, value}}, nil
+		return []item{{&attribute{name: name, qualifier: same.qualifier, column: same.column, origin: same.origin}, value}}, nil
 	}
 	column, isColumn := value.(*expr.Column)
 	if !isColumn {
 		column = expr.NewColumn(name, value.Type())
 	}
-	return []item{{newAttribute(name, column), value}}, nil
+	made := newAttribute(name, column)
+	made.isUnnamed = isUnnamed(written)
+	if same != nil {
+		made.declared = same.origin.declared
+	}
+	return []item{{made, value}}, nil
 }
 
 // isInSubquery reports whether e is [NOT] IN (query). As a column, Spark makes that false where SQL has null.

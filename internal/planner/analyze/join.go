@@ -54,19 +54,32 @@ func (a *analyzer) hint(n *unresolved.Hint) (*scope, error) {
 }
 
 func (a *analyzer) join(n *unresolved.Join) (*scope, error) {
-	left, err := a.relation(n.Left)
+	left, right, err := a.joinInputs(n)
 	if err != nil {
 		return nil, err
 	}
-	var right *scope
+	return a.joinScopes(n, left, right)
+}
+
+func (a *analyzer) joinInputs(n *unresolved.Join) (left, right *scope, err error) {
+	before := a.roundReads
+	if left, err = a.relation(n.Left); err != nil {
+		return nil, nil, err
+	}
+	between := a.roundReads
 	if n.Lateral {
-		right, err = a.within(left, n.Right)
+		right, err = a.within(enclosing{scope: left}, n.Right)
 	} else {
 		right, err = a.relation(n.Right)
 	}
-	if err != nil {
-		return nil, err
+	keepsRight := n.Type == plan.RightOuter || n.Type == plan.FullOuter
+	if between > before && keepsRight || a.roundReads > between && n.Type != plan.Inner && n.Type != plan.RightOuter {
+		err = cmp.Or(err, misplacedRecursion("the optional side of an outer, semi or anti join"))
 	}
+	return left, right, err
+}
+
+func (a *analyzer) joinScopes(n *unresolved.Join, left, right *scope) (_ *scope, err error) {
 	join := &logical.Join{Left: left.node, Right: right.node, Type: n.Type, LeftHint: left.hint, RightHint: right.hint}
 	s := &scope{
 		node: join, attributes: extended(left.attributes, right.attributes...), hidden: extended(left.hidden, right.hidden...),

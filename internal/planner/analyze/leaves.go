@@ -71,7 +71,7 @@ func (a *analyzer) values(n *unresolved.Values) (*scope, error) {
 		}
 		b.Columns = append(b.Columns, column)
 	}
-	rows := memtable.New(schema, []*vector.Batch{b.Freeze()})
+	rows := memtable.New(memtable.AsPresent(schema), []*vector.Batch{b.Freeze()})
 	return scanOf(rows.String(), rows.In(a.env)), nil
 }
 

@@ -6,8 +6,15 @@ import (
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
-func (a *analyzer) limit(n *unresolved.Limit, in *scope) (*scope, error) {
+func (a *analyzer) limit(n *unresolved.Limit) (*scope, error) {
 	const class = "INVALID_LIMIT_LIKE_EXPRESSION"
+	outer := a.allRows
+	a.allRows = outer || n.All
+	in, err := a.relation(n.Input)
+	a.allRows = outer
+	if err != nil || n.Count == nil && n.Offset == nil {
+		return in, err
+	}
 	limit := &logical.Limit{Input: in.node, Count: logical.Unlimited}
 	for _, part := range []struct {
 		written unresolved.Expr

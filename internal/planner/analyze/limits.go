@@ -1,6 +1,8 @@
 package analyze
 
 import (
+	"maps"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/plan/unresolved"
@@ -14,18 +16,27 @@ const (
 	maxTypeFields = 200_000
 )
 
-// countUses returns the uses of each node that has several, and refuses a plan that is past a limit. What the cache has
-// rows for is not analyzed, and so does not count.
-func countUses(engine Engine, root unresolved.Node) (map[unresolved.Node]int, error) {
-	return unresolved.CountUses(root, func(n unresolved.Node) bool {
-		entry := engine.Cached(n)
+// countUses notes the uses of each node under root that has several, and refuses a plan that is past a limit. What the
+// cache has rows for is not analyzed, and so does not count.
+func (a *analyzer) countUses(root unresolved.Node) error {
+	if a.counted[root] {
+		return nil
+	}
+	a.counted[root] = true
+	uses, err := unresolved.CountUses(root, func(n unresolved.Node) bool {
+		entry := a.engine.Cached(n)
 		return entry != nil && entry.Filled() != nil
 	})
+	maps.Copy(a.uses, uses)
+	return err
 }
 
 // countStep refuses a plan whose frames cannot be shared, as they are correlated, and multiply.
 func (a *analyzer) countStep() error {
 	a.steps++
+	if a.height > unresolved.MaxChain { // Each view is within the limit, but they may nest.
+		return unresolved.TooLong()
+	}
 	if a.steps > maxSteps {
 		return errs.New("PLAN_TOO_LARGE",
 			"the plan has more than %d steps, counting a correlated query once for each use", maxSteps)

@@ -10,6 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
@@ -57,11 +58,29 @@ func (b *block) columnName(e unresolved.Expr) string {
 			return givenName(e)
 		}
 	case *unresolved.Cast:
-		if name := givenName(e.Input); name != "" {
+		if name := cmp.Or(givenName(e.Input), labelOf(e.Input)); name != "" {
 			return name
 		}
 	}
+	if label := labelOf(e); label != "" {
+		return label
+	}
 	return (&namer{analyzer: b.analyzer, block: b}).text(e)
+}
+
+func labelOf(e unresolved.Expr) string {
+	if call, ok := e.(*unresolved.Call); ok {
+		return call.Label
+	}
+	return ""
+}
+
+// isUnnamed reports whether the name of e's column is only its text.
+func isUnnamed(e unresolved.Expr) bool {
+	if cast, ok := e.(*unresolved.Cast); ok {
+		e = cast.Input
+	}
+	return givenName(e) == "" && labelOf(e) == ""
 }
 
 // isBareCall reports whether a name is a call without parentheses, such as current_date.
@@ -161,6 +180,10 @@ func (n *namer) text(e unresolved.Expr) string {
 		return text
 	case *unresolved.Alias:
 		return n.text(e.Input) + " AS " + strings.Join(e.Names, ", ")
+	case *unresolved.Store:
+		return n.text(e.Input)
+	case *unresolved.NamedArgument:
+		return e.Name + " => " + n.text(e.Value)
 	case *unresolved.SortOrder:
 		return n.text(e.Input) + plan.Direction(e.Descending, e.NullsFirst)
 	case *unresolved.Lambda:
@@ -227,7 +250,17 @@ func (n *namer) call(call *unresolved.Call) string {
 		}
 		return "named_struct(" + strings.Join(args, ", ") + ")"
 	}
+	if n.block != nil {
+		if routine, _ := n.routine(call); routine != nil {
+			return kit.CallName(routineName(routine), args)
+		}
+	}
 	f, err := n.function(call)
+	if err == nil {
+		if written, err := inPositions(f, call.Args); err == nil && f.Keywords != nil {
+			args = n.texts(written)
+		}
+	}
 	if err == nil && call.User == nil {
 		name = strings.ToLower(name)
 	}

@@ -1,12 +1,13 @@
 package analyze
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
@@ -14,26 +15,35 @@ import (
 
 // reuse has what is analyzed once, and read at each use.
 type reuse struct {
-	uses        map[unresolved.Node]int
-	tables      map[*unresolved.Read]datasource.Table
-	definitions map[unresolved.Node]*definition
+	uses    map[unresolved.Node]int
+	counted map[unresolved.Node]bool
+	tables  map[*unresolved.Read]datasource.Table
 	// unfilled has the relations that are to be cached, and are not yet.
 	unfilled map[unresolved.Node]*Relation
-	// outermost is the position in outer of the outermost scope that the node being analyzed has referred to.
-	outermost int
+	// checked has those from the cache that are known not to be stale.
+	checked map[*Relation]bool
+	// dependencies has those of all the nodes so far, in order.
+	dependencies []dependency
 }
 
-func newReuse(uses map[unresolved.Node]int) reuse {
+func newReuse() reuse {
 	return reuse{
-		uses: uses, tables: map[*unresolved.Read]datasource.Table{}, definitions: map[unresolved.Node]*definition{},
-		unfilled: map[unresolved.Node]*Relation{},
+		uses: map[unresolved.Node]int{}, counted: map[unresolved.Node]bool{}, tables: map[*unresolved.Read]datasource.Table{},
+		unfilled: map[unresolved.Node]*Relation{}, checked: map[*Relation]bool{},
 	}
+}
+
+func (a *analyzer) isShared(n unresolved.Node) bool {
+	if _, isRecursive := n.(*unresolved.Recursive); isRecursive {
+		return false // Its uses share its rows, and each may want fewer than all.
+	}
+	return a.uses[n] > 1 && (len(n.Inputs()) > 0 || isSinglePass(n))
 }
 
 // read opens a source once, so that all its uses see the same files.
 func (a *analyzer) read(n *unresolved.Read) (*scope, error) {
 	if a.tables[n] == nil {
-		table, err := n.Source.Open(a.env)
+		table, err := n.Source.Open(a.action)
 		if err != nil {
 			return nil, err
 		}
@@ -56,16 +66,17 @@ func isSinglePass(n unresolved.Node) bool {
 
 // definition is a node that is used several times.
 type definition struct {
-	scope   *scope
-	subplan *logical.Subplan
-	columns []*expr.Column
+	scope        *scope
+	subplan      *logical.Subplan
+	columns      []*expr.Column
+	dependencies []dependency
 }
 
 // shared returns a reference to the one analysis of n. A correlated node may mean something else at each use.
 func (a *analyzer) shared(n unresolved.Node) (*scope, error) {
 	d := a.definitions[n]
 	if d == nil {
-		before := a.outermost
+		before, known := a.outermost, len(a.dependencies)
 		a.outermost = len(a.outer)
 		s, err := a.afresh(n)
 		isCorrelated := a.outermost < len(a.outer)
@@ -73,9 +84,10 @@ func (a *analyzer) shared(n unresolved.Node) (*scope, error) {
 		if err != nil || isCorrelated {
 			return s, err
 		}
-		d = &definition{s, logical.NewSubplan(s.node), s.reachableColumns()}
+		d = &definition{s, logical.NewSubplan(s.node), s.reachableColumns(), a.dependenciesSince(known)}
 		a.definitions[n] = d
 	}
+	a.dependencies = append(a.dependencies, d.dependencies...)
 	reference := d.subplan.Refer(d.columns)
 	s := standingFor(n, d.scope, reference)
 	s.renaming, s.below = reference.Renaming(), d.scope.below
@@ -95,16 +107,18 @@ func (a *analyzer) shared(n unresolved.Node) (*scope, error) {
 
 // cached reads an entry in place of the relation.
 func (a *analyzer) cached(n unresolved.Node, entry CacheEntry) (*scope, error) {
-	r := cmp.Or(entry.Filled(), a.unfilled[n])
-	if r == nil {
-		analyzed, err := a.afresh(n)
-		if err != nil {
-			return nil, err
+	r, err := a.cachedRelation(n, entry)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range r.dependencies {
+		if d.seenBy != nil {
+			d.seenBy = a.names
 		}
-		r = analyzed.relation()
-		a.unfilled[n] = r
+		a.dependencies = append(a.dependencies, d)
 	}
 	scan := scanOf("InMemoryTableScan", entry.Table(r)).node.(*logical.Scan)
+	scan.Declared = func() []types.Field { return plan.Fields(r.Describe()) }
 	s := standingFor(n, r.scope, scan)
 	s.attributes = lo.Map(r.scope.attributes, func(old *attribute, i int) *attribute { return s.renew(old, scan.Columns[i]) })
 	if have := logical.PartitioningOf(r.Plan, 0); have.Groups(r.Columns) {
@@ -116,6 +130,33 @@ func (a *analyzer) cached(n unresolved.Node, entry CacheEntry) (*scope, error) {
 	return s, nil
 }
 
+// cachedRelation returns the relation that filled an entry or, if none has or that is stale, one that can.
+func (a *analyzer) cachedRelation(n unresolved.Node, entry CacheEntry) (*Relation, error) {
+	if r := a.unfilled[n]; r != nil {
+		return r, nil
+	}
+	if r := entry.Filled(); r != nil {
+		if a.checked[r] || !slices.ContainsFunc(r.dependencies, a.hasChanged) {
+			a.checked[r] = true
+			return r, nil
+		}
+		entry.Forget()
+		delete(a.counted, n)
+		if err := a.countUses(n); err != nil {
+			return nil, err
+		}
+	}
+	known := len(a.dependencies)
+	analyzed, err := a.afresh(n)
+	if err != nil {
+		return nil, err
+	}
+	r := analyzed.relation()
+	r.dependencies = a.dependenciesSince(known)
+	a.unfilled[n] = r
+	return r, nil
+}
+
 // standingFor returns the scope of a node that has n's rows in new columns, which bound references still reach.
 func standingFor(n unresolved.Node, original *scope, node logical.Node) *scope {
 	return &scope{node: node, source: n, inputs: []*scope{original}, hint: original.hint, renewed: map[*attribute]*attribute{}}
@@ -123,9 +164,9 @@ func standingFor(n unresolved.Node, original *scope, node logical.Node) *scope {
 
 // renew returns an attribute of the original scope as s has it.
 func (s *scope) renew(old *attribute, column *expr.Column) *attribute {
-	a := &attribute{old.name, old.qualifier, column, s.renewed[old.origin]}
+	a := &attribute{name: old.name, qualifier: old.qualifier, column: column, origin: s.renewed[old.origin]}
 	if a.origin == nil {
-		a.origin = a
+		a.origin, a.details = a, old.origin.details
 		s.renewed[old.origin] = a
 	}
 	return a

@@ -16,10 +16,28 @@ import (
 
 // attribute is a column as users name it.
 type attribute struct {
-	name, qualifier string
-	column          *expr.Column
+	name string
+	// qualifier is the name of its relation, which for a table has the catalog and the database too.
+	qualifier []string
+	column    *expr.Column
 	// origin is the attribute as it first appeared. Selecting or qualifying one keeps it; an alias starts anew.
 	origin *attribute
+	// details are those of an origin.
+	details
+	// argument, for a parameter of a SQL function, is what it stands for.
+	argument expr.Expr
+}
+
+// details is what is known of a column beside its type.
+type details struct {
+	// declared is set for a column of a table or a view.
+	declared  *types.Field
+	isUnnamed bool
+}
+
+// isQualifiedBy reports whether parts are the end of the attribute's qualifier.
+func (a *attribute) isQualifiedBy(parts []string) bool {
+	return len(parts) <= len(a.qualifier) && slices.EqualFunc(a.qualifier[len(a.qualifier)-len(parts):], parts, sameName)
 }
 
 func newAttribute(name string, column *expr.Column) *attribute {
@@ -30,14 +48,22 @@ func newAttribute(name string, column *expr.Column) *attribute {
 
 // holding returns the same attribute, with its values in another column.
 func (a *attribute) holding(column *expr.Column) *attribute {
-	return &attribute{a.name, a.qualifier, column, a.origin}
+	return &attribute{name: a.name, qualifier: a.qualifier, column: column, origin: a.origin}
 }
 
 func (a *attribute) String() string {
-	if a.qualifier == "" {
+	if len(a.qualifier) == 0 {
 		return a.name
 	}
-	return a.qualifier + "." + a.name
+	return a.qualifier[len(a.qualifier)-1] + "." + a.name
+}
+
+// qualified returns s with its columns as those of a relation. It hides the qualifiers and the dropped columns below it.
+func (s *scope) qualified(qualifier ...string) *scope {
+	qualifier = lo.Compact(qualifier)
+	return s.replacing(s.node, lo.Map(s.attributes, func(old *attribute, _ int) *attribute {
+		return &attribute{name: old.name, qualifier: qualifier, column: old.column, origin: old.origin}
+	}))
 }
 
 // scope is a resolved relation, with the names that it offers.
@@ -63,6 +89,9 @@ type scope struct {
 
 func scanOf(source string, table datasource.Table) *scope {
 	scan := &logical.Scan{Source: source, Table: table}
+	if declarer, ok := table.(datasource.Declarer); ok {
+		scan.Declared = declarer.Declared
+	}
 	s := &scope{node: scan}
 	for i, f := range table.Schema() {
 		column := expr.NewColumn(f.Name, f.Type)
@@ -155,13 +184,16 @@ func sameName(a, b string) bool {
 	return strings.EqualFold(a, b)
 }
 
+// maxNameParts counts a catalog, a database, a table and a column.
+const maxNameParts = 4
+
 // match finds the attribute that a name starts with, and returns the parts that are left: fields within it.
 // It returns nil if there is none.
 func match(attributes []*attribute, parts []string) (*attribute, []string, error) {
-	for used := min(2, len(parts)); used > 0; used-- {
+	for used := min(maxNameParts, len(parts)); used > 0; used-- {
 		var found []*attribute
 		for _, a := range attributes {
-			if sameName(a.name, parts[used-1]) && (used == 1 || sameName(a.qualifier, parts[0])) &&
+			if sameName(a.name, parts[used-1]) && a.isQualifiedBy(parts[:used-1]) &&
 				!slices.ContainsFunc(found, func(f *attribute) bool { return f.origin == a.origin }) {
 				found = append(found, a)
 			}

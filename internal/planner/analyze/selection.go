@@ -11,6 +11,35 @@ import (
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
+func (a *analyzer) project(n *unresolved.Project, in *scope) (*scope, error) {
+	s, err := a.selection(&unresolved.Aggregate{Exprs: n.Exprs}, false, in)
+	if err == nil && n.Piped && s.regroup != nil {
+		return nil, errs.New("PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION", "only |> AGGREGATE takes aggregates")
+	}
+	return s, err
+}
+
+func (a *analyzer) aggregate(n *unresolved.Aggregate, in *scope) (*scope, error) {
+	if !n.Piped {
+		return a.selection(n, true, in)
+	}
+	keys := slices.Clone(n.Keys)
+	for i, key := range keys {
+		position, err := ordinal(key, len(in.attributes), "GROUP_BY_POS_OUT_OF_RANGE")
+		if err != nil {
+			return nil, err
+		}
+		if position >= 0 {
+			keys[i] = &resolved{attribute: in.attributes[position]}
+		}
+	}
+	s, err := a.selection(&unresolved.Aggregate{Keys: keys, Exprs: n.Exprs}, true, in)
+	if err == nil {
+		s.regroup = nil // Later operators see only its result.
+	}
+	return s, err
+}
+
 // selection resolves a select list, with a grouping if grouped is set or the list has aggregates.
 func (a *analyzer) selection(n *unresolved.Aggregate, grouped bool, in *scope) (*scope, error) {
 	s, _, err := a.selectWith(n, grouped, in, nil)

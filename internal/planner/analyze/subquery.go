@@ -1,6 +1,8 @@
 package analyze
 
 import (
+	"slices"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
@@ -11,7 +13,7 @@ import (
 )
 
 // within analyzes a query that may refer to the columns of outer.
-func (a *analyzer) within(outer *scope, query unresolved.Node) (*scope, error) {
+func (a *analyzer) within(outer enclosing, query unresolved.Node) (*scope, error) {
 	a.outer = append(a.outer, outer)
 	defer func() { a.outer = a.outer[:len(a.outer)-1] }()
 	return a.relation(query)
@@ -21,7 +23,7 @@ func (b *block) subquery(written *unresolved.Subquery) (expr.Expr, error) {
 	if b.allowed&subqueries == 0 || len(b.params) > 0 {
 		return nil, decorrelate.Unsupported("a subquery in a lambda or in " + b.clause)
 	}
-	s, err := b.within(b.in, written.Query)
+	s, err := b.within(enclosing{b.in, b}, written.Query)
 	if err != nil {
 		return nil, err
 	}
@@ -87,4 +89,20 @@ func (b *block) attachSubqueries(from int) error {
 	}
 	b.subqueries = b.subqueries[:from]
 	return nil
+}
+
+// outerAggregate resolves an aggregate of the outer query's columns, which that query computes.
+func (b *block) outerAggregate(call *unresolved.Call) (expr.Expr, error) {
+	outer := b.outer
+	last := len(outer) - 1
+	if last < 0 || outer[last].block == nil || outer[last].block.allowed&aggregates == 0 {
+		return nil, decorrelate.Unsupported("an aggregate of the outer query's columns, outside its select list and HAVING,")
+	}
+	b.outer = slices.Clip(outer[:last])
+	defer func() { b.outer = outer }()
+	value, err := outer[last].block.call(call)
+	if err != nil {
+		return nil, err
+	}
+	return decorrelate.FromOuter(value), nil
 }

@@ -129,7 +129,7 @@ func (b *block) windowNode(w *window) (*logical.Window, error) {
 	}
 	node, args := &logical.Window{}, values[len(w.partition):]
 	for _, key := range values[:len(w.partition)] {
-		if key.Type().Contains(types.KindMap) {
+		if !key.Type().Groupable() {
 			return nil, errs.New("EXPRESSION_TYPE_IS_NOT_ORDERABLE", "a window cannot be partitioned by %s", key.Type().SQL())
 		}
 		node.Partition = append(node.Partition, b.column("_partition", key))

@@ -6,8 +6,10 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin"
+	"github.com/gleed/gleed/internal/expr/builtin/kit"
 	"github.com/gleed/gleed/internal/plan/logical"
 )
 
@@ -103,5 +105,28 @@ func (d *decorrelator) bindAll(terms []expr.Expr, domain []*expr.Column) []expr.
 }
 
 func (d *decorrelator) equate(left, right []*expr.Column) []expr.Expr {
-	return lo.Map(left, func(column *expr.Column, i int) expr.Expr { return d.binder.MustCall("<=>", column, right[i]) })
+	return lo.Map(left, func(column *expr.Column, i int) expr.Expr {
+		return d.binder.MustCall("<=>", asStored(column), asStored(right[i]))
+	})
+}
+
+// asStored lets values of any type be compared by how they are stored, which suits copies of one value.
+func asStored(column *expr.Column) expr.Expr {
+	if column.Of.Orderable() {
+		return column
+	}
+	return kit.Call("as_stored", comparableType(column.Of), kit.Relabel, column)
+}
+
+func comparableType(t types.Type) types.Type {
+	switch t.Kind {
+	case types.KindVariant:
+		return types.Binary
+	case types.KindCalendarInterval:
+		return types.Decimal(types.MaxPrecision, 0)
+	case types.KindMap:
+		return types.Array(comparableType(t.Elem()))
+	}
+	t.Fields = lo.Map(t.Fields, func(f types.Field, _ int) types.Field { return types.Field{Name: f.Name, Type: comparableType(f.Type)} })
+	return t
 }

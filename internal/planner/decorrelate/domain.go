@@ -86,7 +86,7 @@ func (d *decorrelator) limitEach(n *logical.Limit, domain []*expr.Column) logica
 
 func (d *decorrelator) pushIntoJoin(n *logical.Join) (logical.Node, []*expr.Column, error) {
 	if n.Type == plan.RightOuter || n.Type == plan.FullOuter {
-		return nil, nil, Unsupported("a right or full outer join over a correlated subquery")
+		return d.pushIntoBothSides(n)
 	}
 	left, domain, err := d.push(n.Left)
 	if err != nil {
@@ -101,6 +101,25 @@ func (d *decorrelator) pushIntoJoin(n *logical.Join) (logical.Node, []*expr.Colu
 		join.Right, join.Terms, join.Implicit = right, slices.Concat(d.equate(domain, rightDomain), join.Terms), false
 	}
 	return join, domain, nil
+}
+
+// pushIntoBothSides is for a join that keeps the right rows without a match, which then have only their own side's domain.
+func (d *decorrelator) pushIntoBothSides(n *logical.Join) (logical.Node, []*expr.Column, error) {
+	left, leftDomain, err := d.push(n.Left)
+	if err != nil {
+		return nil, nil, err
+	}
+	right, rightDomain, err := d.push(n.Right)
+	if err != nil {
+		return nil, nil, err
+	}
+	join := logical.MapExprs(n, func(e expr.Expr) expr.Expr { return d.bind(e, leftDomain) }).(*logical.Join)
+	join.Left, join.Right, join.Terms = left, right, slices.Concat(d.equate(leftDomain, rightDomain), join.Terms)
+	either := lo.Map(leftDomain, func(column *expr.Column, i int) logical.Definition {
+		return logical.Define(column.Name, d.binder.MustCall("coalesce", column, rightDomain[i]))
+	})
+	domain := lo.Map(either, func(definition logical.Definition, _ int) *expr.Column { return definition.Column })
+	return logical.Extended(join, either...), domain, nil
 }
 
 func (d *decorrelator) pushIntoUnion(n *logical.Union) (logical.Node, []*expr.Column, error) {

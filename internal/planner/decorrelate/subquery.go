@@ -48,10 +48,22 @@ func Unsupported(what string) error {
 	return errs.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY", "%s is not supported", what)
 }
 
-// OuterReference wraps a column of the query around in a call with no Impl, which decorrelation removes. Operators
-// that take only columns then get it through a definition.
-func OuterReference(column *expr.Column) expr.Expr {
-	return expr.NewCall(&expr.Op{Name: "outer", Result: column.Of}, column)
+// FromOuter returns a value of the query around as a subquery reads it. Each column is wrapped in a call with no Impl, which
+// decorrelation removes. Operators that take only columns then get it through a definition.
+func FromOuter(e expr.Expr) expr.Expr {
+	own := logical.Set{}
+	own.AddUses(e)
+	var wrap func(e expr.Expr) expr.Expr
+	wrap = func(e expr.Expr) expr.Expr {
+		if column, ok := e.(*expr.Column); ok && own[column] {
+			return expr.NewCall(&expr.Op{Name: "outer", Result: column.Of}, column)
+		}
+		if outerColumn(e) != nil {
+			return e // It is from further out.
+		}
+		return expr.MapChildren(e, wrap)
+	}
+	return wrap(e)
 }
 
 // outerColumn returns the column that e refers to, if e is an outer reference.

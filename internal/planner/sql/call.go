@@ -22,16 +22,26 @@ var randomFunctions = map[string]int{"RAND": 0, "RANDOM": 0, "RANDN": 0, "UUID":
 var trimFunctions = map[string]string{"": "trim", "BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
 
 func (p *parser) call() unresolved.Expr {
-	name := p.next()
+	start := p.peek().start
+	parts := p.dottedName()
+	qualifier, name := parts[:len(parts)-1], token{text: parts[len(parts)-1], start: start}
+	if len(qualifier) == 0 && p.tokens[p.at-1].kind != quotedToken {
+		name.key = strings.ToUpper(name.text)
+	}
 	if name.key == "CAST" || name.key == "TRY_CAST" {
 		p.expect("(")
 		cast := &unresolved.Cast{Input: p.expr(), Try: name.key == "TRY_CAST"}
 		p.expect("AS")
-		cast.To = p.dataType()
+		cast.To = p.dataType().Plain()
 		p.expect(")")
 		return cast
 	}
-	c := &unresolved.Call{Name: name.text, User: p.Functions[strings.ToLower(name.text)]}
+	c := &unresolved.Call{Name: name.text}
+	if len(qualifier) > 0 {
+		c.Qualifier = qualifier
+	} else if p.Names != nil {
+		c.User = p.Names.Functions[strings.ToLower(name.text)]
+	}
 	referencesBefore := p.references
 	if c.User != nil {
 		p.references, p.callsUser = p.references+1, true
@@ -41,10 +51,13 @@ func (p *parser) call() unresolved.Expr {
 	p.nullTreatment(c)
 	p.expect(")")
 	// As in Spark, a seed is fixed with the plan, so that every action on it sees the same values.
-	if required, isRandom := randomFunctions[name.key]; isRandom && len(c.Args) == required && c.User == nil {
+	if required, isRandom := randomFunctions[name.key]; isRandom && len(c.Args) == required && c.User == nil && !p.isBody {
 		seed := rand.Int64()
 		c.Args = append(c.Args, literal(expr.Long(seed)))
 		p.replace(p.at-1, fmt.Sprintf("%s%dL)", strings.Repeat(", ", min(required, 1)), seed))
+	}
+	if name.key == "TRANSFORM" && p.sees("USING", "ROW") {
+		p.failAt(start, "UNSUPPORTED_FEATURE", "TRANSFORM with a script is not supported: use MapInBatches")
 	}
 	if p.accept("WITHIN", "GROUP", "(", "ORDER", "BY") {
 		c.WithinGroup = list(p, p.sortOrder)

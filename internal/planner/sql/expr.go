@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 func call(name string, args ...unresolved.Expr) unresolved.Expr {
@@ -32,8 +34,8 @@ func (p *parser) namedExpr() unresolved.Expr {
 		p.next()
 		return &unresolved.Alias{Input: e, Names: nonEmptyList(p, p.name)}
 	}
-	if start := p.at; p.alias() != "" || p.at > start {
-		return &unresolved.Alias{Input: e, Names: []string{p.tokens[p.at-1].text}}
+	if p.acceptAlias() {
+		return &unresolved.Alias{Input: e, Names: []string{p.name()}}
 	}
 	return e
 }
@@ -220,7 +222,9 @@ func (p *parser) postfix(e unresolved.Expr) unresolved.Expr {
 			field := p.name()
 			e = &unresolved.Field{Input: e, Name: field}
 		case p.accept("::"):
-			e = &unresolved.Cast{Input: e, To: p.dataType()}
+			e = &unresolved.Cast{Input: e, To: p.dataType().Plain()}
+		case p.accept(":"):
+			e = p.variantPath(e)
 		case p.sees("COLLATE"):
 			p.fail("UNSUPPORTED_FEATURE", "collations are not supported")
 		default:
@@ -229,6 +233,47 @@ func (p *parser) postfix(e unresolved.Expr) unresolved.Expr {
 	}
 }
 
+// variantPath parses what follows the colon in v:a.b[0].
+func (p *parser) variantPath(variant unresolved.Expr) unresolved.Expr {
+	var path []byte
+	name := "col"
+	for first := true; first || p.sees(".", "["); first = false {
+		if !p.accept("[") {
+			p.accept(".")
+			name = p.name()
+			path = variantvalue.AppendKeyStep(path, name)
+			continue
+		}
+		if p.peek().kind == stringToken {
+			name = p.strings()
+			path = variantvalue.AppendKeyStep(path, name)
+		} else {
+			path = fmt.Appendf(path, "[%d]", p.wholeNumber())
+		}
+		p.expect("]")
+	}
+	return &unresolved.Call{Name: "variant_get", Args: []unresolved.Expr{variant, text("$" + string(path))}, Label: name}
+}
+
+// valueOrQuery parses an expression, or a query that gives one value.
+func (p *parser) valueOrQuery() unresolved.Expr {
+	if p.sees("SELECT", "WITH", "VALUES", "TABLE", "FROM") {
+		return valueOf(p.query())
+	}
+	return p.expr()
+}
+
+// valueOf returns the value of a query, which is no subquery if it is only SELECT and an expression.
+func valueOf(query unresolved.Node) unresolved.Expr {
+	if project, ok := query.(*unresolved.Project); ok && len(project.Exprs) == 1 {
+		if from, ok := project.Input.(*unresolved.Values); ok && len(from.Rows[0]) == 0 {
+			return project.Exprs[0]
+		}
+	}
+	return &unresolved.Subquery{Query: query}
+}
+
+// dataType parses a declared type.
 func (p *parser) dataType() types.Type {
 	start := p.peek().start
 	t, length, err := types.ParsePrefix(p.text[start:])
@@ -267,18 +312,16 @@ func (p *parser) primary() unresolved.Expr {
 		p.unexpected("an expression")
 	case p.ahead(1).key == "->":
 		return p.lambda([]string{p.name()})
-	case p.sees("IDENTIFIER") && opens:
-		return unresolved.ParseName(p.identifierText(), nil)
-	case opens:
+	case p.seesCall():
 		return p.call()
 	}
-	parts := []string{p.name()}
+	parts := p.nameParts()
 	for p.accept(".") {
 		p.checkChain(len(parts), unresolved.MaxDepth, unresolved.TooDeep)
 		if p.accept("*") {
 			return p.star(parts)
 		}
-		parts = append(parts, p.name())
+		parts = append(parts, p.nameParts()...)
 	}
 	return &unresolved.Name{Parts: parts}
 }
@@ -290,18 +333,6 @@ func (p *parser) startsOperand(n int) bool {
 	return t.kind != endToken && t.kind != symbolToken && !slices.Contains(clauseWords, t.key) && t.key != "AS"
 }
 
-// identifierText parses IDENTIFIER(text), which makes a name of a parameter.
-func (p *parser) identifierText() string {
-	p.expect("IDENTIFIER", "(")
-	start := p.peek().start
-	value, ok := p.expr().(*unresolved.Literal)
-	if !ok || value.Value.Type.Kind != types.KindString || value.Value.IsNull(0) {
-		p.failAt(start, "NOT_A_CONSTANT_STRING", "IDENTIFIER takes a string, or a parameter that is one")
-	}
-	p.expect(")")
-	return value.Value.Str(0)
-}
-
 func (p *parser) star(qualifier []string) unresolved.Expr {
 	star := &unresolved.Star{Qualifier: qualifier}
 	if p.sees("EXCEPT") && p.ahead(1).key == "(" && !p.seesQuery(p.at+1) {
@@ -309,14 +340,6 @@ func (p *parser) star(qualifier []string) unresolved.Expr {
 		star.Except = parenthesized(p, func() *unresolved.Name { return &unresolved.Name{Parts: p.dottedName()} })
 	}
 	return star
-}
-
-func (p *parser) dottedName() []string {
-	parts := []string{p.name()}
-	for p.accept(".") {
-		parts = append(parts, p.name())
-	}
-	return parts
 }
 
 func (p *parser) lambda(params []string) unresolved.Expr {
@@ -355,8 +378,13 @@ func (p *parser) parentheses() unresolved.Expr {
 	return &unresolved.Call{Name: "struct", Args: items, Row: true}
 }
 
-// argument parses an expression with an optional AS alias, which names a struct's field.
+// argument parses name => value, or an expression with an optional AS alias, which names a struct's field.
 func (p *parser) argument() unresolved.Expr {
+	if p.seesName() && p.ahead(1).key == "=>" {
+		name := p.name()
+		p.next()
+		return &unresolved.NamedArgument{Name: name, Value: p.expr()}
+	}
 	e := p.expr()
 	if p.accept("AS") {
 		return &unresolved.Alias{Input: e, Names: []string{p.name()}}

@@ -3,9 +3,11 @@ package sql
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
@@ -58,7 +60,7 @@ func (p *parser) joinType() plan.JoinType {
 
 func (p *parser) join(left unresolved.Node, join *unresolved.Join) unresolved.Node {
 	join.Lateral = p.accept("LATERAL")
-	if join.Lateral && p.seesName() && p.ahead(1).key == "(" && !join.Natural && join.Type <= plan.LeftOuter {
+	if join.Lateral && p.seesCall() && !p.sees("VALUES") && !join.Natural && join.Type <= plan.LeftOuter {
 		if view, ok := p.lateralCall(left, join.Type == plan.LeftOuter); ok {
 			return view
 		}
@@ -77,7 +79,7 @@ func (p *parser) join(left unresolved.Node, join *unresolved.Join) unresolved.No
 // lateralCall parses a generator that is joined without a condition, which needs no join. If it has one, nothing is taken.
 func (p *parser) lateralCall(left unresolved.Node, outer bool) (unresolved.Node, bool) {
 	start := p.at
-	p.at = p.closing(start + 1)
+	p.at = p.closing(p.nameEnd())
 	p.next()
 	p.tableAlias()
 	hasCondition := p.sees("ON", "USING")
@@ -88,6 +90,13 @@ func (p *parser) lateralCall(left unresolved.Node, outer bool) (unresolved.Node,
 	view := &unresolved.LateralView{Unary: p.unaryOf(left), Generator: p.call(), Outer: outer}
 	view.Qualifier, view.Names = p.tableAlias()
 	return view, true
+}
+
+func (p *parser) lateralViews(node unresolved.Node) unresolved.Node {
+	if p.sees("LATERAL") {
+		return p.joins(node)
+	}
+	return node
 }
 
 func (p *parser) lateralView(input unresolved.Node) unresolved.Node {
@@ -116,10 +125,13 @@ func (p *parser) relation() unresolved.Node {
 		p.expect(")")
 	case p.sees("VALUES"):
 		node = p.values()
+	case p.sees("LATERAL") && (p.ahead(1).key == "(" || p.ahead(2).key == "("):
+		p.next() // There is nothing to its left.
+		return p.relation()
 	case p.sees("RANGE") && p.ahead(1).key == "(":
 		p.next()
 		node = &unresolved.Range{Leaf: p.leaf(), Args: parenthesized(p, p.expr)}
-	case p.seesName() && p.ahead(1).key == "(" && !p.sees("IDENTIFIER"):
+	case p.seesCall():
 		node = &unresolved.LateralView{Unary: p.unaryOf(p.oneRow()), Generator: p.call()}
 	default:
 		node = p.table()
@@ -142,43 +154,69 @@ func (p *parser) aliased(node unresolved.Node) unresolved.Node {
 	return &unresolved.As{Unary: p.unaryOf(p.renamed(node, columns)), Name: name}
 }
 
-// table parses a name, which is that of a common table expression, a parameter or a view; or a parameter.
+// table parses a parameter, or the name of a common table expression, a parameter, a view or a table.
 func (p *parser) table() unresolved.Node {
-	start := p.peek().start
-	var name string
-	switch {
-	case p.sees("?", ":"):
-		table := p.parameter().Table
-		if table == nil {
-			p.failAt(start, "INVALID_SQL_ARG", "a parameter that stands for a table must be a DataFrame; for a name, write IDENTIFIER(?)")
-		}
-		if p.tokens[p.at-1].key != "?" {
-			name = p.tokens[p.at-1].text
-		}
-		return &unresolved.As{Unary: p.unaryOf(table), Name: name}
-	case p.sees("IDENTIFIER") && p.ahead(1).key == "(":
-		name = p.identifierText()
-	case p.sees(clauseWords...) && p.startsOperand(1):
+	if p.sees("?", ":") {
+		return p.tableParameter()
+	}
+	if p.sees(clauseWords...) && p.startsOperand(1) {
 		p.unexpected("a table")
-	default:
-		name = strings.Join(p.dottedName(), ".")
 	}
-	table := p.Views[strings.ToLower(name)]
-	if parameter := p.Named[strings.ToLower(name)].Table; parameter != nil {
-		table = parameter
-	}
-	if table != nil {
-		p.useTable(name, table)
-	}
-	for _, common := range p.tables {
-		if strings.EqualFold(common.name, name) {
-			table = common.node
+	parts := p.dottedName()
+	name := strings.Join(parts, ".")
+	for _, common := range slices.Backward(p.tables) {
+		if len(parts) == 1 && strings.EqualFold(common.name, name) {
+			if common.isRead != nil {
+				*common.isRead = true
+			}
+			return &unresolved.As{Unary: p.unaryOf(common.node), Name: name}
 		}
+	}
+	table := p.Named[strings.ToLower(name)].Table
+	if table != nil {
+		p.parametersSeen++
+	} else {
+		table = p.frameView(parts)
 	}
 	if table == nil {
-		return &unresolved.Failed{Leaf: p.leaf(), Err: p.NoSuchView(name)}
+		p.references, p.lookups = p.references+1, append(p.lookups, parts)
+		return &unresolved.TableName{Leaf: p.leaf(), Parts: parts, Names: p.boundNames()}
 	}
+	p.useTable(name, table)
 	return &unresolved.As{Unary: p.unaryOf(table), Name: name}
+}
+
+// frameView returns the view of a name if that is a frame, whose meaning depends on no other name. Otherwise it is nil.
+func (p *parser) frameView(parts []string) unresolved.Node {
+	if p.boundNames() == nil || catalog.IsGlobal(parts) {
+		return nil
+	}
+	view := p.Names.View(parts)
+	if _, isText := view.(*unresolved.View); isText {
+		return nil
+	}
+	return view
+}
+
+// boundNames returns those that a plan keeps, or nil if it sees the ones of each use.
+func (p *parser) boundNames() unresolved.Names {
+	if p.Names == nil || p.isBody {
+		return nil
+	}
+	return p.Names
+}
+
+func (p *parser) tableParameter() unresolved.Node {
+	start := p.peek().start
+	table := p.parameter().Table
+	if table == nil {
+		p.failAt(start, "INVALID_SQL_ARG", "a parameter that stands for a table must be a DataFrame; for a name, write IDENTIFIER(?)")
+	}
+	as := &unresolved.As{Unary: p.unaryOf(table)}
+	if last := p.tokens[p.at-1]; last.key != "?" {
+		as.Name = last.text
+	}
+	return as
 }
 
 func (p *parser) values() unresolved.Node {

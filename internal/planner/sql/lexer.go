@@ -25,15 +25,15 @@ type token struct {
 	kind tokenKind
 	text string
 	// key is what the grammar matches: a word in upper case, or a symbol.
-	key   string
-	start int
+	key        string
+	start, end int
 	// partner is, for "(", the position of its ")" among the tokens, once that has been read.
 	partner int
 }
 
 var (
 	// Longer symbols come first.
-	symbols = []string{"<=>", ">>>", "<<", ">>", "<=", ">=", "<>", "!=", "!<", "!>", "==", "||", "->", "=>", "::"}
+	symbols = []string{"<=>", ">>>", "<<", ">>", "<=", ">=", "<>", "!=", "!<", "!>", "==", "||", "->", "=>", "::", "|>"}
 	number  = regexp.MustCompile(`^(?i)(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?(?:bd|[lsyfd])?`)
 )
 
@@ -57,7 +57,8 @@ func (l *lexer) nextToken() token {
 		return token{kind: endToken, start: start}
 	}
 	t := l.scan()
-	t.start, l.lastKey = start, t.key
+	t.start, t.end = start, l.at
+	l.lastKey = t.key
 	return t
 }
 

@@ -36,11 +36,7 @@ func (p *parser) literal() unresolved.Expr {
 		p.next()
 		return p.number(t.start, "-"+p.next().text)
 	case t.kind == binaryToken:
-		bytes, err := hex.DecodeString(strings.Repeat("0", len(t.text)%2) + p.next().text)
-		if err != nil {
-			p.failAt(t.start, "INVALID_TYPED_LITERAL", "X'%.40s' is not hexadecimal", t.text)
-		}
-		return &unresolved.Literal{Value: vector.OfStrings(string(bytes)).As(types.Binary)}
+		return p.hexLiteral(t.start, p.next().text)
 	case p.accept("NULL"):
 		return literal(expr.Null(types.Void))
 	case p.sees("TRUE", "FALSE"):
@@ -48,10 +44,47 @@ func (p *parser) literal() unresolved.Expr {
 	case isTyped && p.ahead(1).kind == stringToken:
 		p.next()
 		return &unresolved.TypedLiteral{Type: typed, Text: p.strings()}
+	case t.key == "TIME" && p.ahead(1).kind == stringToken:
+		p.fail("UNSUPPORTED_TIME_TYPE", "the TIME type is not supported")
+	case t.key == "X" && p.ahead(1).kind == stringToken:
+		p.next()
+		return p.hexLiteral(t.start, p.strings())
 	case t.key == "INTERVAL" && p.seesIntervalValue(1):
 		return p.interval()
 	}
 	return nil
+}
+
+func (p *parser) hexLiteral(start int, digits string) unresolved.Expr {
+	bytes, err := hex.DecodeString(strings.Repeat("0", len(digits)%2) + digits)
+	if err != nil {
+		p.failAt(start, "INVALID_TYPED_LITERAL", "X'%.40s' is not hexadecimal", digits)
+	}
+	return &unresolved.Literal{Value: vector.OfStrings(string(bytes)).As(types.Binary)}
+}
+
+func (p *parser) seesString() bool { return p.peek().kind == stringToken || p.sees("?", ":") }
+
+// stringValue parses a string, or a parameter that is one.
+func (p *parser) stringValue() string {
+	if !p.seesString() {
+		p.unexpected("a string")
+	}
+	start := p.peek().start
+	value := p.constant(p.primary())
+	if value == nil || value.Type.Kind != types.KindString || value.IsNull(0) {
+		p.failAt(start, "INVALID_SQL_ARG", "the parameter must be a string")
+	}
+	return value.Str(0)
+}
+
+func (p *parser) wholeNumber() int {
+	n, err := strconv.Atoi(p.peek().text)
+	if err != nil || p.peek().kind != numberToken {
+		p.unexpected("a whole number")
+	}
+	p.next()
+	return n
 }
 
 // strings parses string literals that stand side by side, which are one.

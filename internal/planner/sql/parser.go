@@ -1,4 +1,4 @@
-// Package sql parses Spark's SELECT and its expressions into the plans that the DataFrame API builds.
+// Package sql parses Spark's SQL. Queries and expressions become the plans that the DataFrame API builds.
 package sql
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/catalog"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -19,7 +20,10 @@ const syntaxError = "PARSE_SYNTAX_ERROR"
 
 // Bindings is what the names and parameters in a text stand for.
 type Bindings struct {
-	catalog.Snapshot
+	// Names may be nil, outside any session.
+	Names *catalog.Snapshot
+	// Constant, if set, evaluates the argument of IDENTIFIER.
+	Constant func(unresolved.Expr) (*vector.Vector, error)
 	// Positional are the values of the ?s, in order, and Named those of :name, by their names in lower case.
 	Positional []Parameter
 	Named      map[string]Parameter
@@ -42,7 +46,13 @@ type parser struct {
 	at       int
 	depth    int
 
-	parametersUsed int
+	// isBody is set within text that is kept for later. It binds no view, and fixes no seed.
+	isBody bool
+	// namesPath is as in command.Statement.
+	namesPath bool
+
+	parametersUsed int // of the positional ones
+	parametersSeen int
 	tables         []namedTable // common table expressions, innermost last
 	windows        *windowNames // of the present SELECT
 	portable
@@ -51,14 +61,26 @@ type parser struct {
 type namedTable struct {
 	name string
 	node unresolved.Node
+	// isRead, if set, is set by a use.
+	isRead *bool
+}
+
+func newParser(text string, start int, bindings Bindings) *parser {
+	p := &parser{Bindings: bindings, text: text, site: unresolved.Caller(), windows: &windowNames{}}
+	p.lexer = &lexer{parser: p, at: start}
+	return p
 }
 
 func parse[T any](text string, bindings Bindings, rule func(*parser) T) (result T, err error) {
 	defer errs.Recover(&err)
-	p := &parser{Bindings: bindings, text: text, site: unresolved.Caller(), windows: &windowNames{}}
+	p := newParser(text, 0, bindings)
 	p.checkSize()
-	p.lexer = &lexer{parser: p}
 	result = rule(p)
+	p.finish()
+	return result, checkAllUsed(p.parametersUsed, bindings)
+}
+
+func (p *parser) finish() {
 	p.resolveWindows()
 	for p.accept(";") {
 		continue
@@ -66,15 +88,56 @@ func parse[T any](text string, bindings Bindings, rule func(*parser) T) (result 
 	if p.peek().kind != endToken {
 		p.unexpected("the end")
 	}
-	if p.parametersUsed < len(p.Positional) {
-		return result, errs.New("INVALID_PARAMETER_VALUE", "the query has %d ? parameters, but %d values were given", p.parametersUsed, len(p.Positional))
+}
+
+func checkAllUsed(used int, bindings Bindings) error {
+	if given := len(bindings.Positional); used < given {
+		return errs.New("INVALID_PARAMETER_VALUE", "the query has %d ? parameters, but %d values were given", used, given)
 	}
-	return result, nil
+	return nil
 }
 
 // Query parses a SELECT.
 func Query(text string, bindings Bindings) (unresolved.Node, error) {
-	return parse(text, bindings, func(p *parser) unresolved.Node { return p.withText(p.query()) })
+	return parse(text, bindings, func(p *parser) unresolved.Node {
+		p.refuseCommand()
+		query := p.query()
+		if p.accept(";") && !p.sees(";") && p.peek().kind != endToken {
+			p.fail(syntaxError, "SQL takes one query: run several statements with Exec")
+		}
+		return p.withText(0, query)
+	})
+}
+
+// Body parses the query of a view or of a table function, from the text that was kept.
+func Body(text string, bindings Bindings) (unresolved.Node, error) {
+	return parse(text, bindings, func(p *parser) unresolved.Node {
+		p.isBody = true
+		return p.query()
+	})
+}
+
+// Value is Body for a default or a scalar function, which may be a query too.
+func Value(text string, bindings Bindings) (unresolved.Expr, error) {
+	return parse(text, bindings, func(p *parser) unresolved.Expr {
+		p.isBody = true
+		return p.valueOrQuery()
+	})
+}
+
+// Table returns the table or view of a name, in which backticks go around a part that has a dot.
+func Table(name string, names *catalog.Snapshot) (unresolved.Node, error) {
+	if view := names.View([]string{name}); view != nil {
+		return view, nil
+	}
+	parts, err := SplitName(name)
+	if err != nil {
+		return nil, err
+	}
+	if view := names.View(parts); view != nil {
+		return view, nil
+	}
+	return &unresolved.TableName{Leaf: unresolved.Leaf{Site: unresolved.Caller()}, Parts: parts, Names: names}, nil
 }
 
 // Expr parses an expression, which may have an alias. A failure is a *unresolved.Invalid.
@@ -195,30 +258,6 @@ func nonEmptyList[T any](p *parser, item func() T) []T {
 	return items
 }
 
-func (p *parser) seesName() bool { return p.peek().kind == wordToken || p.peek().kind == quotedToken }
-
-func (p *parser) name() string {
-	if !p.seesName() {
-		p.unexpected("a name")
-	}
-	return p.next().text
-}
-
-// clauseWords end an expression or a relation, so they are an alias only after AS.
-var clauseWords = []string{
-	"FROM", "WHERE", "GROUP", "HAVING", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "LIMIT", "OFFSET", "WINDOW", "UNION", "INTERSECT", "EXCEPT",
-	"MINUS", "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL", "ON", "USING", "LATERAL", "PIVOT", "UNPIVOT",
-	"TABLESAMPLE", "FOR", "SELECT", "WITH",
-}
-
-// alias parses an optional alias, and returns "" if there is none.
-func (p *parser) alias() string {
-	if p.accept("AS") || p.seesName() && !p.sees(clauseWords...) {
-		return p.name()
-	}
-	return ""
-}
-
 // parameter parses ? or :name.
 func (p *parser) parameter() Parameter {
 	first := p.at
@@ -229,6 +268,7 @@ func (p *parser) parameter() Parameter {
 
 func (p *parser) findParameter() Parameter {
 	start := p.peek().start
+	p.parametersSeen++
 	if p.accept("?") {
 		if p.parametersUsed++; p.parametersUsed > len(p.Positional) {
 			p.failAt(start, "UNBOUND_SQL_PARAMETER", "no value was given for parameter %d", p.parametersUsed)

@@ -16,6 +16,7 @@ type portable struct {
 	edits      map[int]edit // by where they start
 	parameters map[string]unresolved.Expr
 	views      map[string]unresolved.Node
+	lookups    [][]string
 	callsUser  bool
 	// references counts what the text alone does not say: parameters, views and user functions.
 	references int
@@ -64,12 +65,35 @@ func (p *parser) bindParameter(first int, parameter Parameter) {
 	p.replace(first, " `"+strings.ReplaceAll(name, "`", "``")+"`")
 }
 
-func (p *parser) withText(query unresolved.Node) unresolved.Node {
+// withText returns a query with its text, from the token at first to the last one taken.
+func (p *parser) withText(first int, query unresolved.Node) *unresolved.SQL {
 	var text strings.Builder
-	done := 0
+	done := p.tokens[first].start
 	for _, start := range slices.Sorted(maps.Keys(p.edits)) {
-		text.WriteString(p.text[done:start] + p.edits[start].text)
-		done = p.edits[start].end
+		if start >= done { // It is not within another edit.
+			text.WriteString(p.text[done:start] + p.edits[start].text)
+			done = p.edits[start].end
+		}
 	}
-	return &unresolved.SQL{Unary: p.unaryOf(query), Text: text.String() + p.text[done:], Values: p.parameters, Tables: p.views, CallsUser: p.callsUser}
+	return &unresolved.SQL{
+		Unary: p.unaryOf(query), Text: text.String() + p.text[done:max(done, p.endOfTaken())], Names: p.boundNames(),
+		Values: p.parameters, Tables: p.views, Lookups: p.lookups, CallsUser: p.callsUser,
+	}
+}
+
+func (p *parser) endOfTaken() int { return p.tokens[p.at-1].end }
+
+// written returns the text from the token at first to the last one taken.
+func (p *parser) written(first int) string { return p.text[p.tokens[first].start:p.endOfTaken()] }
+
+// sourceQuery parses the query whose rows a statement writes. A cluster gets it as a plan if it calls a Go function.
+func (p *parser) sourceQuery() unresolved.Node {
+	first := p.at
+	query := p.query()
+	if p.callsUser {
+		p.useTable(parameterPrefix+"rows", query)
+		p.replace(first, " TABLE "+parameterPrefix+"rows")
+		p.callsUser = false
+	}
+	return query
 }

@@ -29,11 +29,11 @@ func (p *parser) seesQuery(at int) bool {
 	for ; p.tokenAt(at).key == "("; at++ {
 		first := p.tokenAt(at + 1)
 		if first.key != "(" {
-			return first.key == "SELECT" || slices.Contains([]string{"WITH", "VALUES", "TABLE"}, first.key) &&
-				(p.tokenAt(at+2).kind != symbolToken || p.tokenAt(at+2).key == "(")
+			return first.key == "SELECT" || slices.Contains([]string{"WITH", "VALUES", "TABLE", "FROM"}, first.key) &&
+				(p.tokenAt(at+2).kind != symbolToken || slices.Contains([]string{"(", "?", ":"}, p.tokenAt(at+2).key))
 		}
 		after := p.tokenAt(p.closing(at+1) + 1).key
-		if _, isSet := setKinds[after]; !isSet && !slices.Contains([]string{")", "ORDER", "LIMIT", "OFFSET"}, after) {
+		if _, isSet := setKinds[after]; !isSet && !slices.Contains([]string{")", "ORDER", "LIMIT", "OFFSET", "|>"}, after) {
 			return false
 		}
 	}
@@ -55,26 +55,10 @@ func (p *parser) query() unresolved.Node {
 		p.commonTables()
 	}
 	node := p.organization(p.setOperations(p.intersections, "UNION", "EXCEPT", "MINUS"))
+	node = p.pipes(node)
 	p.resolveWindows()
 	p.tables, p.windows = tables, windows
 	return node
-}
-
-func (p *parser) commonTables() {
-	if p.sees("RECURSIVE") && p.ahead(1).key != "AS" {
-		p.fail("UNSUPPORTED_FEATURE", "recursive common table expressions are not supported")
-	}
-	for more := true; more; more = p.accept(",") {
-		name := p.name()
-		var columns []string
-		if p.sees("(") && !p.seesQuery(p.at) {
-			columns = parenthesized(p, p.name)
-		}
-		p.accept("AS")
-		table := namedTable{name, p.renamed(p.subquery(), columns)}
-		p.tables = append(p.tables, table)
-		p.checkChain(len(p.tables), unresolved.MaxChain, unresolved.TooLong)
-	}
 }
 
 func (p *parser) renamed(node unresolved.Node, columns []string) unresolved.Node {
@@ -104,10 +88,23 @@ func (p *parser) queryPrimary() unresolved.Node {
 		return p.table()
 	case p.sees("VALUES"):
 		return p.aliased(p.values())
+	case p.accept("FROM"):
+		return p.fromFirst()
 	case !p.accept("SELECT"):
 		p.unexpected("SELECT")
 	}
-	return p.selection()
+	return p.selection(nil)
+}
+
+func (p *parser) fromFirst() unresolved.Node {
+	from := p.from()
+	switch {
+	case p.accept("SELECT"):
+		return p.selection(from)
+	case p.seesInsert():
+		p.fail("UNSUPPORTED_FEATURE", "several INSERTs from one FROM could not fail as a whole: write a statement for each")
+	}
+	return from
 }
 
 func (p *parser) organization(node unresolved.Node) unresolved.Node {
@@ -125,19 +122,20 @@ func (p *parser) organization(node unresolved.Node) unresolved.Node {
 	}
 	p.windowClause()
 	limit := &unresolved.Limit{Unary: p.unaryOf(node)}
-	if p.accept("LIMIT") && !p.accept("ALL") {
+	if limit.All = p.accept("LIMIT", "ALL"); !limit.All && p.accept("LIMIT") {
 		limit.Count = p.expr()
 	}
 	if p.accept("OFFSET") {
 		limit.Offset = p.expr()
 	}
-	if limit.Count == nil && limit.Offset == nil {
+	if limit.Count == nil && limit.Offset == nil && !limit.All {
 		return node
 	}
 	return limit
 }
 
-func (p *parser) selection() unresolved.Node {
+// selection parses what follows SELECT. from is its input, if that came first.
+func (p *parser) selection(from unresolved.Node) unresolved.Node {
 	hints := p.hints()
 	distinct := p.sees("DISTINCT", "ALL") && p.ahead(1).key != "," && p.ahead(1).key != "FROM" && p.next().key == "DISTINCT"
 	items := list(p, func() unresolved.Expr {
@@ -146,9 +144,14 @@ func (p *parser) selection() unresolved.Node {
 		}
 		return p.namedExpr()
 	})
-	node := p.oneRow()
-	if p.accept("FROM") {
+	node := from
+	switch {
+	case from != nil:
+		node = p.lateralViews(from)
+	case p.accept("FROM"):
 		node = p.from()
+	default:
+		node = p.lateralViews(p.oneRow())
 	}
 	if p.accept("WHERE") {
 		node = &unresolved.Where{Unary: p.unaryOf(node), Condition: p.expr()}

@@ -171,3 +171,16 @@ func Implicit(from, to types.Type, ansi bool) bool {
 	}
 	return from.IsNumeric() && to.IsNumeric() || from.IsDatetime() && to.IsDatetime() || from.IsInterval() && from.Kind == to.Kind
 }
+
+// Storable reports whether a value of type from may be stored in a column of type to, under the ANSI policy.
+func Storable(from, to types.Type) bool {
+	switch {
+	case from.Kind == types.KindVoid || from.Equal(to):
+		return true
+	case from.IsNested() || to.IsNested():
+		return from.Kind == to.Kind &&
+			slices.EqualFunc(from.Fields, to.Fields, func(a, b types.Field) bool { return Storable(a.Type, b.Type) })
+	}
+	return to.Kind == types.KindString || from.IsNumeric() && to.IsNumeric() || from.IsDatetime() && to.IsDatetime() ||
+		from.Kind == to.Kind
+}

@@ -36,6 +36,8 @@ func HasOnlyStringKeys(t types.Type) bool {
 func NewDecode(t types.Type, times *Times) Decode {
 	var decode Decode
 	switch t.Kind {
+	case types.KindVariant:
+		return new(Variants).decode
 	case types.KindArray:
 		decode = decodeArray(NewDecode(t.Elem(), times))
 	case types.KindMap:

@@ -7,6 +7,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 // Encoder writes rows of vectors as JSON.
@@ -29,16 +30,18 @@ func (e *Encoder) Append(dst []byte, v *vector.Vector, row int) []byte {
 	v, row = v.Resolve(row)
 	switch t := &v.Type; {
 	case t.Kind == types.KindString:
-		return appendQuoted(dst, v.Bytes(row), minimal)
+		return valuetext.AppendJSONString(dst, v.Bytes(row), valuetext.Minimal)
 	case t.Kind == types.KindBinary:
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Bytes(row)), '"')
+	case t.Kind == types.KindVariant:
+		return valuetext.AppendVariant(dst, variantvalue.Of(v.Bytes(row)), e.Times.Zone)
 	case t.Kind == types.KindFloat:
-		return appendFloat(dst, float64(vector.Values[float32](v)[row]), 32)
+		return valuetext.AppendJSONFloat(dst, float64(vector.Values[float32](v)[row]), 32)
 	case t.Kind == types.KindDouble:
-		return appendFloat(dst, vector.Values[float64](v)[row], 64)
+		return valuetext.AppendJSONFloat(dst, vector.Values[float64](v)[row], 64)
 	case t.IsDatetime() || t.IsInterval():
 		e.scratch = e.Times.Append(e.scratch[:0], v, row)
-		return appendQuoted(dst, e.scratch, minimal)
+		return valuetext.AppendJSONString(dst, e.scratch, valuetext.Minimal)
 	case t.Kind == types.KindArray:
 		dst = append(dst, '[')
 		for i, end := v.Span(row); i < end; i++ {
@@ -109,7 +112,7 @@ func appendKeyList(dst []byte, length int, item func(i int) (v *vector.Vector, r
 }
 
 func (e *Encoder) appendName(dst, name []byte) []byte {
-	return e.space(append(e.space(appendQuoted(e.newLine(separate(dst)), name, minimal)), ':'))
+	return e.space(append(e.space(valuetext.AppendJSONString(e.newLine(separate(dst)), name, valuetext.Minimal)), ':'))
 }
 
 func (e *Encoder) space(dst []byte) []byte {

@@ -63,7 +63,10 @@ func (n Inference) NumberType(number []byte) types.Type {
 }
 
 // Merge returns the type for values of two inferred types. String holds whatever has nothing else in common.
-func Merge(a, b types.Type) types.Type {
+func Merge(a, b types.Type) types.Type { return MergeOr(a, b, types.String) }
+
+// MergeOr is Merge with another type in the place of string.
+func MergeOr(a, b, otherwise types.Type) types.Type {
 	switch {
 	case a.Kind == types.KindVoid:
 		return b
@@ -74,19 +77,22 @@ func Merge(a, b types.Type) types.Type {
 		wider := coerce.WiderDecimal(x, y)
 		return lo.Ternary(a.IsFloating() || b.IsFloating() || wider.Scale < max(x.Scale, y.Scale), types.Double, wider)
 	case a.Kind == types.KindArray && b.Kind == types.KindArray:
-		return types.Array(Merge(a.Elem(), b.Elem()))
+		return types.Array(MergeOr(a.Elem(), b.Elem(), otherwise))
 	case a.Kind == types.KindStruct && b.Kind == types.KindStruct:
-		return types.Struct(mergeFields(a.Fields, b.Fields)...)
+		return types.Struct(mergeFields(a.Fields, b.Fields, otherwise)...)
+	case a.IsDatetime() && b.IsDatetime():
+		common, _ := coerce.Common(a, b, true)
+		return common
 	}
-	return types.String
+	return otherwise
 }
 
-func mergeFields(a, b []types.Field) (merged []types.Field) {
+func mergeFields(a, b []types.Field, otherwise types.Type) (merged []types.Field) {
 	all := slices.Concat(a, b)
 	slices.SortStableFunc(all, byName)
 	for _, f := range all {
 		if last := len(merged) - 1; last >= 0 && merged[last].Name == f.Name {
-			merged[last].Type = Merge(merged[last].Type, f.Type)
+			merged[last].Type = MergeOr(merged[last].Type, f.Type, otherwise)
 		} else {
 			merged = append(merged, f)
 		}

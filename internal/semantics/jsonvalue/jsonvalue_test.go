@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
 
 var everything = Dialect{SingleQuotes: true, NonNumericNumbers: true, ControlCharacters: true}
@@ -37,7 +38,7 @@ func FuzzDocument(f *testing.F) {
 		inferred, _ := Inference{}.Finish(Inference{}.TypeOf(value))
 		times, out := TimeFormats{Zone: time.UTC}.NewTimes(), vector.New(inferred, 0)
 		NewDecode(inferred, times)(out, value)
-		for _, written := range [][]byte{(&Encoder{Times: times, Pretty: true}).Append(nil, out, 0), appendCompact(nil, value, astral)} {
+		for _, written := range [][]byte{(&Encoder{Times: times, Pretty: true}).Append(nil, out, 0), appendCompact(nil, value, valuetext.Astral)} {
 			if out.Len != 1 || !json.Valid(written) {
 				t.Fatalf("%q became %d rows, and %q", text, out.Len, written)
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
 
 // Dialect says what is allowed beyond standard JSON.
@@ -110,7 +111,7 @@ func (p *Parser) copyString(text []byte) (length int) {
 			}
 			p.standard = append(p.standard, text[i])
 		case c == '"' || c < ' ' && p.ControlCharacters:
-			p.standard = appendEscape(p.standard, rune(c))
+			p.standard = valuetext.AppendJSONEscape(p.standard, rune(c))
 		default:
 			p.standard = append(p.standard, c)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/semantics/valuetext"
 )
 
 // Path picks parts of a document: $.store.books[*].title.
@@ -46,7 +47,7 @@ type style struct {
 	quoted    bool // a string keeps its quotes
 	flattened bool // an array gives its elements
 	inArray   bool
-	escaping
+	escaping  valuetext.Escaping
 }
 
 func (s style) separate(dst []byte) []byte {
@@ -58,7 +59,7 @@ func (s style) separate(dst []byte) []byte {
 
 // Append writes what the path picks, as get_json_object does, and reports whether that is anything.
 func (p Path) Append(dst []byte, value *fastjson.Value) ([]byte, bool) {
-	return p.pick(dst, value, style{escaping: astral})
+	return p.pick(dst, value, style{escaping: valuetext.Astral})
 }
 
 func (p Path) pick(dst []byte, value *fastjson.Value, s style) (_ []byte, found bool) {
@@ -107,7 +108,7 @@ func (p Path) pickFromArray(dst []byte, array *fastjson.Value, s style) ([]byte,
 	case p.startsWithWildcard():
 		p, s.quoted, s.flattened = p[1:], false, true
 	case !s.quoted:
-		bare, s.quoted, s.escaping = true, !s.flattened, minimal
+		bare, s.quoted, s.escaping = true, !s.flattened, valuetext.Minimal
 	}
 	dst, matches := p.pickFromEach(dst, array, s)
 	switch {

@@ -7,6 +7,7 @@ import (
 	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 // Style picks among Spark's ways to write a value.
@@ -57,6 +58,8 @@ func AppendValue(dst []byte, v *vector.Vector, row int, style Style) []byte {
 		return AppendInterval(dst, v.Integer(row), v.Type)
 	case types.KindCalendarInterval:
 		return AppendCalendar(dst, vector.Values[types.Calendar](v)[row])
+	case types.KindVariant:
+		return AppendVariant(dst, variantvalue.Of(v.Bytes(row)), style.Zone)
 	case types.KindArray, types.KindMap:
 		return appendList(dst, v, row, style)
 	case types.KindStruct:

@@ -10,6 +10,7 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/store"
 )
@@ -40,6 +41,10 @@ type Options struct {
 
 	ReplaceWhere *string
 	Key          []string
+	// Format is for SaveAsTable.
+	Format *string
+	// Missing has, by a column's name, its value in the Parquet files that lack it.
+	Missing map[string]*vector.Vector
 	// Writer points to what that option supplied, which may be nil.
 	Writer *io.Writer
 	// Origin is what the option FS or Reader supplied.
@@ -64,7 +69,7 @@ func (o Options) AllowOnly(use string, names ...string) error {
 		given bool
 	}{
 		{"NullValues", o.NullValues != nil}, {"ReplaceWhere", o.ReplaceWhere != nil}, {"Key", o.Key != nil},
-		{"Writer", o.Writer != nil},
+		{"Writer", o.Writer != nil}, {"Format", o.Format != nil},
 		{"Quote", o.Quote != nil}, {"Escape", o.Escape != nil}, {"Comment", o.Comment != nil}, {"NullValue", o.NullValue != nil},
 		{"DecimalMark", o.DecimalMark != nil}, {"DateFormat", o.DateFormat != nil}, {"TimestampFormat", o.TimestampFormat != nil},
 		{"ParseMode", o.ParseMode != nil}, {"SkipRows", o.SkipRows != nil}, {"EscapeFormulas", o.EscapeFormulas},

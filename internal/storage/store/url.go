@@ -90,3 +90,14 @@ func openURL(env *runenv.Env, path string) (Bucket, string, error) {
 	}
 	return bucket, strings.TrimRight(key, "/"), nil
 }
+
+// IsURL reports whether a path is in a bucket.
+func IsURL(path string) bool { return schemeOf(path) != "" }
+
+// WithoutFileScheme returns the local path that Spark writes as file:/data or file:///data. Any other stays as it is.
+func WithoutFileScheme(path string) string {
+	if rest, ok := strings.CutPrefix(path, "file:/"); ok {
+		return "/" + strings.TrimPrefix(rest, "//")
+	}
+	return path
+}

@@ -21,6 +21,8 @@ type Receiver struct {
 	Batch    func(stream []byte) error
 	Progress func(*wire.Progress)
 	Metrics  func(*wire.Metrics)
+	// Result gets the rows of a SQL command, as a relation.
+	Result func(*wire.Relation)
 }
 
 // execution is one job, which outlives the streams that carry its responses.
@@ -111,6 +113,8 @@ func (e *execution) follow(ctx context.Context, name string, request proto.Messa
 			e.refused = e.addChunk(response.ArrowBatch)
 		case response.ExecutionProgress != nil && e.Progress != nil:
 			e.Progress(response.ExecutionProgress)
+		case response.SqlCommandResult != nil && e.Result != nil:
+			e.Result(response.SqlCommandResult.Relation)
 		case response.Metrics != nil && e.Metrics != nil:
 			e.Metrics(response.Metrics)
 		}

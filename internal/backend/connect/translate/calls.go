@@ -19,7 +19,7 @@ var aggregateNames = sync.OnceValue(func() map[string]struct{} {
 })
 
 func (t *translator) userFunction(c *unresolved.Call) *userfunc.Function {
-	if entry := lo.CoalesceOrEmpty(c.User, t.functions[strings.ToLower(c.Name)]); entry != nil {
+	if entry := lo.CoalesceOrEmpty(c.User, t.names.Functions[strings.ToLower(c.Name)]); entry != nil && c.Qualifier == nil {
 		return entry.Code.(*userfunc.Function)
 	}
 	return nil
@@ -31,6 +31,10 @@ func (s *step) call(c *unresolved.Call, in scope) *wire.Expression {
 	}
 	if c.Text != "" && !s.callsUser(c) {
 		return &wire.Expression{ExpressionString: &wire.ExpressionText{Expression: c.Text}}
+	}
+	if c.Qualifier != nil {
+		name := quote(append(slices.Clip(c.Qualifier), c.Name)...)
+		return &wire.Expression{CallFunction: &wire.CallByName{FunctionName: name, Arguments: s.exprs(c.Args, in)}}
 	}
 	if c.List != nil {
 		c = unresolved.NewCall(c.Name, append(c.Args[:1:1], c.List.Elements()...)...)

@@ -71,6 +71,8 @@ func (s *step) expr(e unresolved.Expr, in scope) *wire.Expression {
 		return converted
 	case *unresolved.Alias:
 		return alias(s.expr(e.Input, in), e.Names...)
+	case *unresolved.NamedArgument:
+		return &wire.Expression{NamedArgumentExpression: &wire.NamedArgument{Key: e.Name, Value: s.expr(e.Value, in)}}
 	case *unresolved.SortOrder:
 		return &wire.Expression{SortOrder: s.order([]*unresolved.SortOrder{e})[0]}
 	case *unresolved.Lambda:

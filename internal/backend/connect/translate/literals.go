@@ -1,12 +1,15 @@
 package translate
 
 import (
+	"time"
+
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/backend/connect/wire"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 // Text returns a string constant.
@@ -29,6 +32,9 @@ func constant(v *vector.Vector, row int) *wire.Expression {
 		return null(t)
 	case t.IsNested():
 		return nestedConstant(v, row)
+	case t.Kind == types.KindVariant:
+		// Spark Connect has no literal of this type.
+		return Function("parse_json", Text(string(valuetext.AppendVariant(nil, variantvalue.Of(v.Bytes(row)), time.UTC))))
 	case t.Kind == types.KindDayTime && !t.Equal(types.DayTime), t.Kind == types.KindYearMonth && !t.Equal(types.YearMonth):
 		return cast(&wire.Expression{Literal: literal(v, row)}, t)
 	}

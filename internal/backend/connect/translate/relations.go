@@ -29,6 +29,14 @@ func (s *step) translate() *wire.Relation {
 		check(n.Err)
 	case *unresolved.Read:
 		return s.read(n.Source)
+	case *unresolved.TableName:
+		return s.table(n)
+	case *unresolved.View:
+		return s.view(n)
+	case *unresolved.Recursive, *unresolved.RecursionRef:
+		refuseWithUserFunction("a recursive CTE")
+	case *unresolved.Replace:
+		refuseWithUserFunction("|> SET or |> DROP")
 	case *unresolved.Range:
 		return rangeOf(n.Args)
 	case *unresolved.Values:

@@ -1,13 +1,17 @@
 package translate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/backend/connect/wire"
+	"github.com/gleed/gleed/internal/catalog"
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/storage"
@@ -41,12 +45,42 @@ func (s *step) values(n *unresolved.Values) *wire.Relation {
 
 // sql leaves the text to Spark's parser, unless a Go function in it needs the care that only a plan can give.
 func (s *step) sql(n *unresolved.SQL) *wire.Relation {
-	if n.CallsUser {
+	// Spark takes no reference under a name with a dot.
+	if n.CallsUser || slices.ContainsFunc(n.Lookups, catalog.IsGlobal) {
 		return s.input()
 	}
 	query := &wire.SQL{Query: n.Text, NamedArguments: lo.MapValues(n.Values, func(e unresolved.Expr, _ string) *wire.Expression { return s.expr(e, scope{}) })}
 	for _, name := range slices.Sorted(maps.Keys(n.Tables)) {
-		s.subqueries = append(s.subqueries, identified(&wire.Relation{SubqueryAlias: &wire.SubqueryAlias{Input: s.relation(n.Tables[name]), Alias: name}}))
+		s.subqueries = append(s.subqueries, identified(aliased(s.relation(n.Tables[name]), name)))
+	}
+	for _, parts := range lo.UniqBy(n.Lookups, func(parts []string) string { return strings.ToLower(quote(parts...)) }) {
+		if view := s.namesOf(n.Names).View(parts); view != nil {
+			s.subqueries = append(s.subqueries, identified(aliased(s.relation(view), strings.Join(parts, "."))))
+		}
 	}
 	return &wire.Relation{Sql: query}
+}
+
+func aliased(input *wire.Relation, name string) *wire.Relation {
+	return &wire.Relation{SubqueryAlias: &wire.SubqueryAlias{Input: input, Alias: name}}
+}
+
+// namesOf returns the names that a node keeps, or else the session's.
+func (s *step) namesOf(kept unresolved.Names) *catalog.Snapshot {
+	names, _ := kept.(*catalog.Snapshot)
+	return cmp.Or(names, s.names)
+}
+
+func (s *step) table(n *unresolved.TableName) *wire.Relation {
+	if view := s.namesOf(n.Names).View(n.Parts); view != nil {
+		return aliased(s.relation(view), n.Parts[len(n.Parts)-1])
+	}
+	return &wire.Relation{Read: &wire.Read{NamedTable: &wire.NamedTable{UnparsedIdentifier: quote(n.Parts...)}}}
+}
+
+func (s *step) view(n *unresolved.View) *wire.Relation {
+	if n.Columns == nil {
+		return aliased(s.input(), n.Name)
+	}
+	return aliased(renamed(s.input(), types.Names(n.Columns)), n.Name)
 }

@@ -2,6 +2,7 @@
 package translate
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -11,8 +12,8 @@ import (
 	"github.com/gleed/gleed/internal/backend/connect/worker"
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/columnar/types"
-	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
 
@@ -37,10 +38,12 @@ type Translation struct {
 // translator reports an error by a panic, which Plan recovers.
 type translator struct {
 	Translation
-	env       *runenv.Env
-	server    Server
-	functions map[string]*expr.Function
-	done      map[unresolved.Node]*wire.Relation
+	env    *runenv.Env
+	server Server
+	names  *catalog.Snapshot
+	// views has the names of those that are being translated.
+	views []string
+	done  map[unresolved.Node]*wire.Relation
 	// tested has, for each node, those of its columns that a filter or join above it tests, in lower case.
 	tested map[unresolved.Node]map[string]bool
 	site   *unresolved.Site
@@ -48,9 +51,10 @@ type translator struct {
 	inlined int64
 }
 
-// Plan translates a plan. functions are the registered ones.
-func Plan(env *runenv.Env, server Server, functions map[string]*expr.Function, n unresolved.Node) (_ Translation, err error) {
-	t := &translator{env: env, server: server, functions: functions, done: map[unresolved.Node]*wire.Relation{}, tested: map[unresolved.Node]map[string]bool{}}
+// Plan translates a plan.
+func Plan(env *runenv.Env, server Server, names *catalog.Snapshot, n unresolved.Node) (_ Translation, err error) {
+	t := &translator{env: env, server: server, names: names}
+	t.done, t.tested = map[unresolved.Node]*wire.Relation{}, map[unresolved.Node]map[string]bool{}
 	defer func() { err = errs.At(err, t.site) }()
 	defer errs.Recover(&err)
 	t.findTested(n, nil)
@@ -86,6 +90,13 @@ func (t *translator) relation(n unresolved.Node) *wire.Relation {
 		return r
 	}
 	outer := t.site
+	if view, ok := n.(*unresolved.View); ok {
+		if slices.Contains(t.views, view.Name) {
+			check(errs.New("RECURSIVE_VIEW", "`%s` would use itself", view.Name))
+		}
+		defer func(others []string) { t.views = others }(t.views)
+		t.views = append(slices.Clip(t.views), view.Name)
+	}
 	for _, input := range n.Inputs() {
 		if _, isText := n.(*unresolved.SQL); !isText {
 			t.relation(input)

@@ -368,6 +368,7 @@ func (x *RelationCommon) GetPlanId() int64 {
 
 type Read struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	NamedTable    *NamedTable            `protobuf:"bytes,1,opt,name=named_table,json=namedTable,proto3" json:"named_table,omitempty"`
 	DataSource    *DataSource            `protobuf:"bytes,2,opt,name=data_source,json=dataSource,proto3" json:"data_source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -403,11 +404,62 @@ func (*Read) Descriptor() ([]byte, []int) {
 	return file_plans_proto_rawDescGZIP(), []int{3}
 }
 
+func (x *Read) GetNamedTable() *NamedTable {
+	if x != nil {
+		return x.NamedTable
+	}
+	return nil
+}
+
 func (x *Read) GetDataSource() *DataSource {
 	if x != nil {
 		return x.DataSource
 	}
 	return nil
+}
+
+type NamedTable struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	UnparsedIdentifier string                 `protobuf:"bytes,1,opt,name=unparsed_identifier,json=unparsedIdentifier,proto3" json:"unparsed_identifier,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *NamedTable) Reset() {
+	*x = NamedTable{}
+	mi := &file_plans_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NamedTable) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NamedTable) ProtoMessage() {}
+
+func (x *NamedTable) ProtoReflect() protoreflect.Message {
+	mi := &file_plans_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NamedTable.ProtoReflect.Descriptor instead.
+func (*NamedTable) Descriptor() ([]byte, []int) {
+	return file_plans_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *NamedTable) GetUnparsedIdentifier() string {
+	if x != nil {
+		return x.UnparsedIdentifier
+	}
+	return ""
 }
 
 type DataSource struct {
@@ -422,7 +474,7 @@ type DataSource struct {
 
 func (x *DataSource) Reset() {
 	*x = DataSource{}
-	mi := &file_plans_proto_msgTypes[4]
+	mi := &file_plans_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -434,7 +486,7 @@ func (x *DataSource) String() string {
 func (*DataSource) ProtoMessage() {}
 
 func (x *DataSource) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[4]
+	mi := &file_plans_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -447,7 +499,7 @@ func (x *DataSource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DataSource.ProtoReflect.Descriptor instead.
 func (*DataSource) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{4}
+	return file_plans_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *DataSource) GetFormat() string {
@@ -488,7 +540,7 @@ type Project struct {
 
 func (x *Project) Reset() {
 	*x = Project{}
-	mi := &file_plans_proto_msgTypes[5]
+	mi := &file_plans_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -500,7 +552,7 @@ func (x *Project) String() string {
 func (*Project) ProtoMessage() {}
 
 func (x *Project) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[5]
+	mi := &file_plans_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -513,7 +565,7 @@ func (x *Project) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Project.ProtoReflect.Descriptor instead.
 func (*Project) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{5}
+	return file_plans_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Project) GetInput() *Relation {
@@ -540,7 +592,7 @@ type Filter struct {
 
 func (x *Filter) Reset() {
 	*x = Filter{}
-	mi := &file_plans_proto_msgTypes[6]
+	mi := &file_plans_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -552,7 +604,7 @@ func (x *Filter) String() string {
 func (*Filter) ProtoMessage() {}
 
 func (x *Filter) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[6]
+	mi := &file_plans_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -565,7 +617,7 @@ func (x *Filter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Filter.ProtoReflect.Descriptor instead.
 func (*Filter) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{6}
+	return file_plans_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Filter) GetInput() *Relation {
@@ -595,7 +647,7 @@ type Join struct {
 
 func (x *Join) Reset() {
 	*x = Join{}
-	mi := &file_plans_proto_msgTypes[7]
+	mi := &file_plans_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -607,7 +659,7 @@ func (x *Join) String() string {
 func (*Join) ProtoMessage() {}
 
 func (x *Join) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[7]
+	mi := &file_plans_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -620,7 +672,7 @@ func (x *Join) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Join.ProtoReflect.Descriptor instead.
 func (*Join) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{7}
+	return file_plans_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Join) GetLeft() *Relation {
@@ -670,7 +722,7 @@ type LateralJoin struct {
 
 func (x *LateralJoin) Reset() {
 	*x = LateralJoin{}
-	mi := &file_plans_proto_msgTypes[8]
+	mi := &file_plans_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -682,7 +734,7 @@ func (x *LateralJoin) String() string {
 func (*LateralJoin) ProtoMessage() {}
 
 func (x *LateralJoin) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[8]
+	mi := &file_plans_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -695,7 +747,7 @@ func (x *LateralJoin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LateralJoin.ProtoReflect.Descriptor instead.
 func (*LateralJoin) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{8}
+	return file_plans_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *LateralJoin) GetLeft() *Relation {
@@ -740,7 +792,7 @@ type SetOperation struct {
 
 func (x *SetOperation) Reset() {
 	*x = SetOperation{}
-	mi := &file_plans_proto_msgTypes[9]
+	mi := &file_plans_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -752,7 +804,7 @@ func (x *SetOperation) String() string {
 func (*SetOperation) ProtoMessage() {}
 
 func (x *SetOperation) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[9]
+	mi := &file_plans_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -765,7 +817,7 @@ func (x *SetOperation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetOperation.ProtoReflect.Descriptor instead.
 func (*SetOperation) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{9}
+	return file_plans_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SetOperation) GetLeftInput() *Relation {
@@ -821,7 +873,7 @@ type Sort struct {
 
 func (x *Sort) Reset() {
 	*x = Sort{}
-	mi := &file_plans_proto_msgTypes[10]
+	mi := &file_plans_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -833,7 +885,7 @@ func (x *Sort) String() string {
 func (*Sort) ProtoMessage() {}
 
 func (x *Sort) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[10]
+	mi := &file_plans_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -846,7 +898,7 @@ func (x *Sort) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sort.ProtoReflect.Descriptor instead.
 func (*Sort) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{10}
+	return file_plans_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Sort) GetInput() *Relation {
@@ -880,7 +932,7 @@ type Limit struct {
 
 func (x *Limit) Reset() {
 	*x = Limit{}
-	mi := &file_plans_proto_msgTypes[11]
+	mi := &file_plans_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -892,7 +944,7 @@ func (x *Limit) String() string {
 func (*Limit) ProtoMessage() {}
 
 func (x *Limit) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[11]
+	mi := &file_plans_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -905,7 +957,7 @@ func (x *Limit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limit.ProtoReflect.Descriptor instead.
 func (*Limit) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{11}
+	return file_plans_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Limit) GetInput() *Relation {
@@ -932,7 +984,7 @@ type Offset struct {
 
 func (x *Offset) Reset() {
 	*x = Offset{}
-	mi := &file_plans_proto_msgTypes[12]
+	mi := &file_plans_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +996,7 @@ func (x *Offset) String() string {
 func (*Offset) ProtoMessage() {}
 
 func (x *Offset) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[12]
+	mi := &file_plans_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1009,7 @@ func (x *Offset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Offset.ProtoReflect.Descriptor instead.
 func (*Offset) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{12}
+	return file_plans_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Offset) GetInput() *Relation {
@@ -988,7 +1040,7 @@ type Aggregate struct {
 
 func (x *Aggregate) Reset() {
 	*x = Aggregate{}
-	mi := &file_plans_proto_msgTypes[13]
+	mi := &file_plans_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1000,7 +1052,7 @@ func (x *Aggregate) String() string {
 func (*Aggregate) ProtoMessage() {}
 
 func (x *Aggregate) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[13]
+	mi := &file_plans_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1013,7 +1065,7 @@ func (x *Aggregate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Aggregate.ProtoReflect.Descriptor instead.
 func (*Aggregate) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{13}
+	return file_plans_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Aggregate) GetInput() *Relation {
@@ -1068,7 +1120,7 @@ type Pivot struct {
 
 func (x *Pivot) Reset() {
 	*x = Pivot{}
-	mi := &file_plans_proto_msgTypes[14]
+	mi := &file_plans_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1080,7 +1132,7 @@ func (x *Pivot) String() string {
 func (*Pivot) ProtoMessage() {}
 
 func (x *Pivot) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[14]
+	mi := &file_plans_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1093,7 +1145,7 @@ func (x *Pivot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pivot.ProtoReflect.Descriptor instead.
 func (*Pivot) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{14}
+	return file_plans_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Pivot) GetCol() *Expression {
@@ -1119,7 +1171,7 @@ type GroupingSet struct {
 
 func (x *GroupingSet) Reset() {
 	*x = GroupingSet{}
-	mi := &file_plans_proto_msgTypes[15]
+	mi := &file_plans_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1131,7 +1183,7 @@ func (x *GroupingSet) String() string {
 func (*GroupingSet) ProtoMessage() {}
 
 func (x *GroupingSet) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[15]
+	mi := &file_plans_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1144,7 +1196,7 @@ func (x *GroupingSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupingSet.ProtoReflect.Descriptor instead.
 func (*GroupingSet) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{15}
+	return file_plans_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GroupingSet) GetGroupingSet() []*Expression {
@@ -1164,7 +1216,7 @@ type SQL struct {
 
 func (x *SQL) Reset() {
 	*x = SQL{}
-	mi := &file_plans_proto_msgTypes[16]
+	mi := &file_plans_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1176,7 +1228,7 @@ func (x *SQL) String() string {
 func (*SQL) ProtoMessage() {}
 
 func (x *SQL) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[16]
+	mi := &file_plans_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1189,7 +1241,7 @@ func (x *SQL) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SQL.ProtoReflect.Descriptor instead.
 func (*SQL) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{16}
+	return file_plans_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SQL) GetQuery() string {
@@ -1216,7 +1268,7 @@ type WithRelations struct {
 
 func (x *WithRelations) Reset() {
 	*x = WithRelations{}
-	mi := &file_plans_proto_msgTypes[17]
+	mi := &file_plans_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1228,7 +1280,7 @@ func (x *WithRelations) String() string {
 func (*WithRelations) ProtoMessage() {}
 
 func (x *WithRelations) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[17]
+	mi := &file_plans_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1241,7 +1293,7 @@ func (x *WithRelations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithRelations.ProtoReflect.Descriptor instead.
 func (*WithRelations) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{17}
+	return file_plans_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *WithRelations) GetRoot() *Relation {
@@ -1267,7 +1319,7 @@ type LocalRelation struct {
 
 func (x *LocalRelation) Reset() {
 	*x = LocalRelation{}
-	mi := &file_plans_proto_msgTypes[18]
+	mi := &file_plans_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1331,7 @@ func (x *LocalRelation) String() string {
 func (*LocalRelation) ProtoMessage() {}
 
 func (x *LocalRelation) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[18]
+	mi := &file_plans_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1344,7 @@ func (x *LocalRelation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LocalRelation.ProtoReflect.Descriptor instead.
 func (*LocalRelation) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{18}
+	return file_plans_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *LocalRelation) GetData() []byte {
@@ -1311,7 +1363,7 @@ type UploadedRelation struct {
 
 func (x *UploadedRelation) Reset() {
 	*x = UploadedRelation{}
-	mi := &file_plans_proto_msgTypes[19]
+	mi := &file_plans_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1323,7 +1375,7 @@ func (x *UploadedRelation) String() string {
 func (*UploadedRelation) ProtoMessage() {}
 
 func (x *UploadedRelation) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[19]
+	mi := &file_plans_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1336,7 +1388,7 @@ func (x *UploadedRelation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadedRelation.ProtoReflect.Descriptor instead.
 func (*UploadedRelation) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{19}
+	return file_plans_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *UploadedRelation) GetDataHashes() []string {
@@ -1360,7 +1412,7 @@ type Sample struct {
 
 func (x *Sample) Reset() {
 	*x = Sample{}
-	mi := &file_plans_proto_msgTypes[20]
+	mi := &file_plans_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1372,7 +1424,7 @@ func (x *Sample) String() string {
 func (*Sample) ProtoMessage() {}
 
 func (x *Sample) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[20]
+	mi := &file_plans_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1385,7 +1437,7 @@ func (x *Sample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sample.ProtoReflect.Descriptor instead.
 func (*Sample) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{20}
+	return file_plans_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Sample) GetInput() *Relation {
@@ -1441,7 +1493,7 @@ type Deduplicate struct {
 
 func (x *Deduplicate) Reset() {
 	*x = Deduplicate{}
-	mi := &file_plans_proto_msgTypes[21]
+	mi := &file_plans_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1453,7 +1505,7 @@ func (x *Deduplicate) String() string {
 func (*Deduplicate) ProtoMessage() {}
 
 func (x *Deduplicate) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[21]
+	mi := &file_plans_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1466,7 +1518,7 @@ func (x *Deduplicate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deduplicate.ProtoReflect.Descriptor instead.
 func (*Deduplicate) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{21}
+	return file_plans_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Deduplicate) GetInput() *Relation {
@@ -1502,7 +1554,7 @@ type Range struct {
 
 func (x *Range) Reset() {
 	*x = Range{}
-	mi := &file_plans_proto_msgTypes[22]
+	mi := &file_plans_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1514,7 +1566,7 @@ func (x *Range) String() string {
 func (*Range) ProtoMessage() {}
 
 func (x *Range) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[22]
+	mi := &file_plans_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1527,7 +1579,7 @@ func (x *Range) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Range.ProtoReflect.Descriptor instead.
 func (*Range) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{22}
+	return file_plans_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Range) GetStart() int64 {
@@ -1568,7 +1620,7 @@ type SubqueryAlias struct {
 
 func (x *SubqueryAlias) Reset() {
 	*x = SubqueryAlias{}
-	mi := &file_plans_proto_msgTypes[23]
+	mi := &file_plans_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1580,7 +1632,7 @@ func (x *SubqueryAlias) String() string {
 func (*SubqueryAlias) ProtoMessage() {}
 
 func (x *SubqueryAlias) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[23]
+	mi := &file_plans_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1593,7 +1645,7 @@ func (x *SubqueryAlias) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubqueryAlias.ProtoReflect.Descriptor instead.
 func (*SubqueryAlias) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{23}
+	return file_plans_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *SubqueryAlias) GetInput() *Relation {
@@ -1621,7 +1673,7 @@ type Repartition struct {
 
 func (x *Repartition) Reset() {
 	*x = Repartition{}
-	mi := &file_plans_proto_msgTypes[24]
+	mi := &file_plans_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1633,7 +1685,7 @@ func (x *Repartition) String() string {
 func (*Repartition) ProtoMessage() {}
 
 func (x *Repartition) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[24]
+	mi := &file_plans_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1646,7 +1698,7 @@ func (x *Repartition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repartition.ProtoReflect.Descriptor instead.
 func (*Repartition) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{24}
+	return file_plans_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Repartition) GetInput() *Relation {
@@ -1681,7 +1733,7 @@ type RepartitionByExpression struct {
 
 func (x *RepartitionByExpression) Reset() {
 	*x = RepartitionByExpression{}
-	mi := &file_plans_proto_msgTypes[25]
+	mi := &file_plans_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1693,7 +1745,7 @@ func (x *RepartitionByExpression) String() string {
 func (*RepartitionByExpression) ProtoMessage() {}
 
 func (x *RepartitionByExpression) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[25]
+	mi := &file_plans_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1706,7 +1758,7 @@ func (x *RepartitionByExpression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RepartitionByExpression.ProtoReflect.Descriptor instead.
 func (*RepartitionByExpression) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{25}
+	return file_plans_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RepartitionByExpression) GetInput() *Relation {
@@ -1740,7 +1792,7 @@ type ToDF struct {
 
 func (x *ToDF) Reset() {
 	*x = ToDF{}
-	mi := &file_plans_proto_msgTypes[26]
+	mi := &file_plans_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1752,7 +1804,7 @@ func (x *ToDF) String() string {
 func (*ToDF) ProtoMessage() {}
 
 func (x *ToDF) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[26]
+	mi := &file_plans_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1765,7 +1817,7 @@ func (x *ToDF) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToDF.ProtoReflect.Descriptor instead.
 func (*ToDF) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{26}
+	return file_plans_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ToDF) GetInput() *Relation {
@@ -1792,7 +1844,7 @@ type Renames struct {
 
 func (x *Renames) Reset() {
 	*x = Renames{}
-	mi := &file_plans_proto_msgTypes[27]
+	mi := &file_plans_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1804,7 +1856,7 @@ func (x *Renames) String() string {
 func (*Renames) ProtoMessage() {}
 
 func (x *Renames) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[27]
+	mi := &file_plans_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1817,7 +1869,7 @@ func (x *Renames) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Renames.ProtoReflect.Descriptor instead.
 func (*Renames) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{27}
+	return file_plans_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Renames) GetInput() *Relation {
@@ -1844,7 +1896,7 @@ type Rename struct {
 
 func (x *Rename) Reset() {
 	*x = Rename{}
-	mi := &file_plans_proto_msgTypes[28]
+	mi := &file_plans_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1856,7 +1908,7 @@ func (x *Rename) String() string {
 func (*Rename) ProtoMessage() {}
 
 func (x *Rename) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[28]
+	mi := &file_plans_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1869,7 +1921,7 @@ func (x *Rename) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rename.ProtoReflect.Descriptor instead.
 func (*Rename) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{28}
+	return file_plans_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Rename) GetColName() string {
@@ -1897,7 +1949,7 @@ type Drop struct {
 
 func (x *Drop) Reset() {
 	*x = Drop{}
-	mi := &file_plans_proto_msgTypes[29]
+	mi := &file_plans_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1909,7 +1961,7 @@ func (x *Drop) String() string {
 func (*Drop) ProtoMessage() {}
 
 func (x *Drop) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[29]
+	mi := &file_plans_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1922,7 +1974,7 @@ func (x *Drop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drop.ProtoReflect.Descriptor instead.
 func (*Drop) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{29}
+	return file_plans_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Drop) GetInput() *Relation {
@@ -1956,7 +2008,7 @@ type WithColumns struct {
 
 func (x *WithColumns) Reset() {
 	*x = WithColumns{}
-	mi := &file_plans_proto_msgTypes[30]
+	mi := &file_plans_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1968,7 +2020,7 @@ func (x *WithColumns) String() string {
 func (*WithColumns) ProtoMessage() {}
 
 func (x *WithColumns) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[30]
+	mi := &file_plans_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1981,7 +2033,7 @@ func (x *WithColumns) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithColumns.ProtoReflect.Descriptor instead.
 func (*WithColumns) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{30}
+	return file_plans_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *WithColumns) GetInput() *Relation {
@@ -2009,7 +2061,7 @@ type Hint struct {
 
 func (x *Hint) Reset() {
 	*x = Hint{}
-	mi := &file_plans_proto_msgTypes[31]
+	mi := &file_plans_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2021,7 +2073,7 @@ func (x *Hint) String() string {
 func (*Hint) ProtoMessage() {}
 
 func (x *Hint) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[31]
+	mi := &file_plans_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2034,7 +2086,7 @@ func (x *Hint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint.ProtoReflect.Descriptor instead.
 func (*Hint) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{31}
+	return file_plans_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Hint) GetInput() *Relation {
@@ -2071,7 +2123,7 @@ type Unpivot struct {
 
 func (x *Unpivot) Reset() {
 	*x = Unpivot{}
-	mi := &file_plans_proto_msgTypes[32]
+	mi := &file_plans_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2083,7 +2135,7 @@ func (x *Unpivot) String() string {
 func (*Unpivot) ProtoMessage() {}
 
 func (x *Unpivot) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[32]
+	mi := &file_plans_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2096,7 +2148,7 @@ func (x *Unpivot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unpivot.ProtoReflect.Descriptor instead.
 func (*Unpivot) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{32}
+	return file_plans_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Unpivot) GetInput() *Relation {
@@ -2143,7 +2195,7 @@ type UnpivotValues struct {
 
 func (x *UnpivotValues) Reset() {
 	*x = UnpivotValues{}
-	mi := &file_plans_proto_msgTypes[33]
+	mi := &file_plans_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2155,7 +2207,7 @@ func (x *UnpivotValues) String() string {
 func (*UnpivotValues) ProtoMessage() {}
 
 func (x *UnpivotValues) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[33]
+	mi := &file_plans_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2168,7 +2220,7 @@ func (x *UnpivotValues) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnpivotValues.ProtoReflect.Descriptor instead.
 func (*UnpivotValues) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{33}
+	return file_plans_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *UnpivotValues) GetValues() []*Expression {
@@ -2188,7 +2240,7 @@ type MapPartitions struct {
 
 func (x *MapPartitions) Reset() {
 	*x = MapPartitions{}
-	mi := &file_plans_proto_msgTypes[34]
+	mi := &file_plans_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2200,7 +2252,7 @@ func (x *MapPartitions) String() string {
 func (*MapPartitions) ProtoMessage() {}
 
 func (x *MapPartitions) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[34]
+	mi := &file_plans_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2213,7 +2265,7 @@ func (x *MapPartitions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapPartitions.ProtoReflect.Descriptor instead.
 func (*MapPartitions) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{34}
+	return file_plans_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *MapPartitions) GetInput() *Relation {
@@ -2246,6 +2298,8 @@ type Expression struct {
 	UpdateFields                    *UpdateField           `protobuf:"bytes,13,opt,name=update_fields,json=updateFields,proto3" json:"update_fields,omitempty"`
 	UnresolvedNamedLambdaVariable   *Variable              `protobuf:"bytes,14,opt,name=unresolved_named_lambda_variable,json=unresolvedNamedLambdaVariable,proto3" json:"unresolved_named_lambda_variable,omitempty"`
 	CommonInlineUserDefinedFunction *UserFunction          `protobuf:"bytes,15,opt,name=common_inline_user_defined_function,json=commonInlineUserDefinedFunction,proto3" json:"common_inline_user_defined_function,omitempty"`
+	CallFunction                    *CallByName            `protobuf:"bytes,16,opt,name=call_function,json=callFunction,proto3" json:"call_function,omitempty"`
+	NamedArgumentExpression         *NamedArgument         `protobuf:"bytes,17,opt,name=named_argument_expression,json=namedArgumentExpression,proto3" json:"named_argument_expression,omitempty"`
 	SubqueryExpression              *Subquery              `protobuf:"bytes,21,opt,name=subquery_expression,json=subqueryExpression,proto3" json:"subquery_expression,omitempty"`
 	unknownFields                   protoimpl.UnknownFields
 	sizeCache                       protoimpl.SizeCache
@@ -2253,7 +2307,7 @@ type Expression struct {
 
 func (x *Expression) Reset() {
 	*x = Expression{}
-	mi := &file_plans_proto_msgTypes[35]
+	mi := &file_plans_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2265,7 +2319,7 @@ func (x *Expression) String() string {
 func (*Expression) ProtoMessage() {}
 
 func (x *Expression) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[35]
+	mi := &file_plans_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2278,7 +2332,7 @@ func (x *Expression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expression.ProtoReflect.Descriptor instead.
 func (*Expression) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{35}
+	return file_plans_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Expression) GetLiteral() *Literal {
@@ -2379,6 +2433,20 @@ func (x *Expression) GetCommonInlineUserDefinedFunction() *UserFunction {
 	return nil
 }
 
+func (x *Expression) GetCallFunction() *CallByName {
+	if x != nil {
+		return x.CallFunction
+	}
+	return nil
+}
+
+func (x *Expression) GetNamedArgumentExpression() *NamedArgument {
+	if x != nil {
+		return x.NamedArgumentExpression
+	}
+	return nil
+}
+
 func (x *Expression) GetSubqueryExpression() *Subquery {
 	if x != nil {
 		return x.SubqueryExpression
@@ -2411,7 +2479,7 @@ type Literal struct {
 
 func (x *Literal) Reset() {
 	*x = Literal{}
-	mi := &file_plans_proto_msgTypes[36]
+	mi := &file_plans_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2423,7 +2491,7 @@ func (x *Literal) String() string {
 func (*Literal) ProtoMessage() {}
 
 func (x *Literal) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[36]
+	mi := &file_plans_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2436,7 +2504,7 @@ func (x *Literal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Literal.ProtoReflect.Descriptor instead.
 func (*Literal) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{36}
+	return file_plans_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Literal) GetNull() *DataType {
@@ -2569,7 +2637,7 @@ type DecimalValue struct {
 
 func (x *DecimalValue) Reset() {
 	*x = DecimalValue{}
-	mi := &file_plans_proto_msgTypes[37]
+	mi := &file_plans_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2581,7 +2649,7 @@ func (x *DecimalValue) String() string {
 func (*DecimalValue) ProtoMessage() {}
 
 func (x *DecimalValue) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[37]
+	mi := &file_plans_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2594,7 +2662,7 @@ func (x *DecimalValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecimalValue.ProtoReflect.Descriptor instead.
 func (*DecimalValue) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{37}
+	return file_plans_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *DecimalValue) GetValue() string {
@@ -2629,7 +2697,7 @@ type CalendarValue struct {
 
 func (x *CalendarValue) Reset() {
 	*x = CalendarValue{}
-	mi := &file_plans_proto_msgTypes[38]
+	mi := &file_plans_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2641,7 +2709,7 @@ func (x *CalendarValue) String() string {
 func (*CalendarValue) ProtoMessage() {}
 
 func (x *CalendarValue) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[38]
+	mi := &file_plans_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2654,7 +2722,7 @@ func (x *CalendarValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CalendarValue.ProtoReflect.Descriptor instead.
 func (*CalendarValue) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{38}
+	return file_plans_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *CalendarValue) GetMonths() int32 {
@@ -2688,7 +2756,7 @@ type Attribute struct {
 
 func (x *Attribute) Reset() {
 	*x = Attribute{}
-	mi := &file_plans_proto_msgTypes[39]
+	mi := &file_plans_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2700,7 +2768,7 @@ func (x *Attribute) String() string {
 func (*Attribute) ProtoMessage() {}
 
 func (x *Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[39]
+	mi := &file_plans_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2713,7 +2781,7 @@ func (x *Attribute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute.ProtoReflect.Descriptor instead.
 func (*Attribute) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{39}
+	return file_plans_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Attribute) GetUnparsedIdentifier() string {
@@ -2742,7 +2810,7 @@ type Function struct {
 
 func (x *Function) Reset() {
 	*x = Function{}
-	mi := &file_plans_proto_msgTypes[40]
+	mi := &file_plans_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2754,7 +2822,7 @@ func (x *Function) String() string {
 func (*Function) ProtoMessage() {}
 
 func (x *Function) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[40]
+	mi := &file_plans_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2767,7 +2835,7 @@ func (x *Function) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function.ProtoReflect.Descriptor instead.
 func (*Function) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{40}
+	return file_plans_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Function) GetFunctionName() string {
@@ -2798,6 +2866,110 @@ func (x *Function) GetIsInternal() bool {
 	return false
 }
 
+type CallByName struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	FunctionName  string                 `protobuf:"bytes,1,opt,name=function_name,json=functionName,proto3" json:"function_name,omitempty"`
+	Arguments     []*Expression          `protobuf:"bytes,2,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallByName) Reset() {
+	*x = CallByName{}
+	mi := &file_plans_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallByName) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallByName) ProtoMessage() {}
+
+func (x *CallByName) ProtoReflect() protoreflect.Message {
+	mi := &file_plans_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallByName.ProtoReflect.Descriptor instead.
+func (*CallByName) Descriptor() ([]byte, []int) {
+	return file_plans_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *CallByName) GetFunctionName() string {
+	if x != nil {
+		return x.FunctionName
+	}
+	return ""
+}
+
+func (x *CallByName) GetArguments() []*Expression {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+type NamedArgument struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Value         *Expression            `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NamedArgument) Reset() {
+	*x = NamedArgument{}
+	mi := &file_plans_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NamedArgument) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NamedArgument) ProtoMessage() {}
+
+func (x *NamedArgument) ProtoReflect() protoreflect.Message {
+	mi := &file_plans_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NamedArgument.ProtoReflect.Descriptor instead.
+func (*NamedArgument) Descriptor() ([]byte, []int) {
+	return file_plans_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *NamedArgument) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *NamedArgument) GetValue() *Expression {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
 type ExpressionText struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Expression    string                 `protobuf:"bytes,1,opt,name=expression,proto3" json:"expression,omitempty"`
@@ -2807,7 +2979,7 @@ type ExpressionText struct {
 
 func (x *ExpressionText) Reset() {
 	*x = ExpressionText{}
-	mi := &file_plans_proto_msgTypes[41]
+	mi := &file_plans_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2819,7 +2991,7 @@ func (x *ExpressionText) String() string {
 func (*ExpressionText) ProtoMessage() {}
 
 func (x *ExpressionText) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[41]
+	mi := &file_plans_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2832,7 +3004,7 @@ func (x *ExpressionText) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpressionText.ProtoReflect.Descriptor instead.
 func (*ExpressionText) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{41}
+	return file_plans_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ExpressionText) GetExpression() string {
@@ -2852,7 +3024,7 @@ type Star struct {
 
 func (x *Star) Reset() {
 	*x = Star{}
-	mi := &file_plans_proto_msgTypes[42]
+	mi := &file_plans_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2864,7 +3036,7 @@ func (x *Star) String() string {
 func (*Star) ProtoMessage() {}
 
 func (x *Star) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[42]
+	mi := &file_plans_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2877,7 +3049,7 @@ func (x *Star) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Star.ProtoReflect.Descriptor instead.
 func (*Star) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{42}
+	return file_plans_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Star) GetUnparsedTarget() string {
@@ -2904,7 +3076,7 @@ type Alias struct {
 
 func (x *Alias) Reset() {
 	*x = Alias{}
-	mi := &file_plans_proto_msgTypes[43]
+	mi := &file_plans_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2916,7 +3088,7 @@ func (x *Alias) String() string {
 func (*Alias) ProtoMessage() {}
 
 func (x *Alias) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[43]
+	mi := &file_plans_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2929,7 +3101,7 @@ func (x *Alias) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alias.ProtoReflect.Descriptor instead.
 func (*Alias) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{43}
+	return file_plans_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Alias) GetExpr() *Expression {
@@ -2957,7 +3129,7 @@ type Cast struct {
 
 func (x *Cast) Reset() {
 	*x = Cast{}
-	mi := &file_plans_proto_msgTypes[44]
+	mi := &file_plans_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2969,7 +3141,7 @@ func (x *Cast) String() string {
 func (*Cast) ProtoMessage() {}
 
 func (x *Cast) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[44]
+	mi := &file_plans_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2982,7 +3154,7 @@ func (x *Cast) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cast.ProtoReflect.Descriptor instead.
 func (*Cast) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{44}
+	return file_plans_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Cast) GetExpr() *Expression {
@@ -3017,7 +3189,7 @@ type SortOrder struct {
 
 func (x *SortOrder) Reset() {
 	*x = SortOrder{}
-	mi := &file_plans_proto_msgTypes[45]
+	mi := &file_plans_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3029,7 +3201,7 @@ func (x *SortOrder) String() string {
 func (*SortOrder) ProtoMessage() {}
 
 func (x *SortOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[45]
+	mi := &file_plans_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3042,7 +3214,7 @@ func (x *SortOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SortOrder.ProtoReflect.Descriptor instead.
 func (*SortOrder) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{45}
+	return file_plans_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *SortOrder) GetChild() *Expression {
@@ -3076,7 +3248,7 @@ type Lambda struct {
 
 func (x *Lambda) Reset() {
 	*x = Lambda{}
-	mi := &file_plans_proto_msgTypes[46]
+	mi := &file_plans_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3088,7 +3260,7 @@ func (x *Lambda) String() string {
 func (*Lambda) ProtoMessage() {}
 
 func (x *Lambda) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[46]
+	mi := &file_plans_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3101,7 +3273,7 @@ func (x *Lambda) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lambda.ProtoReflect.Descriptor instead.
 func (*Lambda) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{46}
+	return file_plans_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Lambda) GetFunction() *Expression {
@@ -3127,7 +3299,7 @@ type Variable struct {
 
 func (x *Variable) Reset() {
 	*x = Variable{}
-	mi := &file_plans_proto_msgTypes[47]
+	mi := &file_plans_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3139,7 +3311,7 @@ func (x *Variable) String() string {
 func (*Variable) ProtoMessage() {}
 
 func (x *Variable) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[47]
+	mi := &file_plans_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3152,7 +3324,7 @@ func (x *Variable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Variable.ProtoReflect.Descriptor instead.
 func (*Variable) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{47}
+	return file_plans_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *Variable) GetNameParts() []string {
@@ -3174,7 +3346,7 @@ type Window struct {
 
 func (x *Window) Reset() {
 	*x = Window{}
-	mi := &file_plans_proto_msgTypes[48]
+	mi := &file_plans_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3186,7 +3358,7 @@ func (x *Window) String() string {
 func (*Window) ProtoMessage() {}
 
 func (x *Window) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[48]
+	mi := &file_plans_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3199,7 +3371,7 @@ func (x *Window) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Window.ProtoReflect.Descriptor instead.
 func (*Window) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{48}
+	return file_plans_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *Window) GetWindowFunction() *Expression {
@@ -3241,7 +3413,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_plans_proto_msgTypes[49]
+	mi := &file_plans_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3253,7 +3425,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[49]
+	mi := &file_plans_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3266,7 +3438,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{49}
+	return file_plans_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Frame) GetFrameType() int32 {
@@ -3301,7 +3473,7 @@ type Bound struct {
 
 func (x *Bound) Reset() {
 	*x = Bound{}
-	mi := &file_plans_proto_msgTypes[50]
+	mi := &file_plans_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3313,7 +3485,7 @@ func (x *Bound) String() string {
 func (*Bound) ProtoMessage() {}
 
 func (x *Bound) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[50]
+	mi := &file_plans_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3326,7 +3498,7 @@ func (x *Bound) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bound.ProtoReflect.Descriptor instead.
 func (*Bound) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{50}
+	return file_plans_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *Bound) GetCurrentRow() bool {
@@ -3360,7 +3532,7 @@ type Extract struct {
 
 func (x *Extract) Reset() {
 	*x = Extract{}
-	mi := &file_plans_proto_msgTypes[51]
+	mi := &file_plans_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3372,7 +3544,7 @@ func (x *Extract) String() string {
 func (*Extract) ProtoMessage() {}
 
 func (x *Extract) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[51]
+	mi := &file_plans_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3385,7 +3557,7 @@ func (x *Extract) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extract.ProtoReflect.Descriptor instead.
 func (*Extract) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{51}
+	return file_plans_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Extract) GetChild() *Expression {
@@ -3413,7 +3585,7 @@ type UpdateField struct {
 
 func (x *UpdateField) Reset() {
 	*x = UpdateField{}
-	mi := &file_plans_proto_msgTypes[52]
+	mi := &file_plans_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3425,7 +3597,7 @@ func (x *UpdateField) String() string {
 func (*UpdateField) ProtoMessage() {}
 
 func (x *UpdateField) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[52]
+	mi := &file_plans_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3438,7 +3610,7 @@ func (x *UpdateField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateField.ProtoReflect.Descriptor instead.
 func (*UpdateField) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{52}
+	return file_plans_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *UpdateField) GetStructExpression() *Expression {
@@ -3474,7 +3646,7 @@ type UserFunction struct {
 
 func (x *UserFunction) Reset() {
 	*x = UserFunction{}
-	mi := &file_plans_proto_msgTypes[53]
+	mi := &file_plans_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3486,7 +3658,7 @@ func (x *UserFunction) String() string {
 func (*UserFunction) ProtoMessage() {}
 
 func (x *UserFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[53]
+	mi := &file_plans_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3499,7 +3671,7 @@ func (x *UserFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UserFunction.ProtoReflect.Descriptor instead.
 func (*UserFunction) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{53}
+	return file_plans_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *UserFunction) GetFunctionName() string {
@@ -3542,7 +3714,7 @@ type PythonFunction struct {
 
 func (x *PythonFunction) Reset() {
 	*x = PythonFunction{}
-	mi := &file_plans_proto_msgTypes[54]
+	mi := &file_plans_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3554,7 +3726,7 @@ func (x *PythonFunction) String() string {
 func (*PythonFunction) ProtoMessage() {}
 
 func (x *PythonFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[54]
+	mi := &file_plans_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3567,7 +3739,7 @@ func (x *PythonFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PythonFunction.ProtoReflect.Descriptor instead.
 func (*PythonFunction) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{54}
+	return file_plans_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *PythonFunction) GetOutputType() *DataType {
@@ -3609,7 +3781,7 @@ type Subquery struct {
 
 func (x *Subquery) Reset() {
 	*x = Subquery{}
-	mi := &file_plans_proto_msgTypes[55]
+	mi := &file_plans_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3621,7 +3793,7 @@ func (x *Subquery) String() string {
 func (*Subquery) ProtoMessage() {}
 
 func (x *Subquery) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[55]
+	mi := &file_plans_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3634,7 +3806,7 @@ func (x *Subquery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subquery.ProtoReflect.Descriptor instead.
 func (*Subquery) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{55}
+	return file_plans_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *Subquery) GetPlanId() int64 {
@@ -3682,13 +3854,14 @@ type DataType struct {
 	Array             *ArrayType             `protobuf:"bytes,20,opt,name=array,proto3" json:"array,omitempty"`
 	Struct            *StructType            `protobuf:"bytes,21,opt,name=struct,proto3" json:"struct,omitempty"`
 	Map               *MapType               `protobuf:"bytes,22,opt,name=map,proto3" json:"map,omitempty"`
+	Variant           *Empty                 `protobuf:"bytes,25,opt,name=variant,proto3" json:"variant,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
 
 func (x *DataType) Reset() {
 	*x = DataType{}
-	mi := &file_plans_proto_msgTypes[56]
+	mi := &file_plans_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3700,7 +3873,7 @@ func (x *DataType) String() string {
 func (*DataType) ProtoMessage() {}
 
 func (x *DataType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[56]
+	mi := &file_plans_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3713,7 +3886,7 @@ func (x *DataType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DataType.ProtoReflect.Descriptor instead.
 func (*DataType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{56}
+	return file_plans_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *DataType) GetNull() *Empty {
@@ -3870,6 +4043,13 @@ func (x *DataType) GetMap() *MapType {
 	return nil
 }
 
+func (x *DataType) GetVariant() *Empty {
+	if x != nil {
+		return x.Variant
+	}
+	return nil
+}
+
 type DecimalType struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Scale         *int32                 `protobuf:"varint,1,opt,name=scale,proto3,oneof" json:"scale,omitempty"`
@@ -3880,7 +4060,7 @@ type DecimalType struct {
 
 func (x *DecimalType) Reset() {
 	*x = DecimalType{}
-	mi := &file_plans_proto_msgTypes[57]
+	mi := &file_plans_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3892,7 +4072,7 @@ func (x *DecimalType) String() string {
 func (*DecimalType) ProtoMessage() {}
 
 func (x *DecimalType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[57]
+	mi := &file_plans_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3905,7 +4085,7 @@ func (x *DecimalType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecimalType.ProtoReflect.Descriptor instead.
 func (*DecimalType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{57}
+	return file_plans_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *DecimalType) GetScale() int32 {
@@ -3932,7 +4112,7 @@ type IntervalType struct {
 
 func (x *IntervalType) Reset() {
 	*x = IntervalType{}
-	mi := &file_plans_proto_msgTypes[58]
+	mi := &file_plans_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3944,7 +4124,7 @@ func (x *IntervalType) String() string {
 func (*IntervalType) ProtoMessage() {}
 
 func (x *IntervalType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[58]
+	mi := &file_plans_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3957,7 +4137,7 @@ func (x *IntervalType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IntervalType.ProtoReflect.Descriptor instead.
 func (*IntervalType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{58}
+	return file_plans_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *IntervalType) GetStartField() int32 {
@@ -3984,7 +4164,7 @@ type ArrayType struct {
 
 func (x *ArrayType) Reset() {
 	*x = ArrayType{}
-	mi := &file_plans_proto_msgTypes[59]
+	mi := &file_plans_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3996,7 +4176,7 @@ func (x *ArrayType) String() string {
 func (*ArrayType) ProtoMessage() {}
 
 func (x *ArrayType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[59]
+	mi := &file_plans_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4009,7 +4189,7 @@ func (x *ArrayType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArrayType.ProtoReflect.Descriptor instead.
 func (*ArrayType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{59}
+	return file_plans_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *ArrayType) GetElementType() *DataType {
@@ -4035,7 +4215,7 @@ type StructType struct {
 
 func (x *StructType) Reset() {
 	*x = StructType{}
-	mi := &file_plans_proto_msgTypes[60]
+	mi := &file_plans_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4047,7 +4227,7 @@ func (x *StructType) String() string {
 func (*StructType) ProtoMessage() {}
 
 func (x *StructType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[60]
+	mi := &file_plans_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4060,7 +4240,7 @@ func (x *StructType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StructType.ProtoReflect.Descriptor instead.
 func (*StructType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{60}
+	return file_plans_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *StructType) GetFields() []*StructField {
@@ -4081,7 +4261,7 @@ type StructField struct {
 
 func (x *StructField) Reset() {
 	*x = StructField{}
-	mi := &file_plans_proto_msgTypes[61]
+	mi := &file_plans_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4093,7 +4273,7 @@ func (x *StructField) String() string {
 func (*StructField) ProtoMessage() {}
 
 func (x *StructField) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[61]
+	mi := &file_plans_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4106,7 +4286,7 @@ func (x *StructField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StructField.ProtoReflect.Descriptor instead.
 func (*StructField) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{61}
+	return file_plans_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *StructField) GetName() string {
@@ -4141,7 +4321,7 @@ type MapType struct {
 
 func (x *MapType) Reset() {
 	*x = MapType{}
-	mi := &file_plans_proto_msgTypes[62]
+	mi := &file_plans_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4153,7 +4333,7 @@ func (x *MapType) String() string {
 func (*MapType) ProtoMessage() {}
 
 func (x *MapType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[62]
+	mi := &file_plans_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4166,7 +4346,7 @@ func (x *MapType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapType.ProtoReflect.Descriptor instead.
 func (*MapType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{62}
+	return file_plans_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *MapType) GetKeyType() *DataType {
@@ -4229,10 +4409,15 @@ const file_plans_proto_rawDesc = "" +
 	"\x0eRelationCommon\x12\x1c\n" +
 	"\aplan_id\x18\x02 \x01(\x03H\x00R\x06planId\x88\x01\x01B\n" +
 	"\n" +
-	"\b_plan_id\"B\n" +
+	"\b_plan_id\"~\n" +
 	"\x04Read\x12:\n" +
+	"\vnamed_table\x18\x01 \x01(\v2\x19.gleed.connect.NamedTableR\n" +
+	"namedTable\x12:\n" +
 	"\vdata_source\x18\x02 \x01(\v2\x19.gleed.connect.DataSourceR\n" +
-	"dataSource\"\xf0\x01\n" +
+	"dataSource\"=\n" +
+	"\n" +
+	"NamedTable\x12/\n" +
+	"\x13unparsed_identifier\x18\x01 \x01(\tR\x12unparsedIdentifier\"\xf0\x01\n" +
 	"\n" +
 	"DataSource\x12\x1b\n" +
 	"\x06format\x18\x01 \x01(\tH\x00R\x06format\x88\x01\x01\x12\x1b\n" +
@@ -4376,7 +4561,7 @@ const file_plans_proto_rawDesc = "" +
 	"\x06values\x18\x01 \x03(\v2\x19.gleed.connect.ExpressionR\x06values\"o\n" +
 	"\rMapPartitions\x12-\n" +
 	"\x05input\x18\x01 \x01(\v2\x17.gleed.connect.RelationR\x05input\x12/\n" +
-	"\x04func\x18\x02 \x01(\v2\x1b.gleed.connect.UserFunctionR\x04func\"\x86\b\n" +
+	"\x04func\x18\x02 \x01(\v2\x1b.gleed.connect.UserFunctionR\x04func\"\xa0\t\n" +
 	"\n" +
 	"Expression\x120\n" +
 	"\aliteral\x18\x01 \x01(\v2\x16.gleed.connect.LiteralR\aliteral\x12K\n" +
@@ -4394,7 +4579,9 @@ const file_plans_proto_rawDesc = "" +
 	"\x18unresolved_extract_value\x18\f \x01(\v2\x16.gleed.connect.ExtractR\x16unresolvedExtractValue\x12?\n" +
 	"\rupdate_fields\x18\r \x01(\v2\x1a.gleed.connect.UpdateFieldR\fupdateFields\x12`\n" +
 	" unresolved_named_lambda_variable\x18\x0e \x01(\v2\x17.gleed.connect.VariableR\x1dunresolvedNamedLambdaVariable\x12i\n" +
-	"#common_inline_user_defined_function\x18\x0f \x01(\v2\x1b.gleed.connect.UserFunctionR\x1fcommonInlineUserDefinedFunction\x12H\n" +
+	"#common_inline_user_defined_function\x18\x0f \x01(\v2\x1b.gleed.connect.UserFunctionR\x1fcommonInlineUserDefinedFunction\x12>\n" +
+	"\rcall_function\x18\x10 \x01(\v2\x19.gleed.connect.CallByNameR\fcallFunction\x12X\n" +
+	"\x19named_argument_expression\x18\x11 \x01(\v2\x1c.gleed.connect.NamedArgumentR\x17namedArgumentExpression\x12H\n" +
 	"\x13subquery_expression\x18\x15 \x01(\v2\x17.gleed.connect.SubqueryR\x12subqueryExpression\"\xb7\x06\n" +
 	"\aLiteral\x12+\n" +
 	"\x04null\x18\x01 \x01(\v2\x17.gleed.connect.DataTypeR\x04null\x12\x1b\n" +
@@ -4455,7 +4642,14 @@ const file_plans_proto_rawDesc = "" +
 	"\vis_distinct\x18\x03 \x01(\bR\n" +
 	"isDistinct\x12\x1f\n" +
 	"\vis_internal\x18\x05 \x01(\bR\n" +
-	"isInternal\"0\n" +
+	"isInternal\"j\n" +
+	"\n" +
+	"CallByName\x12#\n" +
+	"\rfunction_name\x18\x01 \x01(\tR\ffunctionName\x127\n" +
+	"\targuments\x18\x02 \x03(\v2\x19.gleed.connect.ExpressionR\targuments\"R\n" +
+	"\rNamedArgument\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12/\n" +
+	"\x05value\x18\x02 \x01(\v2\x19.gleed.connect.ExpressionR\x05value\"0\n" +
 	"\x0eExpressionText\x12\x1e\n" +
 	"\n" +
 	"expression\x18\x01 \x01(\tR\n" +
@@ -4526,7 +4720,7 @@ const file_plans_proto_rawDesc = "" +
 	"\bSubquery\x12\x17\n" +
 	"\aplan_id\x18\x01 \x01(\x03R\x06planId\x12#\n" +
 	"\rsubquery_type\x18\x02 \x01(\x05R\fsubqueryType\x12G\n" +
-	"\x12in_subquery_values\x18\x04 \x03(\v2\x19.gleed.connect.ExpressionR\x10inSubqueryValues\"\xda\b\n" +
+	"\x12in_subquery_values\x18\x04 \x03(\v2\x19.gleed.connect.ExpressionR\x10inSubqueryValues\"\x8a\t\n" +
 	"\bDataType\x12(\n" +
 	"\x04null\x18\x01 \x01(\v2\x14.gleed.connect.EmptyR\x04null\x12,\n" +
 	"\x06binary\x18\x02 \x01(\v2\x14.gleed.connect.EmptyR\x06binary\x12.\n" +
@@ -4550,7 +4744,8 @@ const file_plans_proto_rawDesc = "" +
 	"\x11day_time_interval\x18\x13 \x01(\v2\x1b.gleed.connect.IntervalTypeR\x0fdayTimeInterval\x12.\n" +
 	"\x05array\x18\x14 \x01(\v2\x18.gleed.connect.ArrayTypeR\x05array\x121\n" +
 	"\x06struct\x18\x15 \x01(\v2\x19.gleed.connect.StructTypeR\x06struct\x12(\n" +
-	"\x03map\x18\x16 \x01(\v2\x16.gleed.connect.MapTypeR\x03map\"c\n" +
+	"\x03map\x18\x16 \x01(\v2\x16.gleed.connect.MapTypeR\x03map\x12.\n" +
+	"\avariant\x18\x19 \x01(\v2\x14.gleed.connect.EmptyR\avariant\"c\n" +
 	"\vDecimalType\x12\x19\n" +
 	"\x05scale\x18\x01 \x01(\x05H\x00R\x05scale\x88\x01\x01\x12!\n" +
 	"\tprecision\x18\x02 \x01(\x05H\x01R\tprecision\x88\x01\x01B\b\n" +
@@ -4592,226 +4787,235 @@ func file_plans_proto_rawDescGZIP() []byte {
 	return file_plans_proto_rawDescData
 }
 
-var file_plans_proto_msgTypes = make([]protoimpl.MessageInfo, 65)
+var file_plans_proto_msgTypes = make([]protoimpl.MessageInfo, 68)
 var file_plans_proto_goTypes = []any{
 	(*Empty)(nil),                   // 0: gleed.connect.Empty
 	(*Relation)(nil),                // 1: gleed.connect.Relation
 	(*RelationCommon)(nil),          // 2: gleed.connect.RelationCommon
 	(*Read)(nil),                    // 3: gleed.connect.Read
-	(*DataSource)(nil),              // 4: gleed.connect.DataSource
-	(*Project)(nil),                 // 5: gleed.connect.Project
-	(*Filter)(nil),                  // 6: gleed.connect.Filter
-	(*Join)(nil),                    // 7: gleed.connect.Join
-	(*LateralJoin)(nil),             // 8: gleed.connect.LateralJoin
-	(*SetOperation)(nil),            // 9: gleed.connect.SetOperation
-	(*Sort)(nil),                    // 10: gleed.connect.Sort
-	(*Limit)(nil),                   // 11: gleed.connect.Limit
-	(*Offset)(nil),                  // 12: gleed.connect.Offset
-	(*Aggregate)(nil),               // 13: gleed.connect.Aggregate
-	(*Pivot)(nil),                   // 14: gleed.connect.Pivot
-	(*GroupingSet)(nil),             // 15: gleed.connect.GroupingSet
-	(*SQL)(nil),                     // 16: gleed.connect.SQL
-	(*WithRelations)(nil),           // 17: gleed.connect.WithRelations
-	(*LocalRelation)(nil),           // 18: gleed.connect.LocalRelation
-	(*UploadedRelation)(nil),        // 19: gleed.connect.UploadedRelation
-	(*Sample)(nil),                  // 20: gleed.connect.Sample
-	(*Deduplicate)(nil),             // 21: gleed.connect.Deduplicate
-	(*Range)(nil),                   // 22: gleed.connect.Range
-	(*SubqueryAlias)(nil),           // 23: gleed.connect.SubqueryAlias
-	(*Repartition)(nil),             // 24: gleed.connect.Repartition
-	(*RepartitionByExpression)(nil), // 25: gleed.connect.RepartitionByExpression
-	(*ToDF)(nil),                    // 26: gleed.connect.ToDF
-	(*Renames)(nil),                 // 27: gleed.connect.Renames
-	(*Rename)(nil),                  // 28: gleed.connect.Rename
-	(*Drop)(nil),                    // 29: gleed.connect.Drop
-	(*WithColumns)(nil),             // 30: gleed.connect.WithColumns
-	(*Hint)(nil),                    // 31: gleed.connect.Hint
-	(*Unpivot)(nil),                 // 32: gleed.connect.Unpivot
-	(*UnpivotValues)(nil),           // 33: gleed.connect.UnpivotValues
-	(*MapPartitions)(nil),           // 34: gleed.connect.MapPartitions
-	(*Expression)(nil),              // 35: gleed.connect.Expression
-	(*Literal)(nil),                 // 36: gleed.connect.Literal
-	(*DecimalValue)(nil),            // 37: gleed.connect.DecimalValue
-	(*CalendarValue)(nil),           // 38: gleed.connect.CalendarValue
-	(*Attribute)(nil),               // 39: gleed.connect.Attribute
-	(*Function)(nil),                // 40: gleed.connect.Function
-	(*ExpressionText)(nil),          // 41: gleed.connect.ExpressionText
-	(*Star)(nil),                    // 42: gleed.connect.Star
-	(*Alias)(nil),                   // 43: gleed.connect.Alias
-	(*Cast)(nil),                    // 44: gleed.connect.Cast
-	(*SortOrder)(nil),               // 45: gleed.connect.SortOrder
-	(*Lambda)(nil),                  // 46: gleed.connect.Lambda
-	(*Variable)(nil),                // 47: gleed.connect.Variable
-	(*Window)(nil),                  // 48: gleed.connect.Window
-	(*Frame)(nil),                   // 49: gleed.connect.Frame
-	(*Bound)(nil),                   // 50: gleed.connect.Bound
-	(*Extract)(nil),                 // 51: gleed.connect.Extract
-	(*UpdateField)(nil),             // 52: gleed.connect.UpdateField
-	(*UserFunction)(nil),            // 53: gleed.connect.UserFunction
-	(*PythonFunction)(nil),          // 54: gleed.connect.PythonFunction
-	(*Subquery)(nil),                // 55: gleed.connect.Subquery
-	(*DataType)(nil),                // 56: gleed.connect.DataType
-	(*DecimalType)(nil),             // 57: gleed.connect.DecimalType
-	(*IntervalType)(nil),            // 58: gleed.connect.IntervalType
-	(*ArrayType)(nil),               // 59: gleed.connect.ArrayType
-	(*StructType)(nil),              // 60: gleed.connect.StructType
-	(*StructField)(nil),             // 61: gleed.connect.StructField
-	(*MapType)(nil),                 // 62: gleed.connect.MapType
-	nil,                             // 63: gleed.connect.DataSource.OptionsEntry
-	nil,                             // 64: gleed.connect.SQL.NamedArgumentsEntry
+	(*NamedTable)(nil),              // 4: gleed.connect.NamedTable
+	(*DataSource)(nil),              // 5: gleed.connect.DataSource
+	(*Project)(nil),                 // 6: gleed.connect.Project
+	(*Filter)(nil),                  // 7: gleed.connect.Filter
+	(*Join)(nil),                    // 8: gleed.connect.Join
+	(*LateralJoin)(nil),             // 9: gleed.connect.LateralJoin
+	(*SetOperation)(nil),            // 10: gleed.connect.SetOperation
+	(*Sort)(nil),                    // 11: gleed.connect.Sort
+	(*Limit)(nil),                   // 12: gleed.connect.Limit
+	(*Offset)(nil),                  // 13: gleed.connect.Offset
+	(*Aggregate)(nil),               // 14: gleed.connect.Aggregate
+	(*Pivot)(nil),                   // 15: gleed.connect.Pivot
+	(*GroupingSet)(nil),             // 16: gleed.connect.GroupingSet
+	(*SQL)(nil),                     // 17: gleed.connect.SQL
+	(*WithRelations)(nil),           // 18: gleed.connect.WithRelations
+	(*LocalRelation)(nil),           // 19: gleed.connect.LocalRelation
+	(*UploadedRelation)(nil),        // 20: gleed.connect.UploadedRelation
+	(*Sample)(nil),                  // 21: gleed.connect.Sample
+	(*Deduplicate)(nil),             // 22: gleed.connect.Deduplicate
+	(*Range)(nil),                   // 23: gleed.connect.Range
+	(*SubqueryAlias)(nil),           // 24: gleed.connect.SubqueryAlias
+	(*Repartition)(nil),             // 25: gleed.connect.Repartition
+	(*RepartitionByExpression)(nil), // 26: gleed.connect.RepartitionByExpression
+	(*ToDF)(nil),                    // 27: gleed.connect.ToDF
+	(*Renames)(nil),                 // 28: gleed.connect.Renames
+	(*Rename)(nil),                  // 29: gleed.connect.Rename
+	(*Drop)(nil),                    // 30: gleed.connect.Drop
+	(*WithColumns)(nil),             // 31: gleed.connect.WithColumns
+	(*Hint)(nil),                    // 32: gleed.connect.Hint
+	(*Unpivot)(nil),                 // 33: gleed.connect.Unpivot
+	(*UnpivotValues)(nil),           // 34: gleed.connect.UnpivotValues
+	(*MapPartitions)(nil),           // 35: gleed.connect.MapPartitions
+	(*Expression)(nil),              // 36: gleed.connect.Expression
+	(*Literal)(nil),                 // 37: gleed.connect.Literal
+	(*DecimalValue)(nil),            // 38: gleed.connect.DecimalValue
+	(*CalendarValue)(nil),           // 39: gleed.connect.CalendarValue
+	(*Attribute)(nil),               // 40: gleed.connect.Attribute
+	(*Function)(nil),                // 41: gleed.connect.Function
+	(*CallByName)(nil),              // 42: gleed.connect.CallByName
+	(*NamedArgument)(nil),           // 43: gleed.connect.NamedArgument
+	(*ExpressionText)(nil),          // 44: gleed.connect.ExpressionText
+	(*Star)(nil),                    // 45: gleed.connect.Star
+	(*Alias)(nil),                   // 46: gleed.connect.Alias
+	(*Cast)(nil),                    // 47: gleed.connect.Cast
+	(*SortOrder)(nil),               // 48: gleed.connect.SortOrder
+	(*Lambda)(nil),                  // 49: gleed.connect.Lambda
+	(*Variable)(nil),                // 50: gleed.connect.Variable
+	(*Window)(nil),                  // 51: gleed.connect.Window
+	(*Frame)(nil),                   // 52: gleed.connect.Frame
+	(*Bound)(nil),                   // 53: gleed.connect.Bound
+	(*Extract)(nil),                 // 54: gleed.connect.Extract
+	(*UpdateField)(nil),             // 55: gleed.connect.UpdateField
+	(*UserFunction)(nil),            // 56: gleed.connect.UserFunction
+	(*PythonFunction)(nil),          // 57: gleed.connect.PythonFunction
+	(*Subquery)(nil),                // 58: gleed.connect.Subquery
+	(*DataType)(nil),                // 59: gleed.connect.DataType
+	(*DecimalType)(nil),             // 60: gleed.connect.DecimalType
+	(*IntervalType)(nil),            // 61: gleed.connect.IntervalType
+	(*ArrayType)(nil),               // 62: gleed.connect.ArrayType
+	(*StructType)(nil),              // 63: gleed.connect.StructType
+	(*StructField)(nil),             // 64: gleed.connect.StructField
+	(*MapType)(nil),                 // 65: gleed.connect.MapType
+	nil,                             // 66: gleed.connect.DataSource.OptionsEntry
+	nil,                             // 67: gleed.connect.SQL.NamedArgumentsEntry
 }
 var file_plans_proto_depIdxs = []int32{
 	2,   // 0: gleed.connect.Relation.common:type_name -> gleed.connect.RelationCommon
 	3,   // 1: gleed.connect.Relation.read:type_name -> gleed.connect.Read
-	5,   // 2: gleed.connect.Relation.project:type_name -> gleed.connect.Project
-	6,   // 3: gleed.connect.Relation.filter:type_name -> gleed.connect.Filter
-	7,   // 4: gleed.connect.Relation.join:type_name -> gleed.connect.Join
-	9,   // 5: gleed.connect.Relation.set_op:type_name -> gleed.connect.SetOperation
-	10,  // 6: gleed.connect.Relation.sort:type_name -> gleed.connect.Sort
-	11,  // 7: gleed.connect.Relation.limit:type_name -> gleed.connect.Limit
-	13,  // 8: gleed.connect.Relation.aggregate:type_name -> gleed.connect.Aggregate
-	16,  // 9: gleed.connect.Relation.sql:type_name -> gleed.connect.SQL
-	18,  // 10: gleed.connect.Relation.local_relation:type_name -> gleed.connect.LocalRelation
-	20,  // 11: gleed.connect.Relation.sample:type_name -> gleed.connect.Sample
-	12,  // 12: gleed.connect.Relation.offset:type_name -> gleed.connect.Offset
-	21,  // 13: gleed.connect.Relation.deduplicate:type_name -> gleed.connect.Deduplicate
-	22,  // 14: gleed.connect.Relation.range:type_name -> gleed.connect.Range
-	23,  // 15: gleed.connect.Relation.subquery_alias:type_name -> gleed.connect.SubqueryAlias
-	24,  // 16: gleed.connect.Relation.repartition:type_name -> gleed.connect.Repartition
-	26,  // 17: gleed.connect.Relation.to_df:type_name -> gleed.connect.ToDF
-	27,  // 18: gleed.connect.Relation.with_columns_renamed:type_name -> gleed.connect.Renames
-	29,  // 19: gleed.connect.Relation.drop:type_name -> gleed.connect.Drop
-	30,  // 20: gleed.connect.Relation.with_columns:type_name -> gleed.connect.WithColumns
-	31,  // 21: gleed.connect.Relation.hint:type_name -> gleed.connect.Hint
-	32,  // 22: gleed.connect.Relation.unpivot:type_name -> gleed.connect.Unpivot
-	25,  // 23: gleed.connect.Relation.repartition_by_expression:type_name -> gleed.connect.RepartitionByExpression
-	34,  // 24: gleed.connect.Relation.map_partitions:type_name -> gleed.connect.MapPartitions
-	17,  // 25: gleed.connect.Relation.with_relations:type_name -> gleed.connect.WithRelations
-	8,   // 26: gleed.connect.Relation.lateral_join:type_name -> gleed.connect.LateralJoin
-	19,  // 27: gleed.connect.Relation.chunked_cached_local_relation:type_name -> gleed.connect.UploadedRelation
-	4,   // 28: gleed.connect.Read.data_source:type_name -> gleed.connect.DataSource
-	63,  // 29: gleed.connect.DataSource.options:type_name -> gleed.connect.DataSource.OptionsEntry
-	1,   // 30: gleed.connect.Project.input:type_name -> gleed.connect.Relation
-	35,  // 31: gleed.connect.Project.expressions:type_name -> gleed.connect.Expression
-	1,   // 32: gleed.connect.Filter.input:type_name -> gleed.connect.Relation
-	35,  // 33: gleed.connect.Filter.condition:type_name -> gleed.connect.Expression
-	1,   // 34: gleed.connect.Join.left:type_name -> gleed.connect.Relation
-	1,   // 35: gleed.connect.Join.right:type_name -> gleed.connect.Relation
-	35,  // 36: gleed.connect.Join.join_condition:type_name -> gleed.connect.Expression
-	1,   // 37: gleed.connect.LateralJoin.left:type_name -> gleed.connect.Relation
-	1,   // 38: gleed.connect.LateralJoin.right:type_name -> gleed.connect.Relation
-	35,  // 39: gleed.connect.LateralJoin.join_condition:type_name -> gleed.connect.Expression
-	1,   // 40: gleed.connect.SetOperation.left_input:type_name -> gleed.connect.Relation
-	1,   // 41: gleed.connect.SetOperation.right_input:type_name -> gleed.connect.Relation
-	1,   // 42: gleed.connect.Sort.input:type_name -> gleed.connect.Relation
-	45,  // 43: gleed.connect.Sort.order:type_name -> gleed.connect.SortOrder
-	1,   // 44: gleed.connect.Limit.input:type_name -> gleed.connect.Relation
-	1,   // 45: gleed.connect.Offset.input:type_name -> gleed.connect.Relation
-	1,   // 46: gleed.connect.Aggregate.input:type_name -> gleed.connect.Relation
-	35,  // 47: gleed.connect.Aggregate.grouping_expressions:type_name -> gleed.connect.Expression
-	35,  // 48: gleed.connect.Aggregate.aggregate_expressions:type_name -> gleed.connect.Expression
-	14,  // 49: gleed.connect.Aggregate.pivot:type_name -> gleed.connect.Pivot
-	15,  // 50: gleed.connect.Aggregate.grouping_sets:type_name -> gleed.connect.GroupingSet
-	35,  // 51: gleed.connect.Pivot.col:type_name -> gleed.connect.Expression
-	36,  // 52: gleed.connect.Pivot.values:type_name -> gleed.connect.Literal
-	35,  // 53: gleed.connect.GroupingSet.grouping_set:type_name -> gleed.connect.Expression
-	64,  // 54: gleed.connect.SQL.named_arguments:type_name -> gleed.connect.SQL.NamedArgumentsEntry
-	1,   // 55: gleed.connect.WithRelations.root:type_name -> gleed.connect.Relation
-	1,   // 56: gleed.connect.WithRelations.references:type_name -> gleed.connect.Relation
-	1,   // 57: gleed.connect.Sample.input:type_name -> gleed.connect.Relation
-	1,   // 58: gleed.connect.Deduplicate.input:type_name -> gleed.connect.Relation
-	1,   // 59: gleed.connect.SubqueryAlias.input:type_name -> gleed.connect.Relation
-	1,   // 60: gleed.connect.Repartition.input:type_name -> gleed.connect.Relation
-	1,   // 61: gleed.connect.RepartitionByExpression.input:type_name -> gleed.connect.Relation
-	35,  // 62: gleed.connect.RepartitionByExpression.partition_exprs:type_name -> gleed.connect.Expression
-	1,   // 63: gleed.connect.ToDF.input:type_name -> gleed.connect.Relation
-	1,   // 64: gleed.connect.Renames.input:type_name -> gleed.connect.Relation
-	28,  // 65: gleed.connect.Renames.renames:type_name -> gleed.connect.Rename
-	1,   // 66: gleed.connect.Drop.input:type_name -> gleed.connect.Relation
-	35,  // 67: gleed.connect.Drop.columns:type_name -> gleed.connect.Expression
-	1,   // 68: gleed.connect.WithColumns.input:type_name -> gleed.connect.Relation
-	43,  // 69: gleed.connect.WithColumns.aliases:type_name -> gleed.connect.Alias
-	1,   // 70: gleed.connect.Hint.input:type_name -> gleed.connect.Relation
-	35,  // 71: gleed.connect.Hint.parameters:type_name -> gleed.connect.Expression
-	1,   // 72: gleed.connect.Unpivot.input:type_name -> gleed.connect.Relation
-	35,  // 73: gleed.connect.Unpivot.ids:type_name -> gleed.connect.Expression
-	33,  // 74: gleed.connect.Unpivot.values:type_name -> gleed.connect.UnpivotValues
-	35,  // 75: gleed.connect.UnpivotValues.values:type_name -> gleed.connect.Expression
-	1,   // 76: gleed.connect.MapPartitions.input:type_name -> gleed.connect.Relation
-	53,  // 77: gleed.connect.MapPartitions.func:type_name -> gleed.connect.UserFunction
-	36,  // 78: gleed.connect.Expression.literal:type_name -> gleed.connect.Literal
-	39,  // 79: gleed.connect.Expression.unresolved_attribute:type_name -> gleed.connect.Attribute
-	40,  // 80: gleed.connect.Expression.unresolved_function:type_name -> gleed.connect.Function
-	41,  // 81: gleed.connect.Expression.expression_string:type_name -> gleed.connect.ExpressionText
-	42,  // 82: gleed.connect.Expression.unresolved_star:type_name -> gleed.connect.Star
-	43,  // 83: gleed.connect.Expression.alias:type_name -> gleed.connect.Alias
-	44,  // 84: gleed.connect.Expression.cast:type_name -> gleed.connect.Cast
-	45,  // 85: gleed.connect.Expression.sort_order:type_name -> gleed.connect.SortOrder
-	46,  // 86: gleed.connect.Expression.lambda_function:type_name -> gleed.connect.Lambda
-	48,  // 87: gleed.connect.Expression.window:type_name -> gleed.connect.Window
-	51,  // 88: gleed.connect.Expression.unresolved_extract_value:type_name -> gleed.connect.Extract
-	52,  // 89: gleed.connect.Expression.update_fields:type_name -> gleed.connect.UpdateField
-	47,  // 90: gleed.connect.Expression.unresolved_named_lambda_variable:type_name -> gleed.connect.Variable
-	53,  // 91: gleed.connect.Expression.common_inline_user_defined_function:type_name -> gleed.connect.UserFunction
-	55,  // 92: gleed.connect.Expression.subquery_expression:type_name -> gleed.connect.Subquery
-	56,  // 93: gleed.connect.Literal.null:type_name -> gleed.connect.DataType
-	37,  // 94: gleed.connect.Literal.decimal:type_name -> gleed.connect.DecimalValue
-	38,  // 95: gleed.connect.Literal.calendar_interval:type_name -> gleed.connect.CalendarValue
-	35,  // 96: gleed.connect.Function.arguments:type_name -> gleed.connect.Expression
-	35,  // 97: gleed.connect.Alias.expr:type_name -> gleed.connect.Expression
-	35,  // 98: gleed.connect.Cast.expr:type_name -> gleed.connect.Expression
-	56,  // 99: gleed.connect.Cast.type:type_name -> gleed.connect.DataType
-	35,  // 100: gleed.connect.SortOrder.child:type_name -> gleed.connect.Expression
-	35,  // 101: gleed.connect.Lambda.function:type_name -> gleed.connect.Expression
-	47,  // 102: gleed.connect.Lambda.arguments:type_name -> gleed.connect.Variable
-	35,  // 103: gleed.connect.Window.window_function:type_name -> gleed.connect.Expression
-	35,  // 104: gleed.connect.Window.partition_spec:type_name -> gleed.connect.Expression
-	45,  // 105: gleed.connect.Window.order_spec:type_name -> gleed.connect.SortOrder
-	49,  // 106: gleed.connect.Window.frame_spec:type_name -> gleed.connect.Frame
-	50,  // 107: gleed.connect.Frame.lower:type_name -> gleed.connect.Bound
-	50,  // 108: gleed.connect.Frame.upper:type_name -> gleed.connect.Bound
-	35,  // 109: gleed.connect.Bound.value:type_name -> gleed.connect.Expression
-	35,  // 110: gleed.connect.Extract.child:type_name -> gleed.connect.Expression
-	35,  // 111: gleed.connect.Extract.extraction:type_name -> gleed.connect.Expression
-	35,  // 112: gleed.connect.UpdateField.struct_expression:type_name -> gleed.connect.Expression
-	35,  // 113: gleed.connect.UpdateField.value_expression:type_name -> gleed.connect.Expression
-	35,  // 114: gleed.connect.UserFunction.arguments:type_name -> gleed.connect.Expression
-	54,  // 115: gleed.connect.UserFunction.python_udf:type_name -> gleed.connect.PythonFunction
-	56,  // 116: gleed.connect.PythonFunction.output_type:type_name -> gleed.connect.DataType
-	35,  // 117: gleed.connect.Subquery.in_subquery_values:type_name -> gleed.connect.Expression
-	0,   // 118: gleed.connect.DataType.null:type_name -> gleed.connect.Empty
-	0,   // 119: gleed.connect.DataType.binary:type_name -> gleed.connect.Empty
-	0,   // 120: gleed.connect.DataType.boolean:type_name -> gleed.connect.Empty
-	0,   // 121: gleed.connect.DataType.byte:type_name -> gleed.connect.Empty
-	0,   // 122: gleed.connect.DataType.short:type_name -> gleed.connect.Empty
-	0,   // 123: gleed.connect.DataType.integer:type_name -> gleed.connect.Empty
-	0,   // 124: gleed.connect.DataType.long:type_name -> gleed.connect.Empty
-	0,   // 125: gleed.connect.DataType.float:type_name -> gleed.connect.Empty
-	0,   // 126: gleed.connect.DataType.double:type_name -> gleed.connect.Empty
-	57,  // 127: gleed.connect.DataType.decimal:type_name -> gleed.connect.DecimalType
-	0,   // 128: gleed.connect.DataType.string:type_name -> gleed.connect.Empty
-	0,   // 129: gleed.connect.DataType.char:type_name -> gleed.connect.Empty
-	0,   // 130: gleed.connect.DataType.var_char:type_name -> gleed.connect.Empty
-	0,   // 131: gleed.connect.DataType.date:type_name -> gleed.connect.Empty
-	0,   // 132: gleed.connect.DataType.timestamp:type_name -> gleed.connect.Empty
-	0,   // 133: gleed.connect.DataType.timestamp_ntz:type_name -> gleed.connect.Empty
-	0,   // 134: gleed.connect.DataType.calendar_interval:type_name -> gleed.connect.Empty
-	58,  // 135: gleed.connect.DataType.year_month_interval:type_name -> gleed.connect.IntervalType
-	58,  // 136: gleed.connect.DataType.day_time_interval:type_name -> gleed.connect.IntervalType
-	59,  // 137: gleed.connect.DataType.array:type_name -> gleed.connect.ArrayType
-	60,  // 138: gleed.connect.DataType.struct:type_name -> gleed.connect.StructType
-	62,  // 139: gleed.connect.DataType.map:type_name -> gleed.connect.MapType
-	56,  // 140: gleed.connect.ArrayType.element_type:type_name -> gleed.connect.DataType
-	61,  // 141: gleed.connect.StructType.fields:type_name -> gleed.connect.StructField
-	56,  // 142: gleed.connect.StructField.data_type:type_name -> gleed.connect.DataType
-	56,  // 143: gleed.connect.MapType.key_type:type_name -> gleed.connect.DataType
-	56,  // 144: gleed.connect.MapType.value_type:type_name -> gleed.connect.DataType
-	35,  // 145: gleed.connect.SQL.NamedArgumentsEntry.value:type_name -> gleed.connect.Expression
-	146, // [146:146] is the sub-list for method output_type
-	146, // [146:146] is the sub-list for method input_type
-	146, // [146:146] is the sub-list for extension type_name
-	146, // [146:146] is the sub-list for extension extendee
-	0,   // [0:146] is the sub-list for field type_name
+	6,   // 2: gleed.connect.Relation.project:type_name -> gleed.connect.Project
+	7,   // 3: gleed.connect.Relation.filter:type_name -> gleed.connect.Filter
+	8,   // 4: gleed.connect.Relation.join:type_name -> gleed.connect.Join
+	10,  // 5: gleed.connect.Relation.set_op:type_name -> gleed.connect.SetOperation
+	11,  // 6: gleed.connect.Relation.sort:type_name -> gleed.connect.Sort
+	12,  // 7: gleed.connect.Relation.limit:type_name -> gleed.connect.Limit
+	14,  // 8: gleed.connect.Relation.aggregate:type_name -> gleed.connect.Aggregate
+	17,  // 9: gleed.connect.Relation.sql:type_name -> gleed.connect.SQL
+	19,  // 10: gleed.connect.Relation.local_relation:type_name -> gleed.connect.LocalRelation
+	21,  // 11: gleed.connect.Relation.sample:type_name -> gleed.connect.Sample
+	13,  // 12: gleed.connect.Relation.offset:type_name -> gleed.connect.Offset
+	22,  // 13: gleed.connect.Relation.deduplicate:type_name -> gleed.connect.Deduplicate
+	23,  // 14: gleed.connect.Relation.range:type_name -> gleed.connect.Range
+	24,  // 15: gleed.connect.Relation.subquery_alias:type_name -> gleed.connect.SubqueryAlias
+	25,  // 16: gleed.connect.Relation.repartition:type_name -> gleed.connect.Repartition
+	27,  // 17: gleed.connect.Relation.to_df:type_name -> gleed.connect.ToDF
+	28,  // 18: gleed.connect.Relation.with_columns_renamed:type_name -> gleed.connect.Renames
+	30,  // 19: gleed.connect.Relation.drop:type_name -> gleed.connect.Drop
+	31,  // 20: gleed.connect.Relation.with_columns:type_name -> gleed.connect.WithColumns
+	32,  // 21: gleed.connect.Relation.hint:type_name -> gleed.connect.Hint
+	33,  // 22: gleed.connect.Relation.unpivot:type_name -> gleed.connect.Unpivot
+	26,  // 23: gleed.connect.Relation.repartition_by_expression:type_name -> gleed.connect.RepartitionByExpression
+	35,  // 24: gleed.connect.Relation.map_partitions:type_name -> gleed.connect.MapPartitions
+	18,  // 25: gleed.connect.Relation.with_relations:type_name -> gleed.connect.WithRelations
+	9,   // 26: gleed.connect.Relation.lateral_join:type_name -> gleed.connect.LateralJoin
+	20,  // 27: gleed.connect.Relation.chunked_cached_local_relation:type_name -> gleed.connect.UploadedRelation
+	4,   // 28: gleed.connect.Read.named_table:type_name -> gleed.connect.NamedTable
+	5,   // 29: gleed.connect.Read.data_source:type_name -> gleed.connect.DataSource
+	66,  // 30: gleed.connect.DataSource.options:type_name -> gleed.connect.DataSource.OptionsEntry
+	1,   // 31: gleed.connect.Project.input:type_name -> gleed.connect.Relation
+	36,  // 32: gleed.connect.Project.expressions:type_name -> gleed.connect.Expression
+	1,   // 33: gleed.connect.Filter.input:type_name -> gleed.connect.Relation
+	36,  // 34: gleed.connect.Filter.condition:type_name -> gleed.connect.Expression
+	1,   // 35: gleed.connect.Join.left:type_name -> gleed.connect.Relation
+	1,   // 36: gleed.connect.Join.right:type_name -> gleed.connect.Relation
+	36,  // 37: gleed.connect.Join.join_condition:type_name -> gleed.connect.Expression
+	1,   // 38: gleed.connect.LateralJoin.left:type_name -> gleed.connect.Relation
+	1,   // 39: gleed.connect.LateralJoin.right:type_name -> gleed.connect.Relation
+	36,  // 40: gleed.connect.LateralJoin.join_condition:type_name -> gleed.connect.Expression
+	1,   // 41: gleed.connect.SetOperation.left_input:type_name -> gleed.connect.Relation
+	1,   // 42: gleed.connect.SetOperation.right_input:type_name -> gleed.connect.Relation
+	1,   // 43: gleed.connect.Sort.input:type_name -> gleed.connect.Relation
+	48,  // 44: gleed.connect.Sort.order:type_name -> gleed.connect.SortOrder
+	1,   // 45: gleed.connect.Limit.input:type_name -> gleed.connect.Relation
+	1,   // 46: gleed.connect.Offset.input:type_name -> gleed.connect.Relation
+	1,   // 47: gleed.connect.Aggregate.input:type_name -> gleed.connect.Relation
+	36,  // 48: gleed.connect.Aggregate.grouping_expressions:type_name -> gleed.connect.Expression
+	36,  // 49: gleed.connect.Aggregate.aggregate_expressions:type_name -> gleed.connect.Expression
+	15,  // 50: gleed.connect.Aggregate.pivot:type_name -> gleed.connect.Pivot
+	16,  // 51: gleed.connect.Aggregate.grouping_sets:type_name -> gleed.connect.GroupingSet
+	36,  // 52: gleed.connect.Pivot.col:type_name -> gleed.connect.Expression
+	37,  // 53: gleed.connect.Pivot.values:type_name -> gleed.connect.Literal
+	36,  // 54: gleed.connect.GroupingSet.grouping_set:type_name -> gleed.connect.Expression
+	67,  // 55: gleed.connect.SQL.named_arguments:type_name -> gleed.connect.SQL.NamedArgumentsEntry
+	1,   // 56: gleed.connect.WithRelations.root:type_name -> gleed.connect.Relation
+	1,   // 57: gleed.connect.WithRelations.references:type_name -> gleed.connect.Relation
+	1,   // 58: gleed.connect.Sample.input:type_name -> gleed.connect.Relation
+	1,   // 59: gleed.connect.Deduplicate.input:type_name -> gleed.connect.Relation
+	1,   // 60: gleed.connect.SubqueryAlias.input:type_name -> gleed.connect.Relation
+	1,   // 61: gleed.connect.Repartition.input:type_name -> gleed.connect.Relation
+	1,   // 62: gleed.connect.RepartitionByExpression.input:type_name -> gleed.connect.Relation
+	36,  // 63: gleed.connect.RepartitionByExpression.partition_exprs:type_name -> gleed.connect.Expression
+	1,   // 64: gleed.connect.ToDF.input:type_name -> gleed.connect.Relation
+	1,   // 65: gleed.connect.Renames.input:type_name -> gleed.connect.Relation
+	29,  // 66: gleed.connect.Renames.renames:type_name -> gleed.connect.Rename
+	1,   // 67: gleed.connect.Drop.input:type_name -> gleed.connect.Relation
+	36,  // 68: gleed.connect.Drop.columns:type_name -> gleed.connect.Expression
+	1,   // 69: gleed.connect.WithColumns.input:type_name -> gleed.connect.Relation
+	46,  // 70: gleed.connect.WithColumns.aliases:type_name -> gleed.connect.Alias
+	1,   // 71: gleed.connect.Hint.input:type_name -> gleed.connect.Relation
+	36,  // 72: gleed.connect.Hint.parameters:type_name -> gleed.connect.Expression
+	1,   // 73: gleed.connect.Unpivot.input:type_name -> gleed.connect.Relation
+	36,  // 74: gleed.connect.Unpivot.ids:type_name -> gleed.connect.Expression
+	34,  // 75: gleed.connect.Unpivot.values:type_name -> gleed.connect.UnpivotValues
+	36,  // 76: gleed.connect.UnpivotValues.values:type_name -> gleed.connect.Expression
+	1,   // 77: gleed.connect.MapPartitions.input:type_name -> gleed.connect.Relation
+	56,  // 78: gleed.connect.MapPartitions.func:type_name -> gleed.connect.UserFunction
+	37,  // 79: gleed.connect.Expression.literal:type_name -> gleed.connect.Literal
+	40,  // 80: gleed.connect.Expression.unresolved_attribute:type_name -> gleed.connect.Attribute
+	41,  // 81: gleed.connect.Expression.unresolved_function:type_name -> gleed.connect.Function
+	44,  // 82: gleed.connect.Expression.expression_string:type_name -> gleed.connect.ExpressionText
+	45,  // 83: gleed.connect.Expression.unresolved_star:type_name -> gleed.connect.Star
+	46,  // 84: gleed.connect.Expression.alias:type_name -> gleed.connect.Alias
+	47,  // 85: gleed.connect.Expression.cast:type_name -> gleed.connect.Cast
+	48,  // 86: gleed.connect.Expression.sort_order:type_name -> gleed.connect.SortOrder
+	49,  // 87: gleed.connect.Expression.lambda_function:type_name -> gleed.connect.Lambda
+	51,  // 88: gleed.connect.Expression.window:type_name -> gleed.connect.Window
+	54,  // 89: gleed.connect.Expression.unresolved_extract_value:type_name -> gleed.connect.Extract
+	55,  // 90: gleed.connect.Expression.update_fields:type_name -> gleed.connect.UpdateField
+	50,  // 91: gleed.connect.Expression.unresolved_named_lambda_variable:type_name -> gleed.connect.Variable
+	56,  // 92: gleed.connect.Expression.common_inline_user_defined_function:type_name -> gleed.connect.UserFunction
+	42,  // 93: gleed.connect.Expression.call_function:type_name -> gleed.connect.CallByName
+	43,  // 94: gleed.connect.Expression.named_argument_expression:type_name -> gleed.connect.NamedArgument
+	58,  // 95: gleed.connect.Expression.subquery_expression:type_name -> gleed.connect.Subquery
+	59,  // 96: gleed.connect.Literal.null:type_name -> gleed.connect.DataType
+	38,  // 97: gleed.connect.Literal.decimal:type_name -> gleed.connect.DecimalValue
+	39,  // 98: gleed.connect.Literal.calendar_interval:type_name -> gleed.connect.CalendarValue
+	36,  // 99: gleed.connect.Function.arguments:type_name -> gleed.connect.Expression
+	36,  // 100: gleed.connect.CallByName.arguments:type_name -> gleed.connect.Expression
+	36,  // 101: gleed.connect.NamedArgument.value:type_name -> gleed.connect.Expression
+	36,  // 102: gleed.connect.Alias.expr:type_name -> gleed.connect.Expression
+	36,  // 103: gleed.connect.Cast.expr:type_name -> gleed.connect.Expression
+	59,  // 104: gleed.connect.Cast.type:type_name -> gleed.connect.DataType
+	36,  // 105: gleed.connect.SortOrder.child:type_name -> gleed.connect.Expression
+	36,  // 106: gleed.connect.Lambda.function:type_name -> gleed.connect.Expression
+	50,  // 107: gleed.connect.Lambda.arguments:type_name -> gleed.connect.Variable
+	36,  // 108: gleed.connect.Window.window_function:type_name -> gleed.connect.Expression
+	36,  // 109: gleed.connect.Window.partition_spec:type_name -> gleed.connect.Expression
+	48,  // 110: gleed.connect.Window.order_spec:type_name -> gleed.connect.SortOrder
+	52,  // 111: gleed.connect.Window.frame_spec:type_name -> gleed.connect.Frame
+	53,  // 112: gleed.connect.Frame.lower:type_name -> gleed.connect.Bound
+	53,  // 113: gleed.connect.Frame.upper:type_name -> gleed.connect.Bound
+	36,  // 114: gleed.connect.Bound.value:type_name -> gleed.connect.Expression
+	36,  // 115: gleed.connect.Extract.child:type_name -> gleed.connect.Expression
+	36,  // 116: gleed.connect.Extract.extraction:type_name -> gleed.connect.Expression
+	36,  // 117: gleed.connect.UpdateField.struct_expression:type_name -> gleed.connect.Expression
+	36,  // 118: gleed.connect.UpdateField.value_expression:type_name -> gleed.connect.Expression
+	36,  // 119: gleed.connect.UserFunction.arguments:type_name -> gleed.connect.Expression
+	57,  // 120: gleed.connect.UserFunction.python_udf:type_name -> gleed.connect.PythonFunction
+	59,  // 121: gleed.connect.PythonFunction.output_type:type_name -> gleed.connect.DataType
+	36,  // 122: gleed.connect.Subquery.in_subquery_values:type_name -> gleed.connect.Expression
+	0,   // 123: gleed.connect.DataType.null:type_name -> gleed.connect.Empty
+	0,   // 124: gleed.connect.DataType.binary:type_name -> gleed.connect.Empty
+	0,   // 125: gleed.connect.DataType.boolean:type_name -> gleed.connect.Empty
+	0,   // 126: gleed.connect.DataType.byte:type_name -> gleed.connect.Empty
+	0,   // 127: gleed.connect.DataType.short:type_name -> gleed.connect.Empty
+	0,   // 128: gleed.connect.DataType.integer:type_name -> gleed.connect.Empty
+	0,   // 129: gleed.connect.DataType.long:type_name -> gleed.connect.Empty
+	0,   // 130: gleed.connect.DataType.float:type_name -> gleed.connect.Empty
+	0,   // 131: gleed.connect.DataType.double:type_name -> gleed.connect.Empty
+	60,  // 132: gleed.connect.DataType.decimal:type_name -> gleed.connect.DecimalType
+	0,   // 133: gleed.connect.DataType.string:type_name -> gleed.connect.Empty
+	0,   // 134: gleed.connect.DataType.char:type_name -> gleed.connect.Empty
+	0,   // 135: gleed.connect.DataType.var_char:type_name -> gleed.connect.Empty
+	0,   // 136: gleed.connect.DataType.date:type_name -> gleed.connect.Empty
+	0,   // 137: gleed.connect.DataType.timestamp:type_name -> gleed.connect.Empty
+	0,   // 138: gleed.connect.DataType.timestamp_ntz:type_name -> gleed.connect.Empty
+	0,   // 139: gleed.connect.DataType.calendar_interval:type_name -> gleed.connect.Empty
+	61,  // 140: gleed.connect.DataType.year_month_interval:type_name -> gleed.connect.IntervalType
+	61,  // 141: gleed.connect.DataType.day_time_interval:type_name -> gleed.connect.IntervalType
+	62,  // 142: gleed.connect.DataType.array:type_name -> gleed.connect.ArrayType
+	63,  // 143: gleed.connect.DataType.struct:type_name -> gleed.connect.StructType
+	65,  // 144: gleed.connect.DataType.map:type_name -> gleed.connect.MapType
+	0,   // 145: gleed.connect.DataType.variant:type_name -> gleed.connect.Empty
+	59,  // 146: gleed.connect.ArrayType.element_type:type_name -> gleed.connect.DataType
+	64,  // 147: gleed.connect.StructType.fields:type_name -> gleed.connect.StructField
+	59,  // 148: gleed.connect.StructField.data_type:type_name -> gleed.connect.DataType
+	59,  // 149: gleed.connect.MapType.key_type:type_name -> gleed.connect.DataType
+	59,  // 150: gleed.connect.MapType.value_type:type_name -> gleed.connect.DataType
+	36,  // 151: gleed.connect.SQL.NamedArgumentsEntry.value:type_name -> gleed.connect.Expression
+	152, // [152:152] is the sub-list for method output_type
+	152, // [152:152] is the sub-list for method input_type
+	152, // [152:152] is the sub-list for extension type_name
+	152, // [152:152] is the sub-list for extension extendee
+	0,   // [0:152] is the sub-list for field type_name
 }
 
 func init() { file_plans_proto_init() }
@@ -4820,24 +5024,24 @@ func file_plans_proto_init() {
 		return
 	}
 	file_plans_proto_msgTypes[2].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[4].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[18].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[20].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[22].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[25].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[36].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[5].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[19].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[21].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[23].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[26].OneofWrappers = []any{}
 	file_plans_proto_msgTypes[37].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[39].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[42].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[57].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[58].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[38].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[40].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[45].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[60].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[61].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plans_proto_rawDesc), len(file_plans_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   65,
+			NumMessages:   68,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -122,6 +122,7 @@ func (x *Plan) GetCommand() *Command {
 type Command struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	WriteOperation *Write                 `protobuf:"bytes,2,opt,name=write_operation,json=writeOperation,proto3" json:"write_operation,omitempty"`
+	SqlCommand     *SQLCommand            `protobuf:"bytes,5,opt,name=sql_command,json=sqlCommand,proto3" json:"sql_command,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -163,11 +164,159 @@ func (x *Command) GetWriteOperation() *Write {
 	return nil
 }
 
+func (x *Command) GetSqlCommand() *SQLCommand {
+	if x != nil {
+		return x.SqlCommand
+	}
+	return nil
+}
+
+type SQLCommand struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Input         *Relation              `protobuf:"bytes,6,opt,name=input,proto3" json:"input,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SQLCommand) Reset() {
+	*x = SQLCommand{}
+	mi := &file_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SQLCommand) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SQLCommand) ProtoMessage() {}
+
+func (x *SQLCommand) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SQLCommand.ProtoReflect.Descriptor instead.
+func (*SQLCommand) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *SQLCommand) GetInput() *Relation {
+	if x != nil {
+		return x.Input
+	}
+	return nil
+}
+
+type SQLResult struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Relation      *Relation              `protobuf:"bytes,1,opt,name=relation,proto3" json:"relation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SQLResult) Reset() {
+	*x = SQLResult{}
+	mi := &file_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SQLResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SQLResult) ProtoMessage() {}
+
+func (x *SQLResult) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SQLResult.ProtoReflect.Descriptor instead.
+func (*SQLResult) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SQLResult) GetRelation() *Relation {
+	if x != nil {
+		return x.Relation
+	}
+	return nil
+}
+
+type SaveTable struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TableName     string                 `protobuf:"bytes,1,opt,name=table_name,json=tableName,proto3" json:"table_name,omitempty"`
+	SaveMethod    int32                  `protobuf:"varint,2,opt,name=save_method,json=saveMethod,proto3" json:"save_method,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveTable) Reset() {
+	*x = SaveTable{}
+	mi := &file_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveTable) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveTable) ProtoMessage() {}
+
+func (x *SaveTable) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveTable.ProtoReflect.Descriptor instead.
+func (*SaveTable) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SaveTable) GetTableName() string {
+	if x != nil {
+		return x.TableName
+	}
+	return ""
+}
+
+func (x *SaveTable) GetSaveMethod() int32 {
+	if x != nil {
+		return x.SaveMethod
+	}
+	return 0
+}
+
 type Write struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
 	Input               *Relation              `protobuf:"bytes,1,opt,name=input,proto3" json:"input,omitempty"`
 	Source              *string                `protobuf:"bytes,2,opt,name=source,proto3,oneof" json:"source,omitempty"`
 	Path                string                 `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
+	Table               *SaveTable             `protobuf:"bytes,4,opt,name=table,proto3" json:"table,omitempty"`
 	Mode                int32                  `protobuf:"varint,5,opt,name=mode,proto3" json:"mode,omitempty"`
 	PartitioningColumns []string               `protobuf:"bytes,7,rep,name=partitioning_columns,json=partitioningColumns,proto3" json:"partitioning_columns,omitempty"`
 	Options             map[string]string      `protobuf:"bytes,9,rep,name=options,proto3" json:"options,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
@@ -177,7 +326,7 @@ type Write struct {
 
 func (x *Write) Reset() {
 	*x = Write{}
-	mi := &file_service_proto_msgTypes[3]
+	mi := &file_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -189,7 +338,7 @@ func (x *Write) String() string {
 func (*Write) ProtoMessage() {}
 
 func (x *Write) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[3]
+	mi := &file_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -202,7 +351,7 @@ func (x *Write) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Write.ProtoReflect.Descriptor instead.
 func (*Write) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{3}
+	return file_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Write) GetInput() *Relation {
@@ -224,6 +373,13 @@ func (x *Write) GetPath() string {
 		return x.Path
 	}
 	return ""
+}
+
+func (x *Write) GetTable() *SaveTable {
+	if x != nil {
+		return x.Table
+	}
+	return nil
 }
 
 func (x *Write) GetMode() int32 {
@@ -263,7 +419,7 @@ type AnalyzePlanRequest struct {
 
 func (x *AnalyzePlanRequest) Reset() {
 	*x = AnalyzePlanRequest{}
-	mi := &file_service_proto_msgTypes[4]
+	mi := &file_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -275,7 +431,7 @@ func (x *AnalyzePlanRequest) String() string {
 func (*AnalyzePlanRequest) ProtoMessage() {}
 
 func (x *AnalyzePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[4]
+	mi := &file_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -288,7 +444,7 @@ func (x *AnalyzePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnalyzePlanRequest.ProtoReflect.Descriptor instead.
 func (*AnalyzePlanRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{4}
+	return file_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *AnalyzePlanRequest) GetSessionId() string {
@@ -356,7 +512,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_service_proto_msgTypes[5]
+	mi := &file_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -368,7 +524,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[5]
+	mi := &file_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -381,7 +537,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{5}
+	return file_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Question) GetPlan() *Plan {
@@ -401,7 +557,7 @@ type Explain struct {
 
 func (x *Explain) Reset() {
 	*x = Explain{}
-	mi := &file_service_proto_msgTypes[6]
+	mi := &file_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -413,7 +569,7 @@ func (x *Explain) String() string {
 func (*Explain) ProtoMessage() {}
 
 func (x *Explain) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[6]
+	mi := &file_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -426,7 +582,7 @@ func (x *Explain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explain.ProtoReflect.Descriptor instead.
 func (*Explain) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{6}
+	return file_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Explain) GetPlan() *Plan {
@@ -453,7 +609,7 @@ type Persist struct {
 
 func (x *Persist) Reset() {
 	*x = Persist{}
-	mi := &file_service_proto_msgTypes[7]
+	mi := &file_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -465,7 +621,7 @@ func (x *Persist) String() string {
 func (*Persist) ProtoMessage() {}
 
 func (x *Persist) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[7]
+	mi := &file_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -478,7 +634,7 @@ func (x *Persist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Persist.ProtoReflect.Descriptor instead.
 func (*Persist) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{7}
+	return file_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Persist) GetRelation() *Relation {
@@ -504,7 +660,7 @@ type Unpersist struct {
 
 func (x *Unpersist) Reset() {
 	*x = Unpersist{}
-	mi := &file_service_proto_msgTypes[8]
+	mi := &file_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -516,7 +672,7 @@ func (x *Unpersist) String() string {
 func (*Unpersist) ProtoMessage() {}
 
 func (x *Unpersist) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[8]
+	mi := &file_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -529,7 +685,7 @@ func (x *Unpersist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unpersist.ProtoReflect.Descriptor instead.
 func (*Unpersist) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{8}
+	return file_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Unpersist) GetRelation() *Relation {
@@ -551,7 +707,7 @@ type StorageLevel struct {
 
 func (x *StorageLevel) Reset() {
 	*x = StorageLevel{}
-	mi := &file_service_proto_msgTypes[9]
+	mi := &file_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -563,7 +719,7 @@ func (x *StorageLevel) String() string {
 func (*StorageLevel) ProtoMessage() {}
 
 func (x *StorageLevel) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[9]
+	mi := &file_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -576,7 +732,7 @@ func (x *StorageLevel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StorageLevel.ProtoReflect.Descriptor instead.
 func (*StorageLevel) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{9}
+	return file_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *StorageLevel) GetUseDisk() bool {
@@ -618,7 +774,7 @@ type AnalyzePlanResponse struct {
 
 func (x *AnalyzePlanResponse) Reset() {
 	*x = AnalyzePlanResponse{}
-	mi := &file_service_proto_msgTypes[10]
+	mi := &file_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +786,7 @@ func (x *AnalyzePlanResponse) String() string {
 func (*AnalyzePlanResponse) ProtoMessage() {}
 
 func (x *AnalyzePlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[10]
+	mi := &file_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +799,7 @@ func (x *AnalyzePlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnalyzePlanResponse.ProtoReflect.Descriptor instead.
 func (*AnalyzePlanResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{10}
+	return file_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AnalyzePlanResponse) GetSchema() *Schema {
@@ -676,7 +832,7 @@ type Version struct {
 
 func (x *Version) Reset() {
 	*x = Version{}
-	mi := &file_service_proto_msgTypes[11]
+	mi := &file_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -688,7 +844,7 @@ func (x *Version) String() string {
 func (*Version) ProtoMessage() {}
 
 func (x *Version) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[11]
+	mi := &file_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -701,7 +857,7 @@ func (x *Version) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Version.ProtoReflect.Descriptor instead.
 func (*Version) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{11}
+	return file_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Version) GetVersion() string {
@@ -720,7 +876,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_service_proto_msgTypes[12]
+	mi := &file_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -732,7 +888,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[12]
+	mi := &file_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -745,7 +901,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{12}
+	return file_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Schema) GetSchema() *DataType {
@@ -764,7 +920,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_service_proto_msgTypes[13]
+	mi := &file_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -776,7 +932,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[13]
+	mi := &file_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -789,7 +945,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{13}
+	return file_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Explanation) GetExplainString() string {
@@ -814,7 +970,7 @@ type ExecutePlanRequest struct {
 
 func (x *ExecutePlanRequest) Reset() {
 	*x = ExecutePlanRequest{}
-	mi := &file_service_proto_msgTypes[14]
+	mi := &file_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -826,7 +982,7 @@ func (x *ExecutePlanRequest) String() string {
 func (*ExecutePlanRequest) ProtoMessage() {}
 
 func (x *ExecutePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[14]
+	mi := &file_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -839,7 +995,7 @@ func (x *ExecutePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecutePlanRequest.ProtoReflect.Descriptor instead.
 func (*ExecutePlanRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{14}
+	return file_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ExecutePlanRequest) GetSessionId() string {
@@ -901,7 +1057,7 @@ type RequestOption struct {
 
 func (x *RequestOption) Reset() {
 	*x = RequestOption{}
-	mi := &file_service_proto_msgTypes[15]
+	mi := &file_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -913,7 +1069,7 @@ func (x *RequestOption) String() string {
 func (*RequestOption) ProtoMessage() {}
 
 func (x *RequestOption) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[15]
+	mi := &file_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -926,7 +1082,7 @@ func (x *RequestOption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestOption.ProtoReflect.Descriptor instead.
 func (*RequestOption) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{15}
+	return file_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RequestOption) GetReattachOptions() *Reattachable {
@@ -952,7 +1108,7 @@ type Reattachable struct {
 
 func (x *Reattachable) Reset() {
 	*x = Reattachable{}
-	mi := &file_service_proto_msgTypes[16]
+	mi := &file_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -964,7 +1120,7 @@ func (x *Reattachable) String() string {
 func (*Reattachable) ProtoMessage() {}
 
 func (x *Reattachable) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[16]
+	mi := &file_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -977,7 +1133,7 @@ func (x *Reattachable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reattachable.ProtoReflect.Descriptor instead.
 func (*Reattachable) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{16}
+	return file_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Reattachable) GetReattachable() bool {
@@ -997,7 +1153,7 @@ type Chunking struct {
 
 func (x *Chunking) Reset() {
 	*x = Chunking{}
-	mi := &file_service_proto_msgTypes[17]
+	mi := &file_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1009,7 +1165,7 @@ func (x *Chunking) String() string {
 func (*Chunking) ProtoMessage() {}
 
 func (x *Chunking) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[17]
+	mi := &file_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1022,7 +1178,7 @@ func (x *Chunking) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunking.ProtoReflect.Descriptor instead.
 func (*Chunking) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{17}
+	return file_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Chunking) GetAllowArrowBatchChunking() bool {
@@ -1043,6 +1199,7 @@ type ExecutePlanResponse struct {
 	state             protoimpl.MessageState `protogen:"open.v1"`
 	ArrowBatch        *ArrowBatch            `protobuf:"bytes,2,opt,name=arrow_batch,json=arrowBatch,proto3" json:"arrow_batch,omitempty"`
 	Metrics           *Metrics               `protobuf:"bytes,4,opt,name=metrics,proto3" json:"metrics,omitempty"`
+	SqlCommandResult  *SQLResult             `protobuf:"bytes,5,opt,name=sql_command_result,json=sqlCommandResult,proto3" json:"sql_command_result,omitempty"`
 	ResponseId        string                 `protobuf:"bytes,13,opt,name=response_id,json=responseId,proto3" json:"response_id,omitempty"`
 	ResultComplete    *Empty                 `protobuf:"bytes,14,opt,name=result_complete,json=resultComplete,proto3" json:"result_complete,omitempty"`
 	ExecutionProgress *Progress              `protobuf:"bytes,18,opt,name=execution_progress,json=executionProgress,proto3" json:"execution_progress,omitempty"`
@@ -1052,7 +1209,7 @@ type ExecutePlanResponse struct {
 
 func (x *ExecutePlanResponse) Reset() {
 	*x = ExecutePlanResponse{}
-	mi := &file_service_proto_msgTypes[18]
+	mi := &file_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1064,7 +1221,7 @@ func (x *ExecutePlanResponse) String() string {
 func (*ExecutePlanResponse) ProtoMessage() {}
 
 func (x *ExecutePlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[18]
+	mi := &file_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1077,7 +1234,7 @@ func (x *ExecutePlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecutePlanResponse.ProtoReflect.Descriptor instead.
 func (*ExecutePlanResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{18}
+	return file_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ExecutePlanResponse) GetArrowBatch() *ArrowBatch {
@@ -1090,6 +1247,13 @@ func (x *ExecutePlanResponse) GetArrowBatch() *ArrowBatch {
 func (x *ExecutePlanResponse) GetMetrics() *Metrics {
 	if x != nil {
 		return x.Metrics
+	}
+	return nil
+}
+
+func (x *ExecutePlanResponse) GetSqlCommandResult() *SQLResult {
+	if x != nil {
+		return x.SqlCommandResult
 	}
 	return nil
 }
@@ -1128,7 +1292,7 @@ type ArrowBatch struct {
 
 func (x *ArrowBatch) Reset() {
 	*x = ArrowBatch{}
-	mi := &file_service_proto_msgTypes[19]
+	mi := &file_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1140,7 +1304,7 @@ func (x *ArrowBatch) String() string {
 func (*ArrowBatch) ProtoMessage() {}
 
 func (x *ArrowBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[19]
+	mi := &file_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1153,7 +1317,7 @@ func (x *ArrowBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArrowBatch.ProtoReflect.Descriptor instead.
 func (*ArrowBatch) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{19}
+	return file_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ArrowBatch) GetRowCount() int64 {
@@ -1200,7 +1364,7 @@ type Metrics struct {
 
 func (x *Metrics) Reset() {
 	*x = Metrics{}
-	mi := &file_service_proto_msgTypes[20]
+	mi := &file_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1212,7 +1376,7 @@ func (x *Metrics) String() string {
 func (*Metrics) ProtoMessage() {}
 
 func (x *Metrics) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[20]
+	mi := &file_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1225,7 +1389,7 @@ func (x *Metrics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Metrics.ProtoReflect.Descriptor instead.
 func (*Metrics) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{20}
+	return file_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Metrics) GetMetrics() []*OperatorMetrics {
@@ -1247,7 +1411,7 @@ type OperatorMetrics struct {
 
 func (x *OperatorMetrics) Reset() {
 	*x = OperatorMetrics{}
-	mi := &file_service_proto_msgTypes[21]
+	mi := &file_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1259,7 +1423,7 @@ func (x *OperatorMetrics) String() string {
 func (*OperatorMetrics) ProtoMessage() {}
 
 func (x *OperatorMetrics) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[21]
+	mi := &file_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1272,7 +1436,7 @@ func (x *OperatorMetrics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OperatorMetrics.ProtoReflect.Descriptor instead.
 func (*OperatorMetrics) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{21}
+	return file_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *OperatorMetrics) GetName() string {
@@ -1314,7 +1478,7 @@ type Metric struct {
 
 func (x *Metric) Reset() {
 	*x = Metric{}
-	mi := &file_service_proto_msgTypes[22]
+	mi := &file_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1326,7 +1490,7 @@ func (x *Metric) String() string {
 func (*Metric) ProtoMessage() {}
 
 func (x *Metric) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[22]
+	mi := &file_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1339,7 +1503,7 @@ func (x *Metric) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Metric.ProtoReflect.Descriptor instead.
 func (*Metric) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{22}
+	return file_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Metric) GetName() string {
@@ -1372,7 +1536,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_service_proto_msgTypes[23]
+	mi := &file_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1548,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[23]
+	mi := &file_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1561,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{23}
+	return file_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Progress) GetStages() []*Stage {
@@ -1418,7 +1582,7 @@ type Stage struct {
 
 func (x *Stage) Reset() {
 	*x = Stage{}
-	mi := &file_service_proto_msgTypes[24]
+	mi := &file_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1430,7 +1594,7 @@ func (x *Stage) String() string {
 func (*Stage) ProtoMessage() {}
 
 func (x *Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[24]
+	mi := &file_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1443,7 +1607,7 @@ func (x *Stage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stage.ProtoReflect.Descriptor instead.
 func (*Stage) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{24}
+	return file_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Stage) GetStageId() int64 {
@@ -1480,7 +1644,7 @@ type ReattachExecuteRequest struct {
 
 func (x *ReattachExecuteRequest) Reset() {
 	*x = ReattachExecuteRequest{}
-	mi := &file_service_proto_msgTypes[25]
+	mi := &file_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1492,7 +1656,7 @@ func (x *ReattachExecuteRequest) String() string {
 func (*ReattachExecuteRequest) ProtoMessage() {}
 
 func (x *ReattachExecuteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[25]
+	mi := &file_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1505,7 +1669,7 @@ func (x *ReattachExecuteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReattachExecuteRequest.ProtoReflect.Descriptor instead.
 func (*ReattachExecuteRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{25}
+	return file_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ReattachExecuteRequest) GetSessionId() string {
@@ -1555,7 +1719,7 @@ type ReleaseExecuteRequest struct {
 
 func (x *ReleaseExecuteRequest) Reset() {
 	*x = ReleaseExecuteRequest{}
-	mi := &file_service_proto_msgTypes[26]
+	mi := &file_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1567,7 +1731,7 @@ func (x *ReleaseExecuteRequest) String() string {
 func (*ReleaseExecuteRequest) ProtoMessage() {}
 
 func (x *ReleaseExecuteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[26]
+	mi := &file_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1580,7 +1744,7 @@ func (x *ReleaseExecuteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseExecuteRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseExecuteRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{26}
+	return file_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ReleaseExecuteRequest) GetSessionId() string {
@@ -1623,7 +1787,7 @@ type InterruptRequest struct {
 
 func (x *InterruptRequest) Reset() {
 	*x = InterruptRequest{}
-	mi := &file_service_proto_msgTypes[27]
+	mi := &file_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1635,7 +1799,7 @@ func (x *InterruptRequest) String() string {
 func (*InterruptRequest) ProtoMessage() {}
 
 func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[27]
+	mi := &file_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1648,7 +1812,7 @@ func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptRequest.ProtoReflect.Descriptor instead.
 func (*InterruptRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{27}
+	return file_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *InterruptRequest) GetSessionId() string {
@@ -1688,7 +1852,7 @@ type InterruptResponse struct {
 
 func (x *InterruptResponse) Reset() {
 	*x = InterruptResponse{}
-	mi := &file_service_proto_msgTypes[28]
+	mi := &file_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1700,7 +1864,7 @@ func (x *InterruptResponse) String() string {
 func (*InterruptResponse) ProtoMessage() {}
 
 func (x *InterruptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[28]
+	mi := &file_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1713,7 +1877,7 @@ func (x *InterruptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptResponse.ProtoReflect.Descriptor instead.
 func (*InterruptResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{28}
+	return file_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *InterruptResponse) GetInterruptedIds() []string {
@@ -1733,7 +1897,7 @@ type ReleaseSessionRequest struct {
 
 func (x *ReleaseSessionRequest) Reset() {
 	*x = ReleaseSessionRequest{}
-	mi := &file_service_proto_msgTypes[29]
+	mi := &file_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1745,7 +1909,7 @@ func (x *ReleaseSessionRequest) String() string {
 func (*ReleaseSessionRequest) ProtoMessage() {}
 
 func (x *ReleaseSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[29]
+	mi := &file_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1758,7 +1922,7 @@ func (x *ReleaseSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseSessionRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseSessionRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{29}
+	return file_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ReleaseSessionRequest) GetSessionId() string {
@@ -1787,7 +1951,7 @@ type ConfigRequest struct {
 
 func (x *ConfigRequest) Reset() {
 	*x = ConfigRequest{}
-	mi := &file_service_proto_msgTypes[30]
+	mi := &file_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1799,7 +1963,7 @@ func (x *ConfigRequest) String() string {
 func (*ConfigRequest) ProtoMessage() {}
 
 func (x *ConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[30]
+	mi := &file_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1812,7 +1976,7 @@ func (x *ConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigRequest.ProtoReflect.Descriptor instead.
 func (*ConfigRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{30}
+	return file_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ConfigRequest) GetSessionId() string {
@@ -1853,7 +2017,7 @@ type ConfigOperation struct {
 
 func (x *ConfigOperation) Reset() {
 	*x = ConfigOperation{}
-	mi := &file_service_proto_msgTypes[31]
+	mi := &file_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1865,7 +2029,7 @@ func (x *ConfigOperation) String() string {
 func (*ConfigOperation) ProtoMessage() {}
 
 func (x *ConfigOperation) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[31]
+	mi := &file_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1878,7 +2042,7 @@ func (x *ConfigOperation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigOperation.ProtoReflect.Descriptor instead.
 func (*ConfigOperation) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{31}
+	return file_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ConfigOperation) GetSet() *Settings {
@@ -1904,7 +2068,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_service_proto_msgTypes[32]
+	mi := &file_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1916,7 +2080,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[32]
+	mi := &file_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1929,7 +2093,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{32}
+	return file_service_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Settings) GetPairs() []*Setting {
@@ -1949,7 +2113,7 @@ type Setting struct {
 
 func (x *Setting) Reset() {
 	*x = Setting{}
-	mi := &file_service_proto_msgTypes[33]
+	mi := &file_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1961,7 +2125,7 @@ func (x *Setting) String() string {
 func (*Setting) ProtoMessage() {}
 
 func (x *Setting) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[33]
+	mi := &file_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1974,7 +2138,7 @@ func (x *Setting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setting.ProtoReflect.Descriptor instead.
 func (*Setting) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{33}
+	return file_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Setting) GetKey() string {
@@ -2000,7 +2164,7 @@ type Keys struct {
 
 func (x *Keys) Reset() {
 	*x = Keys{}
-	mi := &file_service_proto_msgTypes[34]
+	mi := &file_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2012,7 +2176,7 @@ func (x *Keys) String() string {
 func (*Keys) ProtoMessage() {}
 
 func (x *Keys) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[34]
+	mi := &file_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2025,7 +2189,7 @@ func (x *Keys) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keys.ProtoReflect.Descriptor instead.
 func (*Keys) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{34}
+	return file_service_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Keys) GetKeys() []string {
@@ -2045,7 +2209,7 @@ type ConfigResponse struct {
 
 func (x *ConfigResponse) Reset() {
 	*x = ConfigResponse{}
-	mi := &file_service_proto_msgTypes[35]
+	mi := &file_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2057,7 +2221,7 @@ func (x *ConfigResponse) String() string {
 func (*ConfigResponse) ProtoMessage() {}
 
 func (x *ConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[35]
+	mi := &file_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2070,7 +2234,7 @@ func (x *ConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigResponse.ProtoReflect.Descriptor instead.
 func (*ConfigResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{35}
+	return file_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ConfigResponse) GetWarnings() []string {
@@ -2101,7 +2265,7 @@ type AddArtifactsRequest struct {
 
 func (x *AddArtifactsRequest) Reset() {
 	*x = AddArtifactsRequest{}
-	mi := &file_service_proto_msgTypes[36]
+	mi := &file_service_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2113,7 +2277,7 @@ func (x *AddArtifactsRequest) String() string {
 func (*AddArtifactsRequest) ProtoMessage() {}
 
 func (x *AddArtifactsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[36]
+	mi := &file_service_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2126,7 +2290,7 @@ func (x *AddArtifactsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddArtifactsRequest.ProtoReflect.Descriptor instead.
 func (*AddArtifactsRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{36}
+	return file_service_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *AddArtifactsRequest) GetSessionId() string {
@@ -2180,7 +2344,7 @@ type ArtifactBatch struct {
 
 func (x *ArtifactBatch) Reset() {
 	*x = ArtifactBatch{}
-	mi := &file_service_proto_msgTypes[37]
+	mi := &file_service_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2192,7 +2356,7 @@ func (x *ArtifactBatch) String() string {
 func (*ArtifactBatch) ProtoMessage() {}
 
 func (x *ArtifactBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[37]
+	mi := &file_service_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2205,7 +2369,7 @@ func (x *ArtifactBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactBatch.ProtoReflect.Descriptor instead.
 func (*ArtifactBatch) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{37}
+	return file_service_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ArtifactBatch) GetArtifacts() []*Artifact {
@@ -2225,7 +2389,7 @@ type Artifact struct {
 
 func (x *Artifact) Reset() {
 	*x = Artifact{}
-	mi := &file_service_proto_msgTypes[38]
+	mi := &file_service_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2237,7 +2401,7 @@ func (x *Artifact) String() string {
 func (*Artifact) ProtoMessage() {}
 
 func (x *Artifact) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[38]
+	mi := &file_service_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2250,7 +2414,7 @@ func (x *Artifact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Artifact.ProtoReflect.Descriptor instead.
 func (*Artifact) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{38}
+	return file_service_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Artifact) GetName() string {
@@ -2279,7 +2443,7 @@ type ArtifactStart struct {
 
 func (x *ArtifactStart) Reset() {
 	*x = ArtifactStart{}
-	mi := &file_service_proto_msgTypes[39]
+	mi := &file_service_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2291,7 +2455,7 @@ func (x *ArtifactStart) String() string {
 func (*ArtifactStart) ProtoMessage() {}
 
 func (x *ArtifactStart) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[39]
+	mi := &file_service_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2304,7 +2468,7 @@ func (x *ArtifactStart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactStart.ProtoReflect.Descriptor instead.
 func (*ArtifactStart) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{39}
+	return file_service_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ArtifactStart) GetName() string {
@@ -2345,7 +2509,7 @@ type Chunk struct {
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_service_proto_msgTypes[40]
+	mi := &file_service_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2357,7 +2521,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[40]
+	mi := &file_service_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2370,7 +2534,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{40}
+	return file_service_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Chunk) GetData() []byte {
@@ -2396,7 +2560,7 @@ type AddArtifactsResponse struct {
 
 func (x *AddArtifactsResponse) Reset() {
 	*x = AddArtifactsResponse{}
-	mi := &file_service_proto_msgTypes[41]
+	mi := &file_service_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2408,7 +2572,7 @@ func (x *AddArtifactsResponse) String() string {
 func (*AddArtifactsResponse) ProtoMessage() {}
 
 func (x *AddArtifactsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[41]
+	mi := &file_service_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2421,7 +2585,7 @@ func (x *AddArtifactsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddArtifactsResponse.ProtoReflect.Descriptor instead.
 func (*AddArtifactsResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{41}
+	return file_service_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *AddArtifactsResponse) GetArtifacts() []*ArtifactSummary {
@@ -2440,7 +2604,7 @@ type ArtifactSummary struct {
 
 func (x *ArtifactSummary) Reset() {
 	*x = ArtifactSummary{}
-	mi := &file_service_proto_msgTypes[42]
+	mi := &file_service_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2452,7 +2616,7 @@ func (x *ArtifactSummary) String() string {
 func (*ArtifactSummary) ProtoMessage() {}
 
 func (x *ArtifactSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[42]
+	mi := &file_service_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2465,7 +2629,7 @@ func (x *ArtifactSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactSummary.ProtoReflect.Descriptor instead.
 func (*ArtifactSummary) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{42}
+	return file_service_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ArtifactSummary) GetIsCrcSuccessful() bool {
@@ -2486,7 +2650,7 @@ type FetchErrorDetailsRequest struct {
 
 func (x *FetchErrorDetailsRequest) Reset() {
 	*x = FetchErrorDetailsRequest{}
-	mi := &file_service_proto_msgTypes[43]
+	mi := &file_service_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2498,7 +2662,7 @@ func (x *FetchErrorDetailsRequest) String() string {
 func (*FetchErrorDetailsRequest) ProtoMessage() {}
 
 func (x *FetchErrorDetailsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[43]
+	mi := &file_service_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2511,7 +2675,7 @@ func (x *FetchErrorDetailsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchErrorDetailsRequest.ProtoReflect.Descriptor instead.
 func (*FetchErrorDetailsRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{43}
+	return file_service_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *FetchErrorDetailsRequest) GetSessionId() string {
@@ -2544,7 +2708,7 @@ type FetchErrorDetailsResponse struct {
 
 func (x *FetchErrorDetailsResponse) Reset() {
 	*x = FetchErrorDetailsResponse{}
-	mi := &file_service_proto_msgTypes[44]
+	mi := &file_service_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2556,7 +2720,7 @@ func (x *FetchErrorDetailsResponse) String() string {
 func (*FetchErrorDetailsResponse) ProtoMessage() {}
 
 func (x *FetchErrorDetailsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[44]
+	mi := &file_service_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2569,7 +2733,7 @@ func (x *FetchErrorDetailsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchErrorDetailsResponse.ProtoReflect.Descriptor instead.
 func (*FetchErrorDetailsResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{44}
+	return file_service_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *FetchErrorDetailsResponse) GetErrors() []*ErrorDetail {
@@ -2588,7 +2752,7 @@ type ErrorDetail struct {
 
 func (x *ErrorDetail) Reset() {
 	*x = ErrorDetail{}
-	mi := &file_service_proto_msgTypes[45]
+	mi := &file_service_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2600,7 +2764,7 @@ func (x *ErrorDetail) String() string {
 func (*ErrorDetail) ProtoMessage() {}
 
 func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[45]
+	mi := &file_service_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2613,7 +2777,7 @@ func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorDetail.ProtoReflect.Descriptor instead.
 func (*ErrorDetail) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{45}
+	return file_service_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *ErrorDetail) GetMessage() string {
@@ -2632,13 +2796,26 @@ const file_service_proto_rawDesc = "" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\"e\n" +
 	"\x04Plan\x12+\n" +
 	"\x04root\x18\x01 \x01(\v2\x17.gleed.connect.RelationR\x04root\x120\n" +
-	"\acommand\x18\x02 \x01(\v2\x16.gleed.connect.CommandR\acommand\"H\n" +
+	"\acommand\x18\x02 \x01(\v2\x16.gleed.connect.CommandR\acommand\"\x84\x01\n" +
 	"\aCommand\x12=\n" +
-	"\x0fwrite_operation\x18\x02 \x01(\v2\x14.gleed.connect.WriteR\x0ewriteOperation\"\xb2\x02\n" +
+	"\x0fwrite_operation\x18\x02 \x01(\v2\x14.gleed.connect.WriteR\x0ewriteOperation\x12:\n" +
+	"\vsql_command\x18\x05 \x01(\v2\x19.gleed.connect.SQLCommandR\n" +
+	"sqlCommand\";\n" +
+	"\n" +
+	"SQLCommand\x12-\n" +
+	"\x05input\x18\x06 \x01(\v2\x17.gleed.connect.RelationR\x05input\"@\n" +
+	"\tSQLResult\x123\n" +
+	"\brelation\x18\x01 \x01(\v2\x17.gleed.connect.RelationR\brelation\"K\n" +
+	"\tSaveTable\x12\x1d\n" +
+	"\n" +
+	"table_name\x18\x01 \x01(\tR\ttableName\x12\x1f\n" +
+	"\vsave_method\x18\x02 \x01(\x05R\n" +
+	"saveMethod\"\xe2\x02\n" +
 	"\x05Write\x12-\n" +
 	"\x05input\x18\x01 \x01(\v2\x17.gleed.connect.RelationR\x05input\x12\x1b\n" +
 	"\x06source\x18\x02 \x01(\tH\x00R\x06source\x88\x01\x01\x12\x12\n" +
-	"\x04path\x18\x03 \x01(\tR\x04path\x12\x12\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\x12.\n" +
+	"\x05table\x18\x04 \x01(\v2\x18.gleed.connect.SaveTableR\x05table\x12\x12\n" +
 	"\x04mode\x18\x05 \x01(\x05R\x04mode\x121\n" +
 	"\x14partitioning_columns\x18\a \x03(\tR\x13partitioningColumns\x12;\n" +
 	"\aoptions\x18\t \x03(\v2!.gleed.connect.Write.OptionsEntryR\aoptions\x1a:\n" +
@@ -2705,11 +2882,12 @@ const file_service_proto_rawDesc = "" +
 	"\bChunking\x12;\n" +
 	"\x1aallow_arrow_batch_chunking\x18\x01 \x01(\bR\x17allowArrowBatchChunking\x12@\n" +
 	"\x1apreferred_arrow_chunk_size\x18\x02 \x01(\x03H\x00R\x17preferredArrowChunkSize\x88\x01\x01B\x1d\n" +
-	"\x1b_preferred_arrow_chunk_size\"\xab\x02\n" +
+	"\x1b_preferred_arrow_chunk_size\"\xf3\x02\n" +
 	"\x13ExecutePlanResponse\x12:\n" +
 	"\varrow_batch\x18\x02 \x01(\v2\x19.gleed.connect.ArrowBatchR\n" +
 	"arrowBatch\x120\n" +
-	"\ametrics\x18\x04 \x01(\v2\x16.gleed.connect.MetricsR\ametrics\x12\x1f\n" +
+	"\ametrics\x18\x04 \x01(\v2\x16.gleed.connect.MetricsR\ametrics\x12F\n" +
+	"\x12sql_command_result\x18\x05 \x01(\v2\x18.gleed.connect.SQLResultR\x10sqlCommandResult\x12\x1f\n" +
 	"\vresponse_id\x18\r \x01(\tR\n" +
 	"responseId\x12=\n" +
 	"\x0fresult_complete\x18\x0e \x01(\v2\x14.gleed.connect.EmptyR\x0eresultComplete\x12F\n" +
@@ -2844,119 +3022,127 @@ func file_service_proto_rawDescGZIP() []byte {
 	return file_service_proto_rawDescData
 }
 
-var file_service_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
+var file_service_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
 var file_service_proto_goTypes = []any{
 	(*User)(nil),                      // 0: gleed.connect.User
 	(*Plan)(nil),                      // 1: gleed.connect.Plan
 	(*Command)(nil),                   // 2: gleed.connect.Command
-	(*Write)(nil),                     // 3: gleed.connect.Write
-	(*AnalyzePlanRequest)(nil),        // 4: gleed.connect.AnalyzePlanRequest
-	(*Question)(nil),                  // 5: gleed.connect.Question
-	(*Explain)(nil),                   // 6: gleed.connect.Explain
-	(*Persist)(nil),                   // 7: gleed.connect.Persist
-	(*Unpersist)(nil),                 // 8: gleed.connect.Unpersist
-	(*StorageLevel)(nil),              // 9: gleed.connect.StorageLevel
-	(*AnalyzePlanResponse)(nil),       // 10: gleed.connect.AnalyzePlanResponse
-	(*Version)(nil),                   // 11: gleed.connect.Version
-	(*Schema)(nil),                    // 12: gleed.connect.Schema
-	(*Explanation)(nil),               // 13: gleed.connect.Explanation
-	(*ExecutePlanRequest)(nil),        // 14: gleed.connect.ExecutePlanRequest
-	(*RequestOption)(nil),             // 15: gleed.connect.RequestOption
-	(*Reattachable)(nil),              // 16: gleed.connect.Reattachable
-	(*Chunking)(nil),                  // 17: gleed.connect.Chunking
-	(*ExecutePlanResponse)(nil),       // 18: gleed.connect.ExecutePlanResponse
-	(*ArrowBatch)(nil),                // 19: gleed.connect.ArrowBatch
-	(*Metrics)(nil),                   // 20: gleed.connect.Metrics
-	(*OperatorMetrics)(nil),           // 21: gleed.connect.OperatorMetrics
-	(*Metric)(nil),                    // 22: gleed.connect.Metric
-	(*Progress)(nil),                  // 23: gleed.connect.Progress
-	(*Stage)(nil),                     // 24: gleed.connect.Stage
-	(*ReattachExecuteRequest)(nil),    // 25: gleed.connect.ReattachExecuteRequest
-	(*ReleaseExecuteRequest)(nil),     // 26: gleed.connect.ReleaseExecuteRequest
-	(*InterruptRequest)(nil),          // 27: gleed.connect.InterruptRequest
-	(*InterruptResponse)(nil),         // 28: gleed.connect.InterruptResponse
-	(*ReleaseSessionRequest)(nil),     // 29: gleed.connect.ReleaseSessionRequest
-	(*ConfigRequest)(nil),             // 30: gleed.connect.ConfigRequest
-	(*ConfigOperation)(nil),           // 31: gleed.connect.ConfigOperation
-	(*Settings)(nil),                  // 32: gleed.connect.Settings
-	(*Setting)(nil),                   // 33: gleed.connect.Setting
-	(*Keys)(nil),                      // 34: gleed.connect.Keys
-	(*ConfigResponse)(nil),            // 35: gleed.connect.ConfigResponse
-	(*AddArtifactsRequest)(nil),       // 36: gleed.connect.AddArtifactsRequest
-	(*ArtifactBatch)(nil),             // 37: gleed.connect.ArtifactBatch
-	(*Artifact)(nil),                  // 38: gleed.connect.Artifact
-	(*ArtifactStart)(nil),             // 39: gleed.connect.ArtifactStart
-	(*Chunk)(nil),                     // 40: gleed.connect.Chunk
-	(*AddArtifactsResponse)(nil),      // 41: gleed.connect.AddArtifactsResponse
-	(*ArtifactSummary)(nil),           // 42: gleed.connect.ArtifactSummary
-	(*FetchErrorDetailsRequest)(nil),  // 43: gleed.connect.FetchErrorDetailsRequest
-	(*FetchErrorDetailsResponse)(nil), // 44: gleed.connect.FetchErrorDetailsResponse
-	(*ErrorDetail)(nil),               // 45: gleed.connect.ErrorDetail
-	nil,                               // 46: gleed.connect.Write.OptionsEntry
-	nil,                               // 47: gleed.connect.OperatorMetrics.ExecutionMetricsEntry
-	(*Relation)(nil),                  // 48: gleed.connect.Relation
-	(*Empty)(nil),                     // 49: gleed.connect.Empty
-	(*DataType)(nil),                  // 50: gleed.connect.DataType
+	(*SQLCommand)(nil),                // 3: gleed.connect.SQLCommand
+	(*SQLResult)(nil),                 // 4: gleed.connect.SQLResult
+	(*SaveTable)(nil),                 // 5: gleed.connect.SaveTable
+	(*Write)(nil),                     // 6: gleed.connect.Write
+	(*AnalyzePlanRequest)(nil),        // 7: gleed.connect.AnalyzePlanRequest
+	(*Question)(nil),                  // 8: gleed.connect.Question
+	(*Explain)(nil),                   // 9: gleed.connect.Explain
+	(*Persist)(nil),                   // 10: gleed.connect.Persist
+	(*Unpersist)(nil),                 // 11: gleed.connect.Unpersist
+	(*StorageLevel)(nil),              // 12: gleed.connect.StorageLevel
+	(*AnalyzePlanResponse)(nil),       // 13: gleed.connect.AnalyzePlanResponse
+	(*Version)(nil),                   // 14: gleed.connect.Version
+	(*Schema)(nil),                    // 15: gleed.connect.Schema
+	(*Explanation)(nil),               // 16: gleed.connect.Explanation
+	(*ExecutePlanRequest)(nil),        // 17: gleed.connect.ExecutePlanRequest
+	(*RequestOption)(nil),             // 18: gleed.connect.RequestOption
+	(*Reattachable)(nil),              // 19: gleed.connect.Reattachable
+	(*Chunking)(nil),                  // 20: gleed.connect.Chunking
+	(*ExecutePlanResponse)(nil),       // 21: gleed.connect.ExecutePlanResponse
+	(*ArrowBatch)(nil),                // 22: gleed.connect.ArrowBatch
+	(*Metrics)(nil),                   // 23: gleed.connect.Metrics
+	(*OperatorMetrics)(nil),           // 24: gleed.connect.OperatorMetrics
+	(*Metric)(nil),                    // 25: gleed.connect.Metric
+	(*Progress)(nil),                  // 26: gleed.connect.Progress
+	(*Stage)(nil),                     // 27: gleed.connect.Stage
+	(*ReattachExecuteRequest)(nil),    // 28: gleed.connect.ReattachExecuteRequest
+	(*ReleaseExecuteRequest)(nil),     // 29: gleed.connect.ReleaseExecuteRequest
+	(*InterruptRequest)(nil),          // 30: gleed.connect.InterruptRequest
+	(*InterruptResponse)(nil),         // 31: gleed.connect.InterruptResponse
+	(*ReleaseSessionRequest)(nil),     // 32: gleed.connect.ReleaseSessionRequest
+	(*ConfigRequest)(nil),             // 33: gleed.connect.ConfigRequest
+	(*ConfigOperation)(nil),           // 34: gleed.connect.ConfigOperation
+	(*Settings)(nil),                  // 35: gleed.connect.Settings
+	(*Setting)(nil),                   // 36: gleed.connect.Setting
+	(*Keys)(nil),                      // 37: gleed.connect.Keys
+	(*ConfigResponse)(nil),            // 38: gleed.connect.ConfigResponse
+	(*AddArtifactsRequest)(nil),       // 39: gleed.connect.AddArtifactsRequest
+	(*ArtifactBatch)(nil),             // 40: gleed.connect.ArtifactBatch
+	(*Artifact)(nil),                  // 41: gleed.connect.Artifact
+	(*ArtifactStart)(nil),             // 42: gleed.connect.ArtifactStart
+	(*Chunk)(nil),                     // 43: gleed.connect.Chunk
+	(*AddArtifactsResponse)(nil),      // 44: gleed.connect.AddArtifactsResponse
+	(*ArtifactSummary)(nil),           // 45: gleed.connect.ArtifactSummary
+	(*FetchErrorDetailsRequest)(nil),  // 46: gleed.connect.FetchErrorDetailsRequest
+	(*FetchErrorDetailsResponse)(nil), // 47: gleed.connect.FetchErrorDetailsResponse
+	(*ErrorDetail)(nil),               // 48: gleed.connect.ErrorDetail
+	nil,                               // 49: gleed.connect.Write.OptionsEntry
+	nil,                               // 50: gleed.connect.OperatorMetrics.ExecutionMetricsEntry
+	(*Relation)(nil),                  // 51: gleed.connect.Relation
+	(*Empty)(nil),                     // 52: gleed.connect.Empty
+	(*DataType)(nil),                  // 53: gleed.connect.DataType
 }
 var file_service_proto_depIdxs = []int32{
-	48, // 0: gleed.connect.Plan.root:type_name -> gleed.connect.Relation
+	51, // 0: gleed.connect.Plan.root:type_name -> gleed.connect.Relation
 	2,  // 1: gleed.connect.Plan.command:type_name -> gleed.connect.Command
-	3,  // 2: gleed.connect.Command.write_operation:type_name -> gleed.connect.Write
-	48, // 3: gleed.connect.Write.input:type_name -> gleed.connect.Relation
-	46, // 4: gleed.connect.Write.options:type_name -> gleed.connect.Write.OptionsEntry
-	0,  // 5: gleed.connect.AnalyzePlanRequest.user_context:type_name -> gleed.connect.User
-	5,  // 6: gleed.connect.AnalyzePlanRequest.schema:type_name -> gleed.connect.Question
-	6,  // 7: gleed.connect.AnalyzePlanRequest.explain:type_name -> gleed.connect.Explain
-	7,  // 8: gleed.connect.AnalyzePlanRequest.persist:type_name -> gleed.connect.Persist
-	8,  // 9: gleed.connect.AnalyzePlanRequest.unpersist:type_name -> gleed.connect.Unpersist
-	49, // 10: gleed.connect.AnalyzePlanRequest.spark_version:type_name -> gleed.connect.Empty
-	1,  // 11: gleed.connect.Question.plan:type_name -> gleed.connect.Plan
-	1,  // 12: gleed.connect.Explain.plan:type_name -> gleed.connect.Plan
-	48, // 13: gleed.connect.Persist.relation:type_name -> gleed.connect.Relation
-	9,  // 14: gleed.connect.Persist.storage_level:type_name -> gleed.connect.StorageLevel
-	48, // 15: gleed.connect.Unpersist.relation:type_name -> gleed.connect.Relation
-	12, // 16: gleed.connect.AnalyzePlanResponse.schema:type_name -> gleed.connect.Schema
-	13, // 17: gleed.connect.AnalyzePlanResponse.explain:type_name -> gleed.connect.Explanation
-	11, // 18: gleed.connect.AnalyzePlanResponse.spark_version:type_name -> gleed.connect.Version
-	50, // 19: gleed.connect.Schema.schema:type_name -> gleed.connect.DataType
-	0,  // 20: gleed.connect.ExecutePlanRequest.user_context:type_name -> gleed.connect.User
-	1,  // 21: gleed.connect.ExecutePlanRequest.plan:type_name -> gleed.connect.Plan
-	15, // 22: gleed.connect.ExecutePlanRequest.request_options:type_name -> gleed.connect.RequestOption
-	16, // 23: gleed.connect.RequestOption.reattach_options:type_name -> gleed.connect.Reattachable
-	17, // 24: gleed.connect.RequestOption.result_chunking_options:type_name -> gleed.connect.Chunking
-	19, // 25: gleed.connect.ExecutePlanResponse.arrow_batch:type_name -> gleed.connect.ArrowBatch
-	20, // 26: gleed.connect.ExecutePlanResponse.metrics:type_name -> gleed.connect.Metrics
-	49, // 27: gleed.connect.ExecutePlanResponse.result_complete:type_name -> gleed.connect.Empty
-	23, // 28: gleed.connect.ExecutePlanResponse.execution_progress:type_name -> gleed.connect.Progress
-	21, // 29: gleed.connect.Metrics.metrics:type_name -> gleed.connect.OperatorMetrics
-	47, // 30: gleed.connect.OperatorMetrics.execution_metrics:type_name -> gleed.connect.OperatorMetrics.ExecutionMetricsEntry
-	24, // 31: gleed.connect.Progress.stages:type_name -> gleed.connect.Stage
-	0,  // 32: gleed.connect.ReattachExecuteRequest.user_context:type_name -> gleed.connect.User
-	0,  // 33: gleed.connect.ReleaseExecuteRequest.user_context:type_name -> gleed.connect.User
-	49, // 34: gleed.connect.ReleaseExecuteRequest.release_all:type_name -> gleed.connect.Empty
-	0,  // 35: gleed.connect.InterruptRequest.user_context:type_name -> gleed.connect.User
-	0,  // 36: gleed.connect.ReleaseSessionRequest.user_context:type_name -> gleed.connect.User
-	0,  // 37: gleed.connect.ConfigRequest.user_context:type_name -> gleed.connect.User
-	31, // 38: gleed.connect.ConfigRequest.operation:type_name -> gleed.connect.ConfigOperation
-	32, // 39: gleed.connect.ConfigOperation.set:type_name -> gleed.connect.Settings
-	34, // 40: gleed.connect.ConfigOperation.unset:type_name -> gleed.connect.Keys
-	33, // 41: gleed.connect.Settings.pairs:type_name -> gleed.connect.Setting
-	0,  // 42: gleed.connect.AddArtifactsRequest.user_context:type_name -> gleed.connect.User
-	37, // 43: gleed.connect.AddArtifactsRequest.batch:type_name -> gleed.connect.ArtifactBatch
-	39, // 44: gleed.connect.AddArtifactsRequest.begin_chunk:type_name -> gleed.connect.ArtifactStart
-	40, // 45: gleed.connect.AddArtifactsRequest.chunk:type_name -> gleed.connect.Chunk
-	38, // 46: gleed.connect.ArtifactBatch.artifacts:type_name -> gleed.connect.Artifact
-	40, // 47: gleed.connect.Artifact.data:type_name -> gleed.connect.Chunk
-	40, // 48: gleed.connect.ArtifactStart.initial_chunk:type_name -> gleed.connect.Chunk
-	42, // 49: gleed.connect.AddArtifactsResponse.artifacts:type_name -> gleed.connect.ArtifactSummary
-	0,  // 50: gleed.connect.FetchErrorDetailsRequest.user_context:type_name -> gleed.connect.User
-	45, // 51: gleed.connect.FetchErrorDetailsResponse.errors:type_name -> gleed.connect.ErrorDetail
-	22, // 52: gleed.connect.OperatorMetrics.ExecutionMetricsEntry.value:type_name -> gleed.connect.Metric
-	53, // [53:53] is the sub-list for method output_type
-	53, // [53:53] is the sub-list for method input_type
-	53, // [53:53] is the sub-list for extension type_name
-	53, // [53:53] is the sub-list for extension extendee
-	0,  // [0:53] is the sub-list for field type_name
+	6,  // 2: gleed.connect.Command.write_operation:type_name -> gleed.connect.Write
+	3,  // 3: gleed.connect.Command.sql_command:type_name -> gleed.connect.SQLCommand
+	51, // 4: gleed.connect.SQLCommand.input:type_name -> gleed.connect.Relation
+	51, // 5: gleed.connect.SQLResult.relation:type_name -> gleed.connect.Relation
+	51, // 6: gleed.connect.Write.input:type_name -> gleed.connect.Relation
+	5,  // 7: gleed.connect.Write.table:type_name -> gleed.connect.SaveTable
+	49, // 8: gleed.connect.Write.options:type_name -> gleed.connect.Write.OptionsEntry
+	0,  // 9: gleed.connect.AnalyzePlanRequest.user_context:type_name -> gleed.connect.User
+	8,  // 10: gleed.connect.AnalyzePlanRequest.schema:type_name -> gleed.connect.Question
+	9,  // 11: gleed.connect.AnalyzePlanRequest.explain:type_name -> gleed.connect.Explain
+	10, // 12: gleed.connect.AnalyzePlanRequest.persist:type_name -> gleed.connect.Persist
+	11, // 13: gleed.connect.AnalyzePlanRequest.unpersist:type_name -> gleed.connect.Unpersist
+	52, // 14: gleed.connect.AnalyzePlanRequest.spark_version:type_name -> gleed.connect.Empty
+	1,  // 15: gleed.connect.Question.plan:type_name -> gleed.connect.Plan
+	1,  // 16: gleed.connect.Explain.plan:type_name -> gleed.connect.Plan
+	51, // 17: gleed.connect.Persist.relation:type_name -> gleed.connect.Relation
+	12, // 18: gleed.connect.Persist.storage_level:type_name -> gleed.connect.StorageLevel
+	51, // 19: gleed.connect.Unpersist.relation:type_name -> gleed.connect.Relation
+	15, // 20: gleed.connect.AnalyzePlanResponse.schema:type_name -> gleed.connect.Schema
+	16, // 21: gleed.connect.AnalyzePlanResponse.explain:type_name -> gleed.connect.Explanation
+	14, // 22: gleed.connect.AnalyzePlanResponse.spark_version:type_name -> gleed.connect.Version
+	53, // 23: gleed.connect.Schema.schema:type_name -> gleed.connect.DataType
+	0,  // 24: gleed.connect.ExecutePlanRequest.user_context:type_name -> gleed.connect.User
+	1,  // 25: gleed.connect.ExecutePlanRequest.plan:type_name -> gleed.connect.Plan
+	18, // 26: gleed.connect.ExecutePlanRequest.request_options:type_name -> gleed.connect.RequestOption
+	19, // 27: gleed.connect.RequestOption.reattach_options:type_name -> gleed.connect.Reattachable
+	20, // 28: gleed.connect.RequestOption.result_chunking_options:type_name -> gleed.connect.Chunking
+	22, // 29: gleed.connect.ExecutePlanResponse.arrow_batch:type_name -> gleed.connect.ArrowBatch
+	23, // 30: gleed.connect.ExecutePlanResponse.metrics:type_name -> gleed.connect.Metrics
+	4,  // 31: gleed.connect.ExecutePlanResponse.sql_command_result:type_name -> gleed.connect.SQLResult
+	52, // 32: gleed.connect.ExecutePlanResponse.result_complete:type_name -> gleed.connect.Empty
+	26, // 33: gleed.connect.ExecutePlanResponse.execution_progress:type_name -> gleed.connect.Progress
+	24, // 34: gleed.connect.Metrics.metrics:type_name -> gleed.connect.OperatorMetrics
+	50, // 35: gleed.connect.OperatorMetrics.execution_metrics:type_name -> gleed.connect.OperatorMetrics.ExecutionMetricsEntry
+	27, // 36: gleed.connect.Progress.stages:type_name -> gleed.connect.Stage
+	0,  // 37: gleed.connect.ReattachExecuteRequest.user_context:type_name -> gleed.connect.User
+	0,  // 38: gleed.connect.ReleaseExecuteRequest.user_context:type_name -> gleed.connect.User
+	52, // 39: gleed.connect.ReleaseExecuteRequest.release_all:type_name -> gleed.connect.Empty
+	0,  // 40: gleed.connect.InterruptRequest.user_context:type_name -> gleed.connect.User
+	0,  // 41: gleed.connect.ReleaseSessionRequest.user_context:type_name -> gleed.connect.User
+	0,  // 42: gleed.connect.ConfigRequest.user_context:type_name -> gleed.connect.User
+	34, // 43: gleed.connect.ConfigRequest.operation:type_name -> gleed.connect.ConfigOperation
+	35, // 44: gleed.connect.ConfigOperation.set:type_name -> gleed.connect.Settings
+	37, // 45: gleed.connect.ConfigOperation.unset:type_name -> gleed.connect.Keys
+	36, // 46: gleed.connect.Settings.pairs:type_name -> gleed.connect.Setting
+	0,  // 47: gleed.connect.AddArtifactsRequest.user_context:type_name -> gleed.connect.User
+	40, // 48: gleed.connect.AddArtifactsRequest.batch:type_name -> gleed.connect.ArtifactBatch
+	42, // 49: gleed.connect.AddArtifactsRequest.begin_chunk:type_name -> gleed.connect.ArtifactStart
+	43, // 50: gleed.connect.AddArtifactsRequest.chunk:type_name -> gleed.connect.Chunk
+	41, // 51: gleed.connect.ArtifactBatch.artifacts:type_name -> gleed.connect.Artifact
+	43, // 52: gleed.connect.Artifact.data:type_name -> gleed.connect.Chunk
+	43, // 53: gleed.connect.ArtifactStart.initial_chunk:type_name -> gleed.connect.Chunk
+	45, // 54: gleed.connect.AddArtifactsResponse.artifacts:type_name -> gleed.connect.ArtifactSummary
+	0,  // 55: gleed.connect.FetchErrorDetailsRequest.user_context:type_name -> gleed.connect.User
+	48, // 56: gleed.connect.FetchErrorDetailsResponse.errors:type_name -> gleed.connect.ErrorDetail
+	25, // 57: gleed.connect.OperatorMetrics.ExecutionMetricsEntry.value:type_name -> gleed.connect.Metric
+	58, // [58:58] is the sub-list for method output_type
+	58, // [58:58] is the sub-list for method input_type
+	58, // [58:58] is the sub-list for extension type_name
+	58, // [58:58] is the sub-list for extension extendee
+	0,  // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_service_proto_init() }
@@ -2965,22 +3151,22 @@ func file_service_proto_init() {
 		return
 	}
 	file_plans_proto_init()
-	file_service_proto_msgTypes[3].OneofWrappers = []any{}
-	file_service_proto_msgTypes[4].OneofWrappers = []any{}
-	file_service_proto_msgTypes[14].OneofWrappers = []any{}
+	file_service_proto_msgTypes[6].OneofWrappers = []any{}
+	file_service_proto_msgTypes[7].OneofWrappers = []any{}
 	file_service_proto_msgTypes[17].OneofWrappers = []any{}
-	file_service_proto_msgTypes[19].OneofWrappers = []any{}
-	file_service_proto_msgTypes[25].OneofWrappers = []any{}
-	file_service_proto_msgTypes[30].OneofWrappers = []any{}
+	file_service_proto_msgTypes[20].OneofWrappers = []any{}
+	file_service_proto_msgTypes[22].OneofWrappers = []any{}
+	file_service_proto_msgTypes[28].OneofWrappers = []any{}
 	file_service_proto_msgTypes[33].OneofWrappers = []any{}
 	file_service_proto_msgTypes[36].OneofWrappers = []any{}
+	file_service_proto_msgTypes[39].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_service_proto_rawDesc), len(file_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   48,
+			NumMessages:   51,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

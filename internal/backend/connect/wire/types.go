@@ -23,6 +23,7 @@ var plainTypes = map[types.Kind]func(*DataType) **Empty{
 	types.KindTimestamp:        func(d *DataType) **Empty { return &d.Timestamp },
 	types.KindTimestampNTZ:     func(d *DataType) **Empty { return &d.TimestampNtz },
 	types.KindCalendarInterval: func(d *DataType) **Empty { return &d.CalendarInterval },
+	types.KindVariant:          func(d *DataType) **Empty { return &d.Variant },
 }
 
 // TypeOf returns t for Spark, with everything in it nullable.
@@ -53,7 +54,7 @@ func TypeOf(t types.Type) *DataType {
 	return d
 }
 
-// Type is the inverse of TypeOf.
+// Type is the inverse of TypeOf, but keeps what cannot be null.
 func (d *DataType) Type() (types.Type, error) {
 	for kind, member := range plainTypes {
 		if *member(d) != nil {
@@ -74,11 +75,15 @@ func (d *DataType) Type() (types.Type, error) {
 		return interval(d.DayTimeInterval, types.Day), nil
 	case d.Array != nil:
 		element, err := d.Array.ElementType.Type()
-		return types.Array(element), err
+		t := types.Array(element)
+		t.Fields[0].NotNull = !d.Array.ContainsNull
+		return t, err
 	case d.Map != nil:
 		key, keyErr := d.Map.KeyType.Type()
 		value, err := d.Map.ValueType.Type()
-		return types.Map(key, value), errors.Join(keyErr, err)
+		t := types.Map(key, value)
+		t.Fields[0].NotNull, t.Fields[1].NotNull = true, !d.Map.ValueContainsNull
+		return t, errors.Join(keyErr, err)
 	case d.Struct != nil:
 		fields := make([]types.Field, len(d.Struct.Fields))
 		for i, f := range d.Struct.Fields {
@@ -86,9 +91,9 @@ func (d *DataType) Type() (types.Type, error) {
 			if err != nil {
 				return t, fmt.Errorf("`%s`: %w", f.Name, err)
 			}
-			fields[i] = types.Field{Name: f.Name, Type: t}
+			fields[i] = types.Field{Name: f.Name, Type: t, NotNull: !f.Nullable}
 		}
 		return types.Struct(fields...), nil
 	}
-	return types.Void, errors.New("its type is one that Gleed does not have, such as variant or time: cast it")
+	return types.Void, errors.New("its type is one that Gleed does not have, such as time: cast it")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gleed/gleed/internal/backend/embedded"
 	"github.com/gleed/gleed/internal/base/memory"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -46,7 +47,7 @@ func runTable(env *runenv.Env, p pipe, job Job, f *userfunc.Function) (err error
 		apply.Sides = append(apply.Sides, side)
 	}
 	apply.Function = own.around(userfunc.Table(f, job.Function.Schema, job.Function.Table))
-	query, err := embedded.Prepare(env, apply, nil)
+	query, err := embedded.Prepare(env, apply, catalog.None())
 	if err != nil {
 		return err
 	}

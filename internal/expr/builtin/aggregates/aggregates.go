@@ -8,12 +8,13 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin/kit"
+	"github.com/gleed/gleed/internal/expr/builtin/variants"
 )
 
 // Functions returns the family's registry entries.
 func Functions() []*expr.Function {
 	return kit.Functions(counts, sums, extremes, ends, chosenBy, folds, variances, shapes, pairStatistics, regressionParts,
-		collectors, listAggregates, modes, percentiles, approximatePercentiles, approximateCounts, histograms)
+		collectors, listAggregates, modes, percentiles, approximatePercentiles, approximateCounts, histograms, topKEntries, bitmapEntries, variants.Aggregates())
 }
 
 // newCall returns a call of an aggregate that has accumulators.

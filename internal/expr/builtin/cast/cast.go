@@ -3,6 +3,7 @@ package cast
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
@@ -10,6 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/expr/builtin/kit"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 // To returns e as CAST converts it under the session's ANSI setting, or e itself if it has the type.
@@ -28,6 +30,8 @@ type conversion struct {
 	from, to types.Type
 	ansi     bool // whether the ANSI rules say what is invalid
 	strict   bool // whether what is invalid fails
+	// column is set if the value is to be stored in one.
+	column string
 }
 
 func (c conversion) bind(name string, e expr.Expr) (expr.Expr, error) {
@@ -51,6 +55,11 @@ func (c conversion) impl() (kit.Impl, bool) {
 		return kit.Relabel, true
 	case from.Kind == types.KindVoid:
 		return allNull, true
+	case from.Kind == types.KindVariant:
+		return c.fromVariant(), variantvalue.Holds(to)
+	case to.Kind == types.KindVariant:
+		// An object has no order of its fields, so making one takes to_variant_object.
+		return ToVariant(), variantvalue.Holds(from) && !from.Contains(types.KindStruct) && !from.Contains(types.KindMap)
 	case to.Kind == types.KindString:
 		return c.toString(), true
 	case from.Kind == types.KindString:
@@ -74,6 +83,10 @@ var allNull = kit.Kernel(expr.MaskNulls, func(c *expr.Context, _ []*vector.Vecto
 })
 
 func (c conversion) failure(class, problem string) kit.Failure {
+	if c.column != "" {
+		column := strings.ReplaceAll(c.column, "%", "%%")
+		return kit.Fail("CAST_OVERFLOW_IN_TABLE_INSERT", fmt.Sprintf("cannot store %%s in `%s`, which is %s: %s", column, c.to.SQL(), problem))
+	}
 	format := fmt.Sprintf("cannot cast %%s to %s: %s. try_cast gives null instead", c.to.SQL(), problem)
 	return kit.Fail(class, format).If(c.strict)
 }

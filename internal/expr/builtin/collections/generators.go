@@ -3,6 +3,7 @@ package collections
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -49,10 +50,13 @@ func withOuter(name, argument, doc string, param kit.Param, numbered bool) []kit
 			return generator(b.Name(), columns, outer, generate, args...), nil
 		}
 	}
-	params := kit.Params{kit.Typed(param)}
+	params, keywords := kit.Params{kit.Typed(param)}, []string{strings.Replace(argument, "array", "input", 1)}
 	return []kit.Entry{
-		{Usage: name + "(" + argument + ")", Doc: doc, Params: params, Bind: bind(false)},
-		{Usage: name + "_outer(" + argument + ")", Doc: name + " that gives a row of nulls for a null or empty " + argument + ".", Params: params, Bind: bind(true)},
+		{Usage: name + "(" + argument + ")", Doc: doc, Params: params, Keywords: keywords, Bind: bind(false)},
+		{
+			Usage: name + "_outer(" + argument + ")", Params: params, Keywords: keywords, Bind: bind(true),
+			Doc: name + " that gives a row of nulls for a null or empty " + argument + ".",
+		},
 	}
 }
 

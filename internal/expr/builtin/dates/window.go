@@ -22,11 +22,39 @@ var windowEntries = []kit.Entry{
 		Doc: "The struct of start and end of each window that holds the time. Lengths are strings such as '10 minutes'. Windows begin at start after 1970 " +
 			"in UTC, and then every slide, by default the duration. A row whose time is null is dropped.",
 	},
+	{
+		Usage: "session_window(time, gap)", Params: kit.Params{anyTimestamp, kit.Any},
+		Display: func(string, []string) string { return "session_window" }, Bind: bindSessionWindow,
+		Doc: "As a grouping key, the struct of start and end of the row's session, which lasts until no row comes for the gap. " +
+			"That is an interval, or a string such as '5 minutes'. A row whose time is null, or whose gap is not positive, is dropped.",
+	},
 	{Usage: "window_time(window)", Doc: "The last microsecond of a time window.", Params: kit.Params{timeWindow}, Bind: bindWindowTime},
 }
 
 func windowType(t types.Type) types.Type {
 	return types.Struct(types.Field{Name: "start", Type: t}, types.Field{Name: "end", Type: t})
+}
+
+// bindSessionWindow gives each row a session of its own. The analyzer merges those of a grouping key.
+func bindSessionWindow(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
+	gap := args[1]
+	if gap.Type().Kind == types.KindString {
+		gap, _ = b.Cast(gap, types.CalendarInterval)
+	}
+	if !gap.Type().IsInterval() {
+		return nil, kit.Mismatch(b, "the gap must be an interval or a string, not %s", gap.Type().SQL())
+	}
+	session, err := kit.Let(args[0], func(start expr.Expr) (expr.Expr, error) {
+		end, err := b.Call("+", start, gap)
+		if err != nil {
+			return nil, err
+		}
+		return b.Call("named_struct", expr.String("start"), start, expr.String("end"), end)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return kit.Call("session_window", session.Type(), kit.Relabel, session), nil
 }
 
 func bindWindowTime(b expr.Binder, args []expr.Expr) (expr.Expr, error) {

@@ -77,7 +77,7 @@ func bindFromCSV(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		return nil, err
 	case t.Kind != types.KindStruct:
 		return nil, errs.New("INVALID_SCHEMA", "the schema for `from_csv` must be a struct, but is %s", t.SQL())
-	case slices.ContainsFunc(t.Fields, func(f types.Field) bool { return f.Type.IsNested() }):
+	case slices.ContainsFunc(t.Fields, func(f types.Field) bool { return f.Type.IsNested() || f.Type.Kind == types.KindVariant }):
 		return nil, errs.New("UNSUPPORTED_DATATYPE", "CSV cannot hold the nested fields of %s", t.SQL())
 	}
 	o := newOptions(b, args[2:])

@@ -19,15 +19,15 @@ import (
 var jsonEntries = []kit.Entry{
 	{
 		Usage: "from_json(json, schema[, options])", Params: kit.Params{document, kit.Any, kit.Any}, Optional: 1, Bind: bindFromJSON,
-		Doc: "Reads JSON as a struct, array or map. What is malformed or does not suit its type is null, unless the option mode is FAILFAST. " +
+		Doc: "Reads JSON as a struct, array, map or variant. What is malformed or does not suit its type is null, unless the option mode is FAILFAST. " +
 			"The other options are columnNameOfCorruptRecord, allowSingleQuotes, allowNonNumericNumbers, allowUnquotedControlChars, " + timeOptions + ".",
 		Display: func(name string, args []string) string {
 			return lo.Ternary(strings.HasPrefix(strings.ToLower(args[1]), "map<"), "entries", firstArgument(name, args))
 		},
 	},
 	{
-		Usage: "to_json(value[, options])", Params: kit.Params{kit.OneOf(kit.Struct, kit.Array, kit.Map), kit.Any}, Optional: 1,
-		Doc:  "Writes a struct, array or map as JSON. The options are ignoreNullFields, pretty, " + timeOptions + ".",
+		Usage: "to_json(value[, options])", Params: kit.Params{kit.OneOf(kit.Struct, kit.Array, kit.Map, kit.Variant), kit.Any}, Optional: 1,
+		Doc:  "Writes a struct, array, map or variant as JSON. The options are ignoreNullFields, pretty, " + timeOptions + ".",
 		Bind: bindToJSON, Display: firstArgument,
 	},
 	{
@@ -53,7 +53,7 @@ func bindFromJSON(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !t.IsNested() || !jsonvalue.HasOnlyStringKeys(t) {
+	if !t.IsNested() && t.Kind != types.KindVariant || !jsonvalue.HasOnlyStringKeys(t) {
 		return nil, kit.Mismatch(b, "the schema must be a struct, an array or a map, and any map's keys strings, but it is %s", t.SQL())
 	}
 	o := newOptions(b, args[2:])
@@ -64,7 +64,7 @@ func bindFromJSON(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		var wrapper fastjson.Arena
 		return func(out *vector.Vector, text []byte) bool {
 			value := parser.Parse(text)
-			if value == nil || value.Type() == fastjson.TypeNull {
+			if value == nil || value.Type() == fastjson.TypeNull && t.IsNested() {
 				out.AppendNull()
 				return jsonvalue.IsBlank(text)
 			}

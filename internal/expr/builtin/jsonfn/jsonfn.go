@@ -1,4 +1,4 @@
-// Package jsonfn holds the functions of JSON and CSV text.
+// Package jsonfn holds the functions of JSON, CSV and XML text.
 package jsonfn
 
 import (
@@ -8,7 +8,9 @@ import (
 )
 
 // Functions returns the family's registry entries.
-func Functions() []*expr.Function { return kit.Functions(queryEntries, jsonEntries, csvEntries) }
+func Functions() []*expr.Function {
+	return kit.Functions(queryEntries, jsonEntries, csvEntries, xmlEntries, xpathEntries)
+}
 
 // document is a string that nothing is converted to.
 var document = kit.Exactly(types.String)

@@ -29,6 +29,8 @@ type Entry struct {
 	Params Params
 	// Defaults stand in for the last arguments if those are left out, in the column's name too.
 	Defaults []*expr.Literal
+	// Keywords is as in expr.Function.
+	Keywords []string
 	// Optional is how many of the last arguments may be left out and stay absent.
 	Optional int
 	// Variadic lets the last parameter repeat.
@@ -67,6 +69,7 @@ func (e Entry) Function() *expr.Function {
 	f := &expr.Function{
 		Name: e.Name, Aliases: e.Aliases, Usage: e.Usage, Doc: e.Doc, Display: e.Display, Bind: e.bind,
 		MinArgs: len(e.Params) - len(e.Defaults) - e.Optional, MaxArgs: len(e.Params), DisplayWithinGroup: e.DisplayWithinGroup,
+		Keywords: e.Keywords, Defaults: e.Defaults,
 	}
 	if e.Variadic {
 		f.MaxArgs = expr.Variadic

@@ -48,10 +48,11 @@ var (
 	Array          = OfKind("an array", types.Array(types.Void))
 	Map            = OfKind("a map", types.Map(types.Void, types.Void))
 	Struct         = OfKind("a struct", types.Struct())
+	Variant        = Exactly(types.Variant)
 )
 
-// Hashable takes the types without maps, since equal maps may list their entries in different orders.
-var Hashable = Where("of a type without maps", func(t types.Type) bool { return !t.Contains(types.KindMap) }, types.Void)
+// Hashable takes the types whose equal values are stored alike.
+var Hashable = Where("of a type without maps or variants", types.Type.Groupable, types.Void)
 
 // Of takes whatever converts implicitly to the type.
 func Of(to types.Type) Param {

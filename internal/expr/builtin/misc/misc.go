@@ -10,7 +10,9 @@ import (
 )
 
 // Functions returns the family's registry entries.
-func Functions() []*expr.Function { return kit.Functions(places, randoms) }
+func Functions() []*expr.Function {
+	return kit.Functions(places, sessionEntries, bitmapEntries, randoms)
+}
 
 var places = []kit.Entry{
 	{

@@ -58,7 +58,7 @@ func seedOf(b expr.Binder, args []expr.Expr, i int) (int64, error) {
 	if err != nil || seed.IsNull(0) {
 		return 0, err
 	}
-	return seed.Integer(0), nil
+	return seed.Integer(0) + b.Env().SeedShift, nil
 }
 
 func drawing[T any](b expr.Binder, result types.Type, args []expr.Expr, seedAt int, draw func(*xorshift) T) (expr.Expr, error) {

@@ -52,6 +52,7 @@ var editEntries = []kit.Entry{
 		Doc:      "Replaces each capital by X, each small letter by x and each digit by n, or by the given characters. Null keeps a class.",
 		Params:   kit.Params{kit.String, kit.String, kit.String, kit.String, kit.String},
 		Defaults: []*expr.Literal{expr.String("X"), expr.String("x"), expr.String("n"), expr.Null(types.String)}, Bind: bindMask,
+		Keywords: []string{"str", "upperChar", "lowerChar", "digitChar", "otherChar"},
 	},
 	{
 		Usage: "quote(str)", Doc: "The string in single quotes, with a backslash before each one in it.", Params: oneString, Result: types.String,

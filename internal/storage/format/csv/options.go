@@ -70,7 +70,7 @@ func (d *dialect) breaksField(text string) bool {
 
 func checkTypes(fields []types.Field) error {
 	for _, f := range fields {
-		if f.Type.IsNested() || f.Type.Kind == types.KindBinary || f.Type.Kind == types.KindCalendarInterval {
+		if f.Type.IsNested() || f.Type.Kind == types.KindBinary || !f.Type.Orderable() {
 			return errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "CSV cannot hold the column %q of type %s: make it a string, or use Parquet or JSON", f.Name, f.Type)
 		}
 	}

@@ -115,7 +115,7 @@ func Convertible(from, to types.Type) bool {
 	case types.KindDouble:
 		return from.IsFloating() || from.IsIntegral() && from.Kind <= types.KindInt
 	case types.KindString, types.KindBinary:
-		return from.Storage() == types.StoreBytes
+		return from.Kind == types.KindString || from.Kind == types.KindBinary
 	case types.KindTimestamp, types.KindTimestampNTZ:
 		return from.Kind == types.KindTimestamp || from.Kind == types.KindTimestampNTZ
 	}

@@ -97,7 +97,8 @@ func truncate(v *vector.Vector, rows int) {
 // decoder appends values to vectors as it scans them, by the rules of from_json, for one worker.
 type decoder struct {
 	records
-	times *jsonvalue.Times
+	times    *jsonvalue.Times
+	variants jsonvalue.Variants
 	// padding counts the values that the batch has beyond those in its text.
 	padding, maxPadding int
 	// failures counts the values that did not suit their types. Within an array or a map, one makes the whole null.
@@ -126,6 +127,9 @@ func (d *decoder) null(t *target) {
 func (d *decoder) value(t *target, at int) (end int) {
 	var ok bool
 	switch c := d.peek(at); {
+	case t.kind == types.KindVariant:
+		end = d.skip(at)
+		ok = d.err == nil && d.appendVariant(t.out, d.data[at:end])
 	case d.isQuote(c):
 		var text []byte
 		switch text, end = d.text(at); {
@@ -160,6 +164,16 @@ func (d *decoder) value(t *target, at int) (end int) {
 		d.null(t)
 	}
 	return end
+}
+
+func (d *decoder) appendVariant(out *vector.Vector, text []byte) (ok bool) {
+	data, err := d.variants.Parse(out.Data, text)
+	if err != nil {
+		return false
+	}
+	out.Data = data
+	out.EndString()
+	return true
 }
 
 func (d *decoder) appendWord(t *target, at int) (end int, ok bool) {

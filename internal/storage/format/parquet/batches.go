@@ -124,7 +124,8 @@ func (s *scanner) decode(i int, selected []int32) (*vector.Vector, error) {
 	s.decoded[i] = true
 	position, t := s.file.positions[s.opened[i]], s.fields[s.opened[i]].Type
 	if position < 0 {
-		return vector.Null(t, cmp.Or(len(selected), s.rows)), nil
+		value := cmp.Or(s.missing[s.fields[s.opened[i]].Name], vector.Null(t, 1))
+		return value.Repeat(0, cmp.Or(len(selected), s.rows)), nil
 	}
 	v, err := s.readColumn(s.file.columns[position], selected)
 	if err != nil {

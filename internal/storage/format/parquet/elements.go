@@ -3,6 +3,7 @@ package parquet
 import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
 )
 
@@ -15,9 +16,16 @@ func elementsOf(fields []types.Field) ([]meta.Element, error) {
 		if !isWritable(f.Type) {
 			return nil, errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "Parquet cannot hold the column %q of type %s", f.Name, f.Type)
 		}
-		elements = appendElements(elements, f, meta.Optional)
+		elements = appendElements(elements, f, repetitionOf(f))
 	}
 	return elements, nil
+}
+
+func repetitionOf(f types.Field) meta.Repetition {
+	if f.NotNull {
+		return meta.Required
+	}
+	return meta.Optional
 }
 
 func isWritable(t types.Type) bool {
@@ -38,12 +46,16 @@ func appendElements(elements []meta.Element, f types.Field, repetition meta.Repe
 	case types.KindMap:
 		e.Children, e.Converted, e.Logical.Map = 1, new(meta.Map), set
 		elements = append(elements, e, meta.Element{Name: "key_value", Repetition: new(meta.Repeated), Children: 2})
-		return appendElements(appendElements(elements, f.Type.Fields[0], meta.Required), f.Type.Fields[1], meta.Optional)
+		return appendElements(appendElements(elements, f.Type.Fields[0], meta.Required), f.Type.Fields[1], repetitionOf(f.Type.Fields[1]))
+	case types.KindVariant:
+		e.Children, e.Logical.Variant = 2, &meta.VariantType{Version: 1}
+		pair := variantvalue.Pair.Fields
+		return appendElements(appendElements(append(elements, e), pair[0], meta.Required), pair[1], meta.Required)
 	case types.KindStruct:
 		e.Children = int32(len(f.Type.Fields))
 		elements = append(elements, e)
 		for _, member := range f.Type.Fields {
-			elements = appendElements(elements, member, meta.Optional)
+			elements = appendElements(elements, member, repetitionOf(member))
 		}
 		return elements
 	}

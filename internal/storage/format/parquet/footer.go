@@ -105,7 +105,7 @@ func (r *footerReader) layoutOf(footer *meta.Footer) (*layout, error) {
 		if err != nil {
 			return nil, err
 		}
-		restoreIntervals(s.columns, properties)
+		restoreSparkTypes(s.columns, properties)
 		return &layout{s, s.fields()}, s.rebaseLegacyTimes(properties, r.env.Zone)
 	}))
 	return parse.(func() (*layout, error))()

@@ -3,12 +3,18 @@ package parquet
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 // assemble reads the leaves below n, and takes n's shape from the levels of the first.
 func (s *scanner) assemble(n *node, rows int) (*vector.Vector, error) {
+	if n.Type.Kind == types.KindVariant {
+		return s.assembleVariants(n, rows)
+	}
 	leaf := s.leaves[n.leaf]
 	if n.children == nil {
 		v, err := leaf.readNested(&s.arena, rows)
@@ -48,4 +54,23 @@ func (s *scanner) assemble(n *node, rows int) (*vector.Vector, error) {
 		return nil, leaf.failed(errLevels)
 	}
 	return v, nil
+}
+
+func (s *scanner) assembleVariants(n *node, rows int) (*vector.Vector, error) {
+	group := *n
+	group.Type = n.layout
+	v, err := s.assemble(&group, rows)
+	if err != nil {
+		return nil, err
+	}
+	v, err = variantvalue.Unshred(&s.arena, v, func(typed *vector.Vector) bool { return isUUID(&group, v, typed) })
+	return v, s.leaves[n.leaf].failed(err)
+}
+
+// isUUID reports whether a vector within v, which n assembled, is from a leaf of UUIDs.
+func isUUID(n *node, v, within *vector.Vector) bool {
+	if v == within {
+		return n.isUUID
+	}
+	return lo.SomeBy(lo.Range(len(v.Children)), func(i int) bool { return isUUID(n.children[i], v.Children[i], within) })
 }

@@ -19,7 +19,7 @@ type rowRange struct{ from, to int64 }
 func (s *scanner) wantedRows(in io.ReaderAt, m morsel) []rowRange {
 	wanted := []rowRange{{m.from, m.to}}
 	// A nested column cannot pass over rows, and a remote chunk is fetched whole.
-	skipsPages := !s.file.Remote && !slices.ContainsFunc(s.distinct, func(c int) bool { return s.fields[c].Type.IsNested() })
+	skipsPages := !s.file.Remote && !slices.ContainsFunc(s.distinct, func(c int) bool { return isGroup(s.fields[c].Type) })
 	for _, filter := range s.filters {
 		position := s.file.positions[filter.Column]
 		if position < 0 || !s.Accepts(filter) {

@@ -39,7 +39,7 @@ func (t *table) rulesOut(filter datasource.Filter, f *file, group *meta.RowGroup
 	}
 	position := f.positions[filter.Column]
 	if position < 0 {
-		return filter.Relation != expr.IsNull
+		return filter.Relation != expr.IsNull && t.missing[t.fields[filter.Column].Name] == nil
 	}
 	leaf := f.columns[position]
 	return f.excludes(filter, leaf, &group.Columns[leaf.leaf].Chunk.Statistics, group.Rows)

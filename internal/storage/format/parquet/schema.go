@@ -14,6 +14,7 @@ const (
 	// maxNesting keeps levels within a byte.
 	maxNesting = 200
 	maxFields  = 1 << 17
+	uuidBytes  = 16
 )
 
 var errSchema = errors.New("its schema is malformed")
@@ -28,6 +29,11 @@ type node struct {
 	// leaf is the position of the first leaf at or below this node, among those of the file.
 	leaf int
 	path []string // of a leaf
+	// layout, for a variant, is the struct that its children make.
+	layout types.Type
+	isUUID bool
+	// isRequired is set if it may be null only where what it is in is.
+	isRequired bool
 	storage
 }
 
@@ -115,7 +121,11 @@ func (s *schema) field(g *group, at levels) (*node, error) {
 	if g.is(meta.Optional) {
 		at.defined++
 	}
-	return s.value(g, at)
+	n, err := s.value(g, at)
+	if n != nil {
+		n.isRequired = g.is(meta.Required)
+	}
+	return n, err
 }
 
 // inside returns the levels of a list's elements.
@@ -135,6 +145,7 @@ func (s *schema) value(g *group, at levels) (*node, error) {
 	case g.isPrimitive():
 		t, stored, err := primitiveOf(g.Element)
 		leaf := &node{Field: types.Field{Name: g.Name, Type: t}, levels: at, leaf: len(s.leaves), path: g.path, storage: stored}
+		leaf.isUUID = g.Logical.UUID != nil && g.Length == uuidBytes
 		s.leaves = append(s.leaves, leaf)
 		return leaf, err
 	case len(g.members) == 0:
@@ -177,5 +188,10 @@ func (s *schema) structOf(g *group, at levels) (*node, error) {
 		n.children = append(n.children, child)
 	}
 	n.Field = types.Field{Name: g.Name, Type: types.Struct(fieldsOf(n.children)...)}
+	if g.Logical.Variant != nil {
+		n.makeVariant()
+	}
 	return n, nil
 }
+
+func (n *node) makeVariant() { n.layout, n.Type = n.Type, types.Variant }

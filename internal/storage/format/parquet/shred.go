@@ -3,8 +3,10 @@ package parquet
 import (
 	"bytes"
 
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/semantics/variantvalue"
 )
 
 // stripe is one leaf's share of a batch.
@@ -51,6 +53,7 @@ func (s *shredder) addColumn(column *node, v *vector.Vector) {
 	}
 	part := stripe{entries: v.Len, values: v.WithoutNulls()}
 	if vector.AnyMark(v.Nulls) {
+		column.checkMayBeNull()
 		part.defs = s.levels(v.Len)
 		rows, present := s.arena.Indices(v.Len), 0
 		for i, null := range v.Nulls {
@@ -62,12 +65,23 @@ func (s *shredder) addColumn(column *node, v *vector.Vector) {
 	s.stripes[column.leaf] = append(s.stripes[column.leaf], part)
 }
 
+// checkMayBeNull panics, as errs.Recover expects, where a null would make the file unreadable.
+func (n *node) checkMayBeNull() {
+	if n.isRequired {
+		panic(errs.New("NOT_NULL_ASSERT_VIOLATION", "`%s` is NOT NULL, but has a null", n.Name))
+	}
+}
+
 func (s *shredder) descend(n *node, v *vector.Vector, parents []entry) {
+	if n.Type.Kind == types.KindVariant {
+		v = variantvalue.Split(s.arena, v)
+	}
 	entries := make([]entry, 0, len(parents))
 	for _, e := range parents {
 		switch {
 		case e.row < 0:
 		case v.IsNull(int(e.row)):
+			n.checkMayBeNull()
 			e.row, e.def = -1, n.defined-1
 		case n.Type.Storage() == types.StoreList:
 			entries = appendElementEntries(entries, n, v, e)

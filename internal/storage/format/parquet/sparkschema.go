@@ -22,10 +22,10 @@ type sparkNested struct {
 	Kind              string       `json:"type"`
 	Fields            []sparkField `json:"fields,omitzero"`
 	Element           sparkType    `json:"elementType,omitzero"`
-	ContainsNull      bool         `json:"containsNull,omitzero"`
+	ContainsNull      *bool        `json:"containsNull,omitzero"`
 	Key               sparkType    `json:"keyType,omitzero"`
 	Value             sparkType    `json:"valueType,omitzero"`
-	ValueContainsNull bool         `json:"valueContainsNull,omitzero"`
+	ValueContainsNull *bool        `json:"valueContainsNull,omitzero"`
 }
 
 type sparkField struct {
@@ -54,13 +54,14 @@ var sparkNames = map[types.Kind]string{types.KindByte: "byte", types.KindShort: 
 func sparkTypeOf(t types.Type) sparkType {
 	switch t.Kind {
 	case types.KindArray:
-		return sparkType{nested: &sparkNested{Kind: "array", Element: sparkTypeOf(t.Elem()), ContainsNull: true}}
+		return sparkType{nested: &sparkNested{Kind: "array", Element: sparkTypeOf(t.Elem()), ContainsNull: new(!t.Fields[0].NotNull)}}
 	case types.KindMap:
-		return sparkType{nested: &sparkNested{Kind: "map", Key: sparkTypeOf(t.Key()), Value: sparkTypeOf(t.Value()), ValueContainsNull: true}}
+		key, value := sparkTypeOf(t.Key()), sparkTypeOf(t.Value())
+		return sparkType{nested: &sparkNested{Kind: "map", Key: key, Value: value, ValueContainsNull: new(!t.Fields[1].NotNull)}}
 	case types.KindStruct:
 		fields := make([]sparkField, len(t.Fields))
 		for i, f := range t.Fields {
-			fields[i] = sparkField{Name: f.Name, Type: sparkTypeOf(f.Type), Nullable: true}
+			fields[i] = sparkField{Name: f.Name, Type: sparkTypeOf(f.Type), Nullable: !f.NotNull}
 		}
 		return sparkType{nested: &sparkNested{Kind: "struct", Fields: fields}}
 	}
@@ -70,12 +71,13 @@ func sparkTypeOf(t types.Type) sparkType {
 	return sparkType{name: t.String()}
 }
 
-// restoreIntervals gives integer leaves the interval types that Spark's schema has for them. Like Spark, it passes
-// over a schema that it cannot parse.
-func restoreIntervals(columns []*node, properties []meta.Property) {
+// restoreSparkTypes finds the intervals, and the variants that Spark 4.0 wrote without an annotation, by Spark's schema. Like
+// Spark, it passes over a schema that it cannot parse.
+func restoreSparkTypes(columns []*node, properties []meta.Property) {
 	for _, property := range properties {
 		var root sparkType
-		if property.Key == sparkSchemaKey && strings.Contains(property.Value, `"interval `) && json.Unmarshal([]byte(property.Value), &root) == nil {
+		matters := strings.Contains(property.Value, `"interval `) || strings.Contains(property.Value, `"variant"`)
+		if property.Key == sparkSchemaKey && matters && json.Unmarshal([]byte(property.Value), &root) == nil {
 			root.restore(&node{Field: types.Field{Type: types.Struct(fieldsOf(columns)...)}, children: columns})
 		}
 	}
@@ -85,6 +87,10 @@ func (t sparkType) restore(n *node) {
 	var parts []sparkType
 	children := n.children
 	switch {
+	case n.Type.Kind == types.KindVariant:
+		return
+	case t.name == "variant" && n.Type.Kind == types.KindStruct:
+		n.makeVariant()
 	case t.nested == nil:
 		declared, err := types.Parse(t.name)
 		if err == nil && (declared.Kind == types.KindDayTime && n.Type.Kind == types.KindLong || declared.Kind == types.KindYearMonth && n.Type.Kind == types.KindInt) {

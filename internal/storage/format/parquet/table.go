@@ -13,6 +13,7 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/fileschema"
@@ -25,15 +26,18 @@ func NewReader(options format.Options) (format.Reader, error) {
 		return nil, err
 	}
 	fields, err := options.Fields()
-	return &reader{fields}, err
+	return &reader{fields, options.Missing}, err
 }
 
-type reader struct{ fields []types.Field }
+type reader struct {
+	fields  []types.Field
+	missing map[string]*vector.Vector
+}
 
 func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
-	t := &table{env: env, files: make([]*file, len(listed))}
+	t := &table{env: env, missing: r.missing, files: make([]*file, len(listed))}
 	footers := newFooterReader(env)
 	err := env.Each(len(listed), func(i int) (err error) {
 		t.files[i], err = footers.read(i, listed[i])
@@ -63,6 +67,8 @@ type table struct {
 	env    *runenv.Env
 	files  []*file
 	fields []types.Field
+	// missing is as in format.Options.
+	missing map[string]*vector.Vector
 
 	statistics sync.Map // by column
 }
@@ -131,7 +137,7 @@ func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Sca
 		}
 		s.EndFile()
 	}
-	nested := slices.ContainsFunc(columns, func(column int) bool { return t.fields[column].Type.IsNested() })
+	nested := slices.ContainsFunc(columns, func(column int) bool { return isGroup(t.fields[column].Type) })
 	for _, m := range whole {
 		parts := max(min(m.to/minSplitRows, int64(fewMorsels/len(whole))), 1)
 		if nested || m.file.Remote {
@@ -144,3 +150,6 @@ func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Sca
 	}
 	return s, nil
 }
+
+// isGroup reports whether a column of a type may have several leaves.
+func isGroup(t types.Type) bool { return t.IsNested() || t.Kind == types.KindVariant }

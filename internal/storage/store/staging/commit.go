@@ -29,7 +29,7 @@ func (s *stage) Commit(names, emptied []string, found store.Presence) error {
 		if s.KeepsData() {
 			_ = s.sync(s.target, lo.Union(folders, store.FoldersOf(emptied))) // It is too late to fail.
 		}
-		syncFolder(filepath.Dir(s.target))
+		SyncFolder(filepath.Dir(s.target))
 		s.Abort()
 	})
 	return nil
@@ -142,7 +142,7 @@ func (s *stage) swap(staged, old string) error {
 		err = s.move(staged, old)
 	}
 	if err == nil {
-		syncFolder(filepath.Dir(old))
+		SyncFolder(filepath.Dir(old))
 		err = os.Remove(filepath.Join(s.folder, keepNote))
 	}
 	return err
@@ -194,15 +194,15 @@ func (s *stage) sync(root string, folders []string) error {
 	group.SetLimit(store.MaxSyncs)
 	for _, folder := range folders {
 		group.Go(func() error {
-			syncFolder(filepath.Join(root, folder))
+			SyncFolder(filepath.Join(root, folder))
 			return nil
 		})
 	}
 	return group.Wait()
 }
 
-// syncFolder makes a folder's entries durable, on the systems that can.
-func syncFolder(path string) {
+// SyncFolder makes a folder's entries durable, on the systems that can.
+func SyncFolder(path string) {
 	if folder, err := os.Open(path); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()

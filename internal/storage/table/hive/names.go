@@ -6,10 +6,12 @@ import (
 	"path"
 	"runtime"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
 	"github.com/gleed/gleed/internal/storage/store"
 )
@@ -87,4 +89,16 @@ func levelsOf(f store.File) (levels []level) {
 // KeysOf returns the columns by which a file is partitioned.
 func KeysOf(f store.File) []string {
 	return lo.Map(levelsOf(f), func(l level, _ int) string { return l.key })
+}
+
+// FolderOf returns the name of the folder for one value of a partition column.
+func FolderOf(column string, value *vector.Vector, zone *time.Location) string {
+	return level{column, textOf(value, 0, valuetext.Style{Zone: zone})}.folder(func(rune) bool { return false })
+}
+
+// SameFolder reports whether two names stand for the same value, however they are escaped.
+func SameFolder(a, b string) bool {
+	x, _ := parseLevel(a)
+	y, _ := parseLevel(b)
+	return strings.EqualFold(x.key, y.key) && x.value == y.value
 }

@@ -54,7 +54,7 @@ func NewSplit(schema []types.Field, partitionBy []string) (Split, error) {
 }
 
 func checkKeyType(f types.Field) error {
-	if f.Type.IsNested() || f.Type.Kind == types.KindCalendarInterval {
+	if f.Type.IsNested() || !f.Type.Orderable() {
 		return errs.New("INVALID_PARTITION_COLUMN_DATA_TYPE", "the column %q is %s, which cannot name a folder", f.Name, f.Type)
 	}
 	return nil
@@ -99,7 +99,8 @@ func (w *write) Append(b *vector.Batch) error {
 		to := from + sort.Search(b.Rows-from, func(i int) bool {
 			return slices.ContainsFunc(keys, func(v *vector.Vector) bool { return vector.Compare(v, from, v, from+i) != 0 })
 		})
-		folder, err := w.folders.of(lo.Map(keys, func(v *vector.Vector, k int) level { return level{w.Keys[k], w.text(v, from)} }))
+		levels := lo.Map(keys, func(v *vector.Vector, k int) level { return level{w.Keys[k], textOf(v, from, w.style)} })
+		folder, err := w.folders.of(levels)
 		if err == nil {
 			err = w.Replacement.check(folder)
 		}
@@ -114,11 +115,11 @@ func (w *write) Append(b *vector.Batch) error {
 	return nil
 }
 
-func (w *write) text(v *vector.Vector, row int) string {
+func textOf(v *vector.Vector, row int, style valuetext.Style) string {
 	if v.IsNull(row) {
 		return ""
 	}
-	text := string(valuetext.AppendValue(nil, v, row, w.style))
+	text := string(valuetext.AppendValue(nil, v, row, style))
 	if v.Type.IsFloating() && text == "-0.0" {
 		return "0.0" // The two sort as one value.
 	}

@@ -17,7 +17,9 @@ import (
 
 // Rows is a source of frozen batches.
 type Rows struct {
-	schema     []types.Field
+	schema []types.Field
+	// declared returns the schema as it was given, less the promises that the rows break.
+	declared   func() []types.Field
 	morsels    [][]*vector.Batch
 	count      int64
 	sizes      []int64  // of each column
@@ -26,9 +28,15 @@ type Rows struct {
 	Advice []string
 }
 
-// New returns a source of the batches, which may be of any size.
+// New returns a source of the batches, which may be of any size. The schema may have NOT NULLs.
 func New(schema []types.Field, batches []*vector.Batch) *Rows {
-	r := &Rows{schema: schema, morsels: vector.Divide(batches, datasource.MorselRows), sizes: make([]int64, len(schema))}
+	r := &Rows{schema: types.PlainFields(schema), morsels: vector.Divide(batches, datasource.MorselRows)}
+	r.sizes = make([]int64, len(schema))
+	r.declared = sync.OnceValue(func() []types.Field {
+		return lo.Map(schema, func(f types.Field, c int) types.Field {
+			return lo.Reduce(batches, func(f types.Field, b *vector.Batch, _ int) types.Field { return keptBy(b.Columns[c], nil, f) }, f)
+		})
+	})
 	for _, b := range batches {
 		r.count += int64(b.Rows)
 		for c, column := range b.Columns {
@@ -117,4 +125,35 @@ func (r *Rows) Statistics(column int) datasource.Statistics {
 	sampled := datasource.Sample(parts, r.count)
 	r.statistics.Store(column, sampled)
 	return sampled
+}
+
+// Declared implements datasource.Declarer.
+func (r *Rows) Declared() []types.Field { return r.declared() }
+
+// keptBy returns f with NotNull only where v has no nulls. Rows that are marked as absent do not count.
+func keptBy(v *vector.Vector, absent []bool, f types.Field) types.Field {
+	if !f.NotNull && !f.Type.IsConstrained() {
+		return f
+	}
+	v = (*vector.Arena)(nil).Flatten(v)
+	for row, isNull := range v.Nulls {
+		f.NotNull = f.NotNull && (!isNull || absent != nil && absent[row])
+	}
+	children, absentWithin := v.Children, []bool(nil)
+	switch f.Type.Kind {
+	case types.KindMap:
+		children = children[0].Children
+	case types.KindStruct:
+		absentWithin = v.Nulls
+	}
+	f.Type.Fields = lo.Map(f.Type.Fields, func(part types.Field, i int) types.Field { return keptBy(children[i], absentWithin, part) })
+	return f
+}
+
+// AsPresent returns a schema that promises no nulls anywhere, so that New keeps just the promises that hold.
+func AsPresent(schema []types.Field) []types.Field {
+	return lo.Map(schema, func(f types.Field, _ int) types.Field {
+		f.NotNull, f.Type.Fields = true, AsPresent(f.Type.Fields)
+		return f
+	})
 }

@@ -90,3 +90,8 @@ func (r *numbers) NewReader() datasource.Reader {
 		return nil
 	}
 }
+
+// Declared implements datasource.Declarer.
+func (*numbers) Declared() []types.Field {
+	return []types.Field{{Name: "id", Type: types.Long, NotNull: true}}
+}

@@ -158,7 +158,14 @@ type Logical struct {
 	Integer   *IntegerType `thrift:"10,optional"`
 	Null      *Flag        `thrift:"11,optional"`
 	JSON      *Flag        `thrift:"12,optional"`
+	UUID      *Flag        `thrift:"14,optional"`
 	Float16   *Flag        `thrift:"15,optional"`
+	Variant   *VariantType `thrift:"16,optional"`
+}
+
+// VariantType annotates a group that holds a variant.
+type VariantType struct {
+	Version int8 `thrift:"1,optional"`
 }
 
 // DecimalType annotates an unscaled integer.

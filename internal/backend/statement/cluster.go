@@ -1,0 +1,93 @@
+package statement
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/gleed/gleed/internal/backend"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
+	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/command"
+	"github.com/gleed/gleed/internal/storage/format"
+)
+
+// A cluster has the catalog. The session's own names and settings stay here, and the back end gives them to each of the
+// server's sessions that it uses.
+
+// isForCluster reports whether a command is about anything other than those.
+func (r *runner) isForCluster(c command.Command) bool {
+	isStored := func(name []string) bool { return name != nil && r.names.View(name) == nil }
+	switch c := c.(type) {
+	case *command.Explain:
+		_, isQuery := c.Command.(*command.Query)
+		return !isQuery
+	case *command.Set:
+		return c.Key != "" && c.Value == nil && !lo.HasKey(r.Settings.All(), c.Key)
+	case *command.Cache:
+		return c.View == nil && isStored(c.Name)
+	case *command.Uncache:
+		return isStored(c.Name)
+	case *command.Refresh:
+		return c.Name == nil || isStored(c.Name)
+	case *command.CreateTable:
+		return c.Scope == command.Stored
+	case *command.CreateView:
+		return c.Scope == command.Stored && (!c.Alter || isStored(c.Name))
+	case *command.CreateFunction:
+		return c.Scope == command.Stored
+	case *command.DropFunction:
+		return c.Scope == command.Stored
+	case *command.AlterTable:
+		return isStored(c.Name)
+	case *command.DropTable:
+		return isStored(c.Name)
+	case *command.DescribeTable:
+		return isStored(c.Name)
+	case *command.DescribeFunction:
+		return !r.isTemporaryFunction(c.Name)
+	case *command.Show:
+		return !isGlobalTemp(c.In)
+	case *command.Insert:
+		return isStored(c.Name)
+	}
+	return !command.IsOfSession(c)
+}
+
+func (r *runner) forward() unresolved.Node {
+	schema, batches, err := r.cluster.Execute(r.env, r.text, r.names)
+	check(err)
+	return rowsOf(schema, batches)
+}
+
+func (r *runner) onCluster(c command.Command) unresolved.Node {
+	switch c := c.(type) {
+	case *command.SaveAsTable:
+		check(checkSaveOptions(c.Options))
+		return r.writeTable(c.Name, c.Query, c.Options, false)
+	case *command.Insert:
+		if r.text == nil {
+			return r.writeTable(c.Name, c.Query, c.Options, true)
+		}
+	case *command.CreateView:
+		if len(c.Query.Tables) > 0 || c.Query.CallsUser || slices.ContainsFunc(c.Query.Lookups, r.isTemporaryView) {
+			fail("INVALID_TEMP_OBJ_REFERENCE", "a view in the catalog cannot use a temporary view, a frame or a Go function")
+		}
+	case *command.Show:
+		if schema, ok := tableListings[c.Listing]; ok {
+			both := unresolved.Binary{Left: r.forward(), Right: r.table(schema, r.temporaryViewRows(c))}
+			return &unresolved.SetOperation{Binary: both, All: true}
+		}
+	}
+	return r.forward()
+}
+
+func (r *runner) isTemporaryView(name []string) bool { return r.names.View(name) != nil }
+
+func (r *runner) writeTable(name []string, rows unresolved.Node, options format.Options, byPosition bool) unresolved.Node {
+	check(r.Run(rows, func(_ *runenv.Env, q backend.Query) error {
+		return q.(backend.TableWriter).WriteTable(types.JoinName(name...), options, byPosition)
+	}))
+	return rowsOf(nil, nil)
+}
