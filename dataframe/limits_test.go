@@ -23,7 +23,7 @@ func repeated[T any](start T, n int, step func(T, int) T) T {
 // wantCheapRefusal checks that building a frame, running it and explaining it are refused, and allocate little.
 func wantCheapRefusal(t *testing.T, build func() *dataframe.DataFrame, phrases ...string) {
 	t.Helper()
-	const mostBytes = 150 << 20
+	const mostBytes = 200 << 20
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	df := build()

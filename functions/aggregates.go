@@ -151,3 +151,6 @@ func Grouping(col any) Column { return callColumns("grouping", col) }
 
 // GroupingID has the bit of Grouping for each key, the first key's highest. If cols are given, they must be all the keys.
 func GroupingID(cols ...any) Column { return CallFunction("grouping_id", cols...) }
+
+// ApproxTopK returns the k most frequent values with their counts, as an array of structs of item and count.
+func ApproxTopK(col any, k int) Column { return callColumns("approx_top_k", col, Lit(k)) }

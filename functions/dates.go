@@ -136,5 +136,11 @@ func Window(timeColumn any, windowDuration string, slideAndStart ...string) Colu
 	return callOptional("window", []any{timeColumn, Lit(windowDuration)}, lits(slideAndStart)...)
 }
 
+// SessionWindow is a grouping key named session_window, a struct of start and end. A session lasts until no row of its group
+// has come for the gap, which is written as "5 minutes" or is a Column.
+func SessionWindow(timeColumn, gapDuration any) Column {
+	return callColumns("session_window", timeColumn, Lit(gapDuration))
+}
+
 // WindowTime returns the last microsecond of a Window.
 func WindowTime(windowColumn any) Column { return callColumns("window_time", windowColumn) }

@@ -31,7 +31,7 @@ func (f folders) Source(t *Table, missing map[string]*vector.Vector) datasource.
 	if t.Columns != nil {
 		options.Schema = new(types.Struct(Fields(t.Columns)...).DDL())
 	}
-	options.Missing = missing
+	options.Missing, options.MayLackColumns = missing, true
 	return &folderSource{Dataset: storage.New(storage.Kind(f), t.Location, options), format: f, table: t, err: err}
 }
 

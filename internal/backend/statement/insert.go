@@ -187,6 +187,10 @@ func (r *runner) withDefaults(query unresolved.Node, columns []catalog.Column) u
 	switch n := query.(type) {
 	case *unresolved.Values:
 		return &unresolved.Values{Leaf: n.Leaf, Rows: lo.Map(n.Rows, fill)}
+	case *unresolved.Limit:
+		limit := *n
+		limit.Input = r.withDefaults(n.Input, columns)
+		return &limit
 	case *unresolved.Project:
 		if !slices.ContainsFunc(n.Exprs, isDefault) {
 			break

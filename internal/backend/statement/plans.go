@@ -73,7 +73,7 @@ func (r *runner) valueOf(e unresolved.Expr) *vector.Vector { return must(r.onlyR
 
 // Bindings returns what the names in a session's SQL stand for.
 func Bindings(names *catalog.Snapshot, values settings.Values) sql.Bindings {
-	return sql.Bindings{Names: names, Constant: func(e unresolved.Expr) (*vector.Vector, error) {
+	return sql.Bindings{Names: names, RawStrings: values.RawStrings, Constant: func(e unresolved.Expr) (*vector.Vector, error) {
 		env := runenv.Default()
 		defer func() { _ = env.Close() }() // It holds no file.
 		env.ANSI, env.Zone, env.Catalog, env.Database = values.ANSI, values.Zone, names.Catalog, names.Database
@@ -106,6 +106,9 @@ func isDefault(e unresolved.Expr) bool {
 
 // body returns text that is to be kept, with the settings that change what it means.
 func (r *runner) body(text string) catalog.Body {
+	if r.env.RawStrings && strings.Contains(text, `\`) {
+		fail("UNSUPPORTED_FEATURE", "a definition that is kept as text cannot have a backslash while %s is true", settings.RawStrings)
+	}
 	kept := lo.PickByKeys(r.Settings.All(), []string{settings.ANSIEnabled, settings.SessionTimeZone})
 	return catalog.Body{SQL: text, Catalog: r.names.Catalog, Database: r.names.Database, Settings: kept}
 }

@@ -106,6 +106,8 @@ func (r *runner) use(c *command.Use) {
 	switch {
 	case r.cluster != nil:
 		name = must(r.cluster.Use(r.env, r.text, r.names))
+	case c.IsCatalog && strings.EqualFold(c.Name[0], r.names.Catalog):
+		return
 	case c.IsCatalog:
 		name = catalog.Name{Catalog: strings.ToLower(c.Name[0]), Database: catalog.DefaultDatabase}
 		must(r.names.Open(name.Catalog))

@@ -91,7 +91,8 @@ func (r *runner) like(source []string, written catalog.Table) catalog.Table {
 }
 
 // create makes a table, with the rows of a query unless that is nil.
-func (r *runner) create(t catalog.Table, query unresolved.Node, replace bool) error {
+func (r *runner) create(t catalog.Table, query unresolved.Node, replace bool) (err error) {
+	defer errs.Recover(&err) // The caller may want to ignore that another process has just taken the name.
 	if query == nil {
 		if t.Columns == nil {
 			r.discover(&t)
@@ -159,6 +160,10 @@ func (r *runner) createViewOfFiles(c *command.CreateTable) {
 	t := c.Table
 	t.Name.Object, t.External = c.Name[0], true
 	t.Location = store.WithoutFileScheme(t.Location)
+	if t.Location == "" && t.Columns != nil {
+		r.addTemporaryView(c.Name[0], rowsOf(types.PlainFields(catalog.Fields(t.Columns)), nil), c.Scope, c.OnExisting)
+		return
+	}
 	if t.Columns == nil && r.cluster == nil {
 		r.discover(&t)
 	}

@@ -97,7 +97,8 @@ func TestCases(t *testing.T) {
 			for _, m := range modes {
 				root, tables := m.open(t)
 				for i, c := range cases {
-					if failed[i] {
+					// Statements wait for the disk, so they run in one mode.
+					if failed[i] || c.Before != nil && m != modes[0] {
 						continue
 					}
 					if problem := run(t, root.NewSession(), tables, &c); problem != "" {
@@ -116,10 +117,26 @@ func run(t *testing.T, s *dataframe.Session, tables map[string]*dataframe.DataFr
 	for key, value := range c.Conf {
 		check(t, s.Conf().Set(key, value))
 	}
+	if c.Before != nil {
+		tables = nil
+	}
 	for name, df := range tables {
 		check(t, s.SQL("SELECT * FROM ?", df).CreateOrReplaceTempView(name))
 	}
-	fields, rows, err := answer(t, s.SQL(c.SQL))
+	df := s.SQL(c.SQL)
+	var err error
+	if c.Before != nil {
+		check(t, s.Conf().Set(conf.WarehouseDir, t.TempDir()))
+		if _, err := s.Exec(t.Context(), "CREATE DATABASE db; USE db; "+strings.Join(c.Before, "; ")); err != nil {
+			return fmt.Sprintf("%+v", err)
+		}
+		df, err = s.Exec(t.Context(), c.SQL)
+	}
+	var fields []dataframe.Field
+	var rows [][]*string
+	if err == nil {
+		fields, rows, err = answer(t, df)
+	}
 	if c.Error != nil {
 		if e, ok := errors.AsType[*dataframe.Error](err); !ok || *c.Error != "" && e.Class != *c.Error || e.Class == "INTERNAL_ERROR" {
 			return fmt.Sprintf("got the error %+v, want %q", err, *c.Error)

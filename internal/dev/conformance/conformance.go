@@ -17,7 +17,9 @@ import (
 
 // Case is a query and Spark's answer.
 type Case struct {
-	SQL string
+	// Before has statements that run first, in an empty database.
+	Before []string
+	SQL    string
 	// Conf has the settings that differ from the defaults.
 	Conf map[string]string
 	// Columns has the name and the type of each. A null name is not compared.

@@ -3,6 +3,7 @@
 usage: record.py CASES.jsonl [--conf KEY=VALUE ...] < QUERIES
 
 Each line of QUERIES is one query. A query that is in the file already, with the same settings, is replaced.
+Statements may come before it, each followed by " ;; ". They run in an empty database, and any may be the query.
 One that ends in "FROM t" and fails becomes a case for the rows that succeed, and one for each error class.
 """
 
@@ -24,6 +25,7 @@ ENDS_IN_ORDER_BY = re.compile(r"ORDER BY (?:[^()]|\([^()]*\))*$")
 
 
 class Case(TypedDict, total=False):
+    before: list[str]
     sql: str
     conf: dict[str, str]
     columns: list[list[str]]
@@ -69,7 +71,17 @@ def ask(spark: SparkSession, sql: str) -> Case:
     return {"sql": sql, "columns": columns, "rows": [list(row) for row in rows], "ordered": ordered}
 
 
-def cases_of(spark: SparkSession, sql: str) -> list[Case]:
+def ask_after(spark: SparkSession, before: list[str], sql: str) -> Case:
+    session = spark.newSession()
+    for statement in ["DROP DATABASE IF EXISTS db CASCADE", "CREATE DATABASE db", "USE db", *before]:
+        session.sql(statement)
+    return {"before": before, **ask(session, sql)}
+
+
+def cases_of(spark: SparkSession, line: str) -> list[Case]:
+    *before, sql = line.split(" ;; ")
+    if before:
+        return [ask_after(spark, before, sql)]
     whole = ask(spark, sql)
     if "error" not in whole or not sql.endswith(" FROM t") or "error" in ask(spark, sql + " WHERE false"):
         return [whole]
@@ -79,6 +91,10 @@ def cases_of(spark: SparkSession, sql: str) -> list[Case]:
     return ([ask(spark, f"{sql} WHERE id IN ({good})")] if good else []) + list(failures.values())
 
 
+def key_of(case: Case) -> str:
+    return str([case.get("before"), case["sql"], case.get("conf")])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("file", type=Path)
@@ -86,7 +102,7 @@ def main() -> None:
     args = parser.parse_args()
     conf = dict(setting.split("=", 1) for setting in args.conf)
     known: list[Case] = [json.loads(line) for line in args.file.open()] if args.file.exists() else []
-    cases = {(case["sql"], str(case.get("conf", {}))): case for case in known}
+    cases = {key_of(case): case for case in known}
     with tempfile.TemporaryDirectory() as scratch:
         spark = start(scratch)
         for key, value in conf.items():
@@ -97,7 +113,7 @@ def main() -> None:
                     case["conf"] = conf
                 if "error" in case:
                     print(f"{case['error'] or 'error'}: {case['sql']}")
-                cases[case["sql"], str(conf)] = case
+                cases[key_of(case)] = case
     args.file.write_text("".join(json.dumps(case, ensure_ascii=False) + "\n" for case in cases.values()))
 
 

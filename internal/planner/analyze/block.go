@@ -37,6 +37,7 @@ type block struct {
 	// preferAliases says where an alias comes before a column of the input.
 	preferAliases func(input *attribute) bool
 	hideAliases   bool
+	isSort        bool
 	// These count references, so that a call can tell what its arguments held.
 	aliasUses, relationalUses int
 
@@ -51,6 +52,7 @@ type block struct {
 	keys          []groupingKey
 	equivalence   equivalence
 	generatedKeys []logical.Definition
+	subqueryKeys  []subqueryKey
 	groupingID    *expr.Column
 	aggregations  []logical.Aggregation
 	// ungrouped has the columns that the grouping drops.

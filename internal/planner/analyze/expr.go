@@ -20,6 +20,9 @@ import (
 
 // expr resolves an expression. Aggregates, windows and subqueries in it become columns that the block will make.
 func (b *block) expr(e unresolved.Expr) (expr.Expr, error) {
+	if key := b.repeatedKey(e); key != nil {
+		return key, nil
+	}
 	if value := b.operands[e]; value != nil {
 		return value, nil
 	}
@@ -192,6 +195,12 @@ func (b *block) lookUp(name *unresolved.Name) (found *attribute, rest []string, 
 		if alias, aliasRest, err := match(b.aliases, name.Parts); alias != nil || err != nil {
 			b.aliasUses++
 			return alias, aliasRest, false, err
+		}
+	}
+	// As in Spark, a sort key that names two entries of the select list may still name one column below it.
+	if err != nil && b.isSort {
+		if below, belowRest, _ := b.in.findDropped(name); below != nil {
+			return below, belowRest, false, nil
 		}
 	}
 	if found == nil && err == nil && name.Frame == nil {

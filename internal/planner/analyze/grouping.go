@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/samber/lo"
@@ -25,6 +26,33 @@ type groupingKey struct {
 	alias *unresolved.Alias
 }
 
+// subqueryKey is a key of a grouping that has subqueries. Those give a new column each time that they are resolved, so a
+// repetition of the key is found by how it was written.
+type subqueryKey struct {
+	written unresolved.Expr
+	value   expr.Expr
+}
+
+// repeatedKey returns the value of the subqueryKey that e repeats, or nil.
+func (b *block) repeatedKey(e unresolved.Expr) expr.Expr {
+	if _, isName := e.(*unresolved.Name); isName || len(b.params) > 0 {
+		return nil
+	}
+	for _, key := range b.subqueryKeys {
+		if reflect.DeepEqual(key.written, e) {
+			return key.value
+		}
+	}
+	return nil
+}
+
+func withoutAlias(e unresolved.Expr) unresolved.Expr {
+	if alias, ok := e.(*unresolved.Alias); ok {
+		return withoutAlias(alias.Input)
+	}
+	return e
+}
+
 // groupKeys resolves the grouping keys, and returns an item for each.
 func (b *block) groupKeys(n *unresolved.Aggregate, list []unresolved.Expr) ([]item, error) {
 	written, err := b.spread(n.Keys)
@@ -44,6 +72,11 @@ func (b *block) groupKeys(n *unresolved.Aggregate, list []unresolved.Expr) ([]it
 	}
 	b.clause, b.allowed, b.misplacedClass = "a grouping key", generatedKeys|subqueries, "GROUP_BY_AGGREGATE"
 	items, err := b.items(written)
+	if err == nil && len(b.subqueries) > 0 && len(items) == len(written) {
+		for i, key := range written {
+			b.subqueryKeys = append(b.subqueryKeys, subqueryKey{withoutAlias(key), items[i].value})
+		}
+	}
 	if err == nil {
 		err = b.attachSubqueries(0)
 	}
@@ -58,9 +91,9 @@ func (b *block) groupKeys(n *unresolved.Aggregate, list []unresolved.Expr) ([]it
 		return nil, err
 	}
 	for i, it := range items {
-		if t := it.value.Type(); !t.Groupable() {
+		if t := it.value.Type(); t.Contains(types.KindVariant) {
 			return nil, errs.New("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE",
-				"cannot group by `%s`, of type %s: use map_entries", it.attribute.name, t.SQL())
+				"cannot group by `%s`, of type %s: cast it, or use to_json", it.attribute.name, t.SQL())
 		}
 		alias, _ := written[i].(*unresolved.Alias)
 		column := b.addKey(it, i, alias)
@@ -77,7 +110,7 @@ func (b *block) groupKeys(n *unresolved.Aggregate, list []unresolved.Expr) ([]it
 
 // addKey returns the column of the key that was written at a place. In grouping sets, equal keys are one.
 func (b *block) addKey(it item, place int, alias *unresolved.Alias) *expr.Column {
-	column := b.column(it.attribute.name, it.value)
+	column := b.column(it.attribute.name, b.groupable(it.value))
 	if b.groupingID != nil {
 		for i, key := range b.keys {
 			if key.alias == alias && b.equivalence.equal(key.Expr, it.value) {
@@ -89,6 +122,14 @@ func (b *block) addKey(it item, place int, alias *unresolved.Alias) *expr.Column
 	}
 	b.keys = append(b.keys, groupingKey{logical.Definition{Column: column, Expr: it.value}, []int{place}, alias})
 	return column
+}
+
+// groupable returns a key with the entries of its maps in order, so that equal maps are stored alike.
+func (b *block) groupable(key expr.Expr) expr.Expr {
+	if !key.Type().Contains(types.KindMap) {
+		return key
+	}
+	return b.mustCall("sort_maps", key)
 }
 
 // keyPosition returns the position of the first key that e is, or -1.
@@ -173,7 +214,7 @@ func (b *block) expandSets(sets [][]int, keys []*expr.Column) []*expr.Column {
 		for _, key := range b.keys {
 			id <<= 1
 			if lo.Some(set, key.places) {
-				row = append(row, b.column(key.Column.Name, key.Expr))
+				row = append(row, b.column(key.Column.Name, b.groupable(key.Expr)))
 			} else {
 				row, id = append(row, expr.Null(key.Column.Of)), id|1
 			}

@@ -26,13 +26,25 @@ func (b *block) items(list []unresolved.Expr) ([]item, error) {
 			return nil, err
 		}
 		items = append(items, made...)
-		if _, isAlias := e.(*unresolved.Alias); isAlias && b.allowed&aggregates != 0 {
+		if b.allowed&aggregates != 0 && givesName(e, made) {
 			for _, it := range made {
 				b.aliases = append(b.aliases, it.attribute)
 			}
 		}
 	}
 	return items, nil
+}
+
+// givesName reports whether later entries may refer to this one: it has an alias, or is a field such as a.b.
+func givesName(written unresolved.Expr, made []item) bool {
+	switch written.(type) {
+	case *unresolved.Alias:
+		return true
+	case *unresolved.Name:
+		_, isColumn := made[0].value.(*expr.Column)
+		return !isColumn && made[0].attribute.origin == made[0].attribute && expr.Has(made[0].value, expr.Variable)
+	}
+	return false
 }
 
 // item resolves one entry. A generator gives several.
@@ -52,6 +64,9 @@ func (b *block) item(written unresolved.Expr) ([]item, error) {
 	case *unresolved.Name:
 		value, same, err = b.name(e)
 	case *unresolved.Call:
+		if value = b.repeatedKey(e); value != nil {
+			break
+		}
 		if aliasUses := b.aliasUses; b.allowed&generatedKeys != 0 || len(b.generatedKeys) > 0 {
 			value, err = b.call(e)
 		} else if value, err = b.callOrGenerator(e); implOf[*expr.Generator](value) != nil {

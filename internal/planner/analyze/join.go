@@ -123,13 +123,13 @@ func (a *analyzer) joinByName(names []string, s *scope, join *logical.Join) erro
 	for _, name := range names {
 		var pair [2]*attribute
 		for side, input := range s.inputs {
-			var err error
-			if pair[side], err = input.named(name); errs.ClassOf(err) == "UNRESOLVED_COLUMN" {
+			// As in Spark, the first of several columns with the name is the key.
+			positions := input.positionsOf(name)
+			if len(positions) == 0 {
 				return errs.New("UNRESOLVED_USING_COLUMN_FOR_JOIN", "the %s side of the join has no column `%s`.%s",
 					[]string{"left", "right"}[side], name, errs.Suggest(name, types.Names(input.schema())))
-			} else if err != nil {
-				return err
 			}
+			pair[side] = input.attributes[positions[0]]
 		}
 		equal, err := a.call("=", pair[0].column, pair[1].column)
 		if err != nil {

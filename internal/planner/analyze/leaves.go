@@ -24,7 +24,10 @@ func (a *analyzer) rangeTable(n *unresolved.Range) (*scope, error) {
 		if len(n.Args) == 1 {
 			i = 1
 		}
-		var err error
+		value, err := a.constant(arg, "UNEXPECTED_INPUT_TYPE", "an argument of a range")
+		if err == nil && value.Type.IsNumeric() {
+			arg = &unresolved.Cast{Input: arg, To: types.Long}
+		}
 		if args[i], err = a.integer(arg, "UNEXPECTED_INPUT_TYPE", "an argument of a range"); err != nil {
 			return nil, err
 		}

@@ -6,7 +6,9 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
+	"github.com/gleed/gleed/internal/expr/builtin/cast"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
@@ -109,7 +111,12 @@ func (b *block) afterItems(condition unresolved.Expr, more []unresolved.Expr, it
 			return key.Expr == expr.Expr(input.column)
 		})
 	}
-	having, err = b.condition(condition)
+	if having, err = b.expr(condition); err == nil && having.Type().IsNumeric() {
+		having, err = cast.To(b.env, having, types.Boolean) // Spark casts here, though not in WHERE.
+	}
+	if err == nil {
+		having, err = b.boolean(having, condition)
+	}
 	return having, extras, err
 }
 

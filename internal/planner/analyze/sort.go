@@ -17,6 +17,7 @@ func (a *analyzer) sort(n *unresolved.Sort, in *scope) (*scope, error) {
 		return nil, err
 	}
 	b := a.newBlock(in, "a sort key", windows|subqueries|droppedColumns)
+	b.isSort = n.SQL
 	keys, err := b.sortKeys(order)
 	if err != nil && in.regroup != nil {
 		b, keys, err = a.sortKeysOfGroups(order, in)

@@ -187,6 +187,11 @@ func (b *block) bound(written unresolved.Bound, isRange bool, order []logical.So
 			offset = expr.Long(n).Value
 		}
 	}
+	if offset.Type.IsNumeric() && !offset.Type.IsIntegral() && key.Of.IsNumeric() {
+		if offset, err = b.convert(offset, key.Of); err != nil {
+			return bound, err
+		}
+	}
 	value, err := b.analyzer.call(operator, key, &expr.Literal{Value: offset})
 	if err != nil || key.Of.Kind == types.KindString {
 		return bound, errs.New(class, "a range frame cannot move a sort key of type %s by %s", key.Of.SQL(), offset.Type.SQL())

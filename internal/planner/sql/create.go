@@ -90,6 +90,9 @@ func (p *parser) location() string {
 }
 
 func (p *parser) propertyKey() string {
+	if p.peek().kind == stringToken {
+		return p.next().text // A string after it is the value, and not more of the key.
+	}
 	if p.seesString() {
 		return p.stringValue()
 	}

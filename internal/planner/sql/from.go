@@ -60,7 +60,7 @@ func (p *parser) joinType() plan.JoinType {
 
 func (p *parser) join(left unresolved.Node, join *unresolved.Join) unresolved.Node {
 	join.Lateral = p.accept("LATERAL")
-	if join.Lateral && p.seesCall() && !p.sees("VALUES") && !join.Natural && join.Type <= plan.LeftOuter {
+	if join.Lateral && p.seesCall() && !p.sees("VALUES", "RANGE") && !join.Natural && join.Type <= plan.LeftOuter {
 		if view, ok := p.lateralCall(left, join.Type == plan.LeftOuter); ok {
 			return view
 		}
@@ -140,7 +140,12 @@ func (p *parser) relation() unresolved.Node {
 }
 
 func (p *parser) tableAlias() (name string, columns []string) {
-	if name = p.alias(); name != "" && p.sees("(") {
+	if p.sees("AS") && p.ahead(1).key == "(" {
+		name = p.next().text // Spark takes the word for the alias.
+	} else {
+		name = p.alias()
+	}
+	if name != "" && p.sees("(") {
 		columns = parenthesized(p, p.name)
 	}
 	return name, columns
@@ -242,6 +247,10 @@ func (p *parser) sample(node unresolved.Node) unresolved.Node {
 	case p.ahead(1).key == "ROWS":
 		limit := &unresolved.Limit{Unary: p.unaryOf(node), Count: p.primary()}
 		p.expect("ROWS", ")")
+		if p.accept("REPEATABLE", "(") {
+			p.plainNumber() // The first rows need no seed.
+			p.expect(")")
+		}
 		return limit
 	case p.accept("BUCKET"):
 		sample.Upper = p.plainNumber()

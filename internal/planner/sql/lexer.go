@@ -164,6 +164,9 @@ func (l *lexer) quoted(escapes bool) string {
 	for l.at++; l.at < len(l.text); {
 		c := l.text[l.at]
 		switch l.at++; {
+		case c == '\\' && escapes && l.at < len(l.text) && l.parser.RawStrings:
+			out.WriteString(l.text[l.at-1 : l.at+1]) // Even a quote after it does not end the string.
+			l.at++
 		case c == '\\' && escapes && l.at < len(l.text):
 			out.WriteString(l.escape())
 		case c != mark:

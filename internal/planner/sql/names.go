@@ -46,11 +46,14 @@ func (p *parser) dottedName() []string {
 	return parts
 }
 
+// mostPartsAhead is more than a function's name has. It spares the lexer the rest of a name that is too long.
+const mostPartsAhead = 32
+
 // nameEnd returns the position after the dotted name that comes next, which is the present one if none does.
 func (p *parser) nameEnd() int {
-	for at := p.at; ; at++ {
+	for at, parts := p.at, 0; ; at, parts = at+1, parts+1 {
 		t := p.tokenAt(at)
-		if t.kind != wordToken && t.kind != quotedToken {
+		if t.kind != wordToken && t.kind != quotedToken || parts == mostPartsAhead {
 			return at
 		}
 		if t.key == "IDENTIFIER" && p.tokenAt(at+1).key == "(" {

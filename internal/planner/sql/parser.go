@@ -24,6 +24,8 @@ type Bindings struct {
 	Names *catalog.Snapshot
 	// Constant, if set, evaluates the argument of IDENTIFIER.
 	Constant func(unresolved.Expr) (*vector.Vector, error)
+	// RawStrings makes a backslash in a string literal stand for itself.
+	RawStrings bool
 	// Positional are the values of the ?s, in order, and Named those of :name, by their names in lower case.
 	Positional []Parameter
 	Named      map[string]Parameter

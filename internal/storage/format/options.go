@@ -45,6 +45,8 @@ type Options struct {
 	Format *string
 	// Missing has, by a column's name, its value in the Parquet files that lack it.
 	Missing map[string]*vector.Vector
+	// MayLackColumns is set for a table, whose older files do not have the columns that were added to it.
+	MayLackColumns bool
 	// Writer points to what that option supplied, which may be nil.
 	Writer *io.Writer
 	// Origin is what the option FS or Reader supplied.

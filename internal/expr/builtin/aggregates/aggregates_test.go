@@ -40,11 +40,15 @@ func check(t rapid.TB, err error) {
 	}
 }
 
+var argumentTypes = []types.Type{
+	types.Boolean, types.Int, types.Long, types.Double, types.Decimal(25, 2), types.String, types.Variant,
+}
+
 // calls binds every aggregate to each of some lists of arguments that it takes.
 func calls(t *testing.T) (all []*expr.Call) {
 	for _, f := range aggregates.Functions() {
 		before := len(all)
-		for _, of := range []types.Type{types.Boolean, types.Int, types.Long, types.Double, types.Decimal(25, 2), types.String} {
+		for _, of := range argumentTypes {
 			x, y := expr.NewColumn("x", of), expr.NewColumn("y", of)
 			for _, args := range [][]expr.Expr{{x}, {x, y}, {x, expr.Double(0.3)}, {x, expr.Int(3)}, {x, expr.Bool(true)}} {
 				if call, err := bind(f.Name, args...); err == nil {

@@ -137,9 +137,12 @@ func (c conversion) interval() (kit.Impl, bool) {
 		}
 		return kit.Try1(func(x int64) (int128.Int, bool) { return decimal.Convert(int128.From(x/unit), scale, to) }, c.tooManyDigits()), true
 	}
-	unit := int128.From(valuetext.UnitSize(to.End))
+	unit, step := valuetext.UnitSize(to.End), int64(1)
+	if to.Kind == types.KindDayTime && to.End != types.Second {
+		step = unit // What is below the last field is dropped.
+	}
 	return kit.Try1(func(x int128.Int) (int64, bool) {
-		x, ok := decimal.Multiply(x, unit, from.Scale, types.Decimal(types.MaxPrecision, 0))
-		return int64(x.Lo), ok && x.IsInt64() && vector.Fits(int64(x.Lo), width)
+		x, ok := decimal.Multiply(x, int128.From(unit), from.Scale, types.Decimal(types.MaxPrecision, 0))
+		return int64(x.Lo) / step * step, ok && x.IsInt64() && vector.Fits(int64(x.Lo), width)
 	}, c.overflow()), from.IsIntegral() || from.Kind == types.KindDecimal
 }

@@ -52,6 +52,10 @@ var mapEntries = []kit.Entry{
 		Bind: returning(func(t types.Type) types.Type { return types.Array(t.Elem()) }, kit.Relabel),
 	},
 	{
+		Name: "sort_maps", Params: anyValues,
+		Bind: returning(func(t types.Type) types.Type { return t }, masked(sortMaps)),
+	},
+	{
 		Usage: "map_contains_key(map, key)", Doc: "Whether the map has the key.", Params: kit.Params{kit.Typed(kit.Map), kit.Typed(kit.Orderable)},
 		Bind: func(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 			args, err := unifyKey(b, coerce.CommonWithoutStrings, args)
@@ -154,4 +158,32 @@ func bindMapConcat(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		return nil, err
 	}
 	return newMap(b, args[0].Type().Key(), args[0].Type().Value(), masked(concatenate), args...)
+}
+
+func sortMaps(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
+	return withSortedMaps(c.Arena, c.Arena.Flatten(args[0])), nil
+}
+
+// withSortedMaps returns a flat vector with the entries of each map within it in the order of their keys.
+func withSortedMaps(a *vector.Arena, v *vector.Vector) *vector.Vector {
+	if !v.Type.Contains(types.KindMap) {
+		return v
+	}
+	out := a.New(v.Type, v.Len)
+	out.AddNulls(v.Nulls)
+	copy(out.Offsets, v.Offsets)
+	for i, child := range v.Children {
+		out.Children[i] = withSortedMaps(a, child)
+	}
+	if v.Type.Kind != types.KindMap {
+		return out
+	}
+	keys := out.Children[0].Children[0]
+	order := slices.Clone(a.Sequence(keys.Len))
+	for row := range out.Len {
+		start, end := out.Span(row)
+		slices.SortFunc(order[start:end], func(x, y int32) int { return vector.Compare(keys, int(x), keys, int(y)) })
+	}
+	out.Children[0] = a.Take(out.Children[0], order)
+	return out
 }

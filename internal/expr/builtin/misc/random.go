@@ -70,6 +70,7 @@ func drawing[T any](b expr.Binder, result types.Type, args []expr.Expr, seedAt i
 }
 
 func bindUniform(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
+	result := uniformType(args[0].Type(), args[1].Type())
 	var bounds [2]float64
 	for i := range bounds {
 		bound, err := b.Cast(args[i], types.Double)
@@ -81,19 +82,26 @@ func bindUniform(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 			return nil, kit.Mismatch(b, "argument %d must be a constant", i+1)
 		}
 		if value.IsNull(0) {
-			return expr.Null(types.Void), nil
+			return expr.Null(result), nil
 		}
 		bounds[i] = vector.Values[float64](value)[0]
-	}
-	common, err := b.Call("coalesce", args[:2]...)
-	if err != nil {
-		return nil, err
 	}
 	drawn, err := drawing(b, types.Double, args, 2, func(x *xorshift) float64 { return bounds[0] + (bounds[1]-bounds[0])*x.uniform() })
 	if err != nil {
 		return nil, err
 	}
-	return b.Cast(drawn, common.Type())
+	return b.Cast(drawn, result)
+}
+
+// uniformType is that of the wider bound, unchanged.
+func uniformType(a, b types.Type) types.Type {
+	if a.Kind == types.KindVoid || b.Kind == types.KindVoid {
+		return types.Double
+	}
+	if b.Kind > a.Kind || b.Kind == a.Kind && b.Precision > a.Precision {
+		return b
+	}
+	return a
 }
 
 func bindRandomText(b expr.Binder, args []expr.Expr) (expr.Expr, error) {

@@ -73,14 +73,15 @@ func appendBase64(dst, data []byte) []byte {
 	return base64.StdEncoding.AppendEncode(dst, data)
 }
 
-// unbase64 passes over white space and, unless it is picky, over all that is not base 64.
+// unbase64 passes over white space before the padding and, unless it is picky, over all that is not base 64.
 func unbase64(picky bool, fail kit.Failure) kit.Impl {
 	return kit.PerWorker(func() kit.Impl {
 		var digits []byte
 		return kit.TryText1(func(dst, s []byte) ([]byte, bool) {
 			digits = digits[:0]
 			for _, c := range s {
-				if valuetext.DigitValue(c) < 36 || c == '+' || c == '/' || c == '=' || picky && c > ' ' {
+				isAfterPadding := bytes.HasSuffix(digits, []byte{'='})
+				if valuetext.DigitValue(c) < 36 || c == '+' || c == '/' || c == '=' || picky && (c > ' ' || isAfterPadding) {
 					digits = append(digits, c)
 				}
 			}

@@ -65,6 +65,9 @@ func ranking[T int32 | float64](name, doc string, result types.Type, value func(
 	entry := kit.Entry{Usage: name + "()", Doc: doc, Display: kit.UpperCase}
 	if name == "cume_dist" {
 		entry.Display, impl.FrameText = nil, ""
+	} else {
+		// As in Spark, any arguments are ignored: the window has the order.
+		entry.Params, entry.Optional, entry.Variadic = kit.Params{kit.Any}, 1, true
 	}
 	entry.Bind = func(expr.Binder, []expr.Expr) (expr.Expr, error) { return newCall(name, result, impl), nil }
 	return entry

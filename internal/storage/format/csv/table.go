@@ -38,6 +38,7 @@ func NewReader(options format.Options) (_ format.Reader, err error) {
 		return nil, err
 	}
 	r.fields, r.lenient = r.Declared, r.Mode != textfile.FailFast
+	r.mayLackColumns = options.MayLackColumns
 	return r, checkTypes(r.fields)
 }
 
@@ -45,6 +46,8 @@ func NewReader(options format.Options) (_ format.Reader, err error) {
 type columns struct {
 	fields    []types.Field
 	spellings []spelling
+	// mayLackColumns is as in format.Options.
+	mayLackColumns bool
 }
 
 type reader struct {
@@ -59,6 +62,7 @@ func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
 	t := &table{Reading: r.Reading, decimalMark: r.decimalMark, env: env, files: make([]*file, len(listed)), columns: columns{fields: r.fields}}
+	t.mayLackColumns = r.mayLackColumns
 	err := r.OpenAll(env, listed, func(i int, text *textfile.File, head *textfile.Window) error {
 		t.files[i] = &file{File: text, dialect: r.dialect}
 		return t.files[i].readLayout(head, r.headOptions)
@@ -129,7 +133,11 @@ func (t *table) matchDeclared(hasHeader bool) error {
 		if f.names == nil {
 			continue
 		}
-		if err := f.matchByPositionIfNeeded(t.fields, hasHeader); err != nil {
+		fields := t.fields
+		if t.mayLackColumns && !hasHeader && !f.lenient {
+			fields = fields[:min(len(fields), len(f.names))]
+		}
+		if err := f.matchByPositionIfNeeded(fields, hasHeader); err != nil {
 			return err
 		}
 		example = f
@@ -137,7 +145,7 @@ func (t *table) matchDeclared(hasHeader bool) error {
 			found[i] = found[i] || position >= 0
 		}
 	}
-	if i := slices.Index(found, false); i >= 0 && example != nil {
+	if i := slices.Index(found, false); i >= 0 && example != nil && !t.mayLackColumns {
 		return errs.New("UNRESOLVED_COLUMN", "the column %q of the Schema is not in the header of %s, which has %s",
 			t.fields[i].Name, example.Listed.Path, strings.Join(example.names, ", "))
 	}

@@ -43,7 +43,10 @@ func appendValue(out []byte, v reflect.Value) []byte {
 	return append(out, v.Bytes()...)
 }
 
-// appendStruct relies on ids that ascend, in steps of at most 15.
+// longestStep is the most by which an id may exceed the one before, and still share a byte with its type.
+const longestStep = 15
+
+// appendStruct relies on ids that ascend.
 func appendStruct(out []byte, v reflect.Value) []byte {
 	var previous int64
 	for i, f := range fieldsOf(v.Type()) {
@@ -54,7 +57,11 @@ func appendStruct(out []byte, v reflect.Value) []byte {
 		if w == wireTrue && !member.Bool() {
 			w = wireFalse
 		}
-		out = append(out, byte(f.id-previous)<<4|byte(w))
+		if step := f.id - previous; step <= longestStep {
+			out = append(out, byte(step)<<4|byte(w))
+		} else {
+			out = binary.AppendVarint(append(out, byte(w)), f.id)
+		}
 		if f.wire != wireTrue {
 			out = appendValue(out, member)
 		}
