@@ -50,7 +50,8 @@ func (c *Catalog) ListTables(ctx context.Context, database ...string) ([]Catalog
 func (c *Catalog) GetTable(ctx context.Context, name string) (CatalogTable, error) {
 	if parts, view := c.temporaryView(name); view != nil {
 		last := len(parts) - 1
-		return CatalogTable{Name: parts[last], Database: strings.Join(parts[:last], "."), TableType: "TEMPORARY", IsTemporary: true}, nil
+		return CatalogTable{Name: parts[last], Database: strings.Join(parts[:last], "."), TableType: "TEMPORARY",
+			IsTemporary: true}, nil
 	}
 	rows, err := c.answer(ctx, "DESCRIBE TABLE EXTENDED IDENTIFIER(?)", name)
 	details := byHeading(section(rows, "# Detailed Table Information"))
@@ -135,7 +136,8 @@ func (c *Catalog) IsCached(ctx context.Context, name string) (bool, error) {
 			return false, err
 		}
 		if _, isCluster := c.session.backend.(backend.Cluster); isCluster {
-			return false, errs.Public(errs.New("UNSUPPORTED_FEATURE", "only the cluster knows whether `%s` is cached: see Explain", name))
+			return false, errs.Public(errs.New("UNSUPPORTED_FEATURE",
+				"only the cluster knows whether `%s` is cached: see Explain", name))
 		}
 		node = c.session.names.Snapshot().CachedTable(catalog.Name{Catalog: t.Catalog, Database: t.Database, Object: t.Name})
 	}

@@ -27,7 +27,8 @@ import (
 
 // inWarehouse returns a session whose catalog is in a folder.
 func inWarehouse(t testing.TB, folder string) *dataframe.Session {
-	return frametest.Session(t, dataframe.WithConf(conf.WarehouseDir, folder), dataframe.WithLogger(slog.New(slog.DiscardHandler)))
+	return frametest.Session(t, dataframe.WithConf(conf.WarehouseDir, folder),
+		dataframe.WithLogger(slog.New(slog.DiscardHandler)))
 }
 
 func execute(t testing.TB, s *dataframe.Session, statements string, args ...any) *dataframe.DataFrame {
@@ -252,7 +253,9 @@ func TestNullabilityIsKeptInFiles(t *testing.T) {
 	df := s.SQL("SELECT id, nullif(id, 1) maybe, array(id) list, named_struct('a', id) s FROM range(3)")
 	schema, err := df.Schema(t.Context())
 	succeed(t, err)
-	if got := lo.Map(schema.Fields(), func(f arrow.Field, _ int) bool { return f.Nullable }); !slices.Equal(got, []bool{false, true, false, false}) {
+	if got := lo.Map(schema.Fields(), func(f arrow.Field, _ int) bool {
+		return f.Nullable
+	}); !slices.Equal(got, []bool{false, true, false, false}) {
 		t.Errorf("nullable: %v", got)
 	}
 	path := filepath.Join(t.TempDir(), "f.parquet")
@@ -262,7 +265,8 @@ func TestNullabilityIsKeptInFiles(t *testing.T) {
 	reader, err := file.OpenParquetFile(path, false)
 	succeed(t, err)
 	defer func() { succeed(t, reader.Close()) }()
-	if columns := reader.MetaData().Schema; columns.Column(0).MaxDefinitionLevel() != 0 || columns.Column(1).MaxDefinitionLevel() != 1 {
+	if columns := reader.MetaData().Schema; columns.Column(0).MaxDefinitionLevel() != 0 ||
+		columns.Column(1).MaxDefinitionLevel() != 1 {
 		t.Errorf("id must be required, and maybe optional: %v", columns)
 	}
 }

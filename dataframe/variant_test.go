@@ -91,6 +91,7 @@ func TestAFunctionTakesAndReturnsVariants(t *testing.T) {
 	wrap := udf.New("wrap", func(v json.RawMessage) string { return string(v) + "!" })
 	s := frametest.Session(t)
 	frametest.Want(t, s.SQL(`SELECT parse_json('{"a": 1}') v`).Select(wrap.Call("v")), `{"a":1}!`)
+	_ = frametest.WantError(t, s.SQL("SELECT map(parse_json('1'), 1)"), "a key cannot be")
 	_ = frametest.WantError(t, s.FromRows("v variant", [][]any{{json.RawMessage("{")}}), "is not JSON")
 }
 
@@ -99,7 +100,8 @@ func BenchmarkTwoFields(b *testing.B) {
 	events := frametest.Session(b).SQL(`SELECT to_json(named_struct(
 		'id', id, 'time', timestamp_seconds(id), 'kind', 'click', 'page', concat('/shop/item/', id % 5000),
 		'agent', 'Mozilla/5.0 (X11; Linux x86_64)', 'tags', array('a', 'b', string(id % 7)),
-		'user', named_struct('name', concat('user', id % 999), 'age', id % 80), 'amount', id % 1000 / 8)) text FROM range(1000000)`)
+		'user', named_struct('name', concat('user', id % 999), 'age', id % 80), 'amount',
+			id % 1000 / 8)) text FROM range(1000000)`)
 	for _, c := range []struct{ name, input, fields string }{
 		{"text", "text", "sum(bigint(get_json_object(e, '$.user.age'))) + sum(length(get_json_object(e, '$.page')))"},
 		{"variant", "parse_json(text)", "sum(e:user.age::bigint) + sum(length(e:page::string))"},

@@ -1,7 +1,6 @@
 package spark_test
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -51,12 +50,9 @@ func TestNewerFunctionsAgree(t *testing.T) {
 func TestStatementsAgree(t *testing.T) {
 	expectSame(t, map[string]build{"tables": func(s *dataframe.Session) *frame {
 		ctx := t.Context()
-		if s.Conf().Set(conf.WarehouseDir, t.TempDir()) != nil {
-			t.Log("the cluster has its own warehouse")
-		}
+		must(0, s.Conf().Set(conf.WarehouseDir, t.TempDir()))
 		must(0, s.Register(remote))
-		must(s.Exec(ctx, "CREATE DATABASE agree LOCATION ?; USE agree", t.TempDir()))
-		t.Cleanup(func() { must(s.Exec(context.Background(), "USE default; DROP DATABASE agree CASCADE")) })
+		must(s.Exec(ctx, "DROP DATABASE IF EXISTS agree CASCADE; CREATE DATABASE agree LOCATION ?; USE agree", t.TempDir()))
 		must(0, s.Range(3, 5).SaveAsTable(ctx, "t", dfio.Format("parquet")))
 		must(0, s.Range(5, 6).InsertInto(ctx, "t"))
 		must(0, s.Range(6, 7).CreateOrReplaceGlobalTempView("g"))
@@ -65,8 +61,11 @@ func TestStatementsAgree(t *testing.T) {
 		must(s.Exec(ctx, `DECLARE step = 10; CREATE TEMP VIEW seen AS SELECT * FROM global_temp.g UNION ALL TABLE global_temp.h;
 			CREATE TEMP FUNCTION plus(a bigint) RETURN a + 100; CREATE VIEW big AS SELECT id FROM t WHERE id > 3;
 			INSERT INTO t SELECT remote(id) + step FROM seen; INSERT INTO t SELECT plus(?)`, 1))
-		tables := lo.Map(must(s.Catalog().ListTables(ctx)), func(t dataframe.CatalogTable, _ int) string { return t.Name + t.TableType })
-		return s.Table("big").WithColumn("tables", F.Lit(tables)).WithColumn("columns", F.Lit(fmt.Sprint(must(s.Catalog().ListColumns(ctx, "t")))))
+		tables := lo.Map(must(s.Catalog().ListTables(ctx)), func(t dataframe.CatalogTable, _ int) string {
+			return t.Name + t.TableType
+		})
+		return s.Table("big").WithColumn("tables", F.Lit(tables)).
+			WithColumn("columns", F.Lit(fmt.Sprint(must(s.Catalog().ListColumns(ctx, "t")))))
 	}})
 }
 

@@ -61,7 +61,8 @@ func lookUpOption(given map[string]string, names ...string) (string, bool) {
 	return "", false
 }
 
-// OptionsFromSpark returns the options for reading or writing a table. As in Spark, CSV has commas and no header unless they say so.
+// OptionsFromSpark returns the options for reading or writing a table. As in Spark, CSV has commas and no header unless they
+// say so.
 func OptionsFromSpark(kind Kind, given map[string]string, writing bool) (o format.Options, err error) {
 	if kind == CSV {
 		o.Header, o.Sep, o.DecimalMark = new(false), new(","), new(".")
@@ -110,7 +111,9 @@ func InfersSchema(given map[string]string) bool {
 
 // UnknownOptions returns those of a table's options that have no effect.
 func UnknownOptions(given map[string]string) []string {
-	known := append(lo.FlatMap(sparkOptions, func(o sparkOption, _ int) []string { return o.names }), "inferSchema", "mergeSchema")
+	known := append(lo.FlatMap(sparkOptions, func(o sparkOption, _ int) []string {
+		return o.names
+	}), "inferSchema", "mergeSchema")
 	return lo.Reject(slices.Sorted(maps.Keys(given)), func(key string, _ int) bool {
 		return slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) })
 	})

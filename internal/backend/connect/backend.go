@@ -66,7 +66,10 @@ func Open(ctx context.Context, url string) (*Backend, error) {
 // sparkSettings returns what the user has set, and those of Gleed's defaults that a cluster may not share.
 func sparkSettings(values settings.Values) map[string]string {
 	defaults := map[string]string{settings.SessionTimeZone: "UTC", settings.ANSIEnabled: "true", "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS"}
-	return lo.Assign(defaults, lo.PickBy(values.Given, func(key, _ string) bool { return strings.HasPrefix(key, "spark.") && key != settings.LocalDir }))
+	return lo.Assign(defaults, lo.PickBy(values.Given, func(key, _ string) bool {
+		isLocalFolder := key == settings.LocalDir || key == settings.WarehouseDir
+		return strings.HasPrefix(key, "spark.") && !isLocalFolder
+	}))
 }
 
 // lease returns a session that has the action's settings and names until the action ends.

@@ -53,7 +53,9 @@ func (q *query) Explain(mode string) (string, error) {
 }
 
 func (q *query) run(job *wire.Plan, deliver expr.Emit) error {
-	return q.server.run(job, client.Receiver{Progress: q.progress.Store, Metrics: func(m *wire.Metrics) { q.metrics = m }}, deliver)
+	return q.server.run(job, client.Receiver{Progress: q.progress.Store, Metrics: func(m *wire.Metrics) {
+		q.metrics = m
+	}}, deliver)
 }
 
 func (q *query) Run(deliver expr.Emit) error {

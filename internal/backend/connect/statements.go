@@ -49,7 +49,8 @@ func nameChanges(from, to *catalog.Snapshot) (statements []*unresolved.SQL) {
 	for name, v := range to.Variables {
 		if from.Variables[name] != v {
 			add("DECLARE OR REPLACE VARIABLE %s %s", types.Quote(name), v.Type.DDL())
-			add("SET VAR %s = :value", types.Quote(name)).Values = map[string]unresolved.Expr{"value": &unresolved.Literal{Value: v.Value}}
+			add("SET VAR %s = :value", types.Quote(name)).
+				Values = map[string]unresolved.Expr{"value": &unresolved.Literal{Value: v.Value}}
 		}
 	}
 	for _, name := range lo.Without(lo.Keys(from.Routines), lo.Keys(to.Routines)...) {
@@ -76,7 +77,8 @@ func (s server) changeNames(from, to *catalog.Snapshot) error {
 // execute runs a statement, and returns its result.
 func (s server) execute(statement *unresolved.SQL, names *catalog.Snapshot) (result *wire.Relation, err error) {
 	text := *statement
-	text.Input = &unresolved.Failed{Err: errs.New("UNSUPPORTED_FEATURE", "on a cluster, this statement cannot call a Go function")}
+	text.Input = &unresolved.Failed{Err: errs.New("UNSUPPORTED_FEATURE",
+		"on a cluster, this statement cannot call a Go function")}
 	translation, err := translate.Plan(s.env, s, names, &text)
 	if err != nil {
 		return nil, err
@@ -99,7 +101,8 @@ func (s server) rowsOf(result *wire.Relation) (schema []types.Field, batches []*
 }
 
 // Execute implements backend.Cluster.
-func (b *Backend) Execute(env *runenv.Env, statement *unresolved.SQL, names *catalog.Snapshot) ([]types.Field, []*vector.Batch, error) {
+func (b *Backend) Execute(env *runenv.Env, statement *unresolved.SQL, names *catalog.Snapshot) ([]types.Field, []*vector.Batch,
+	error) {
 	r, err := b.lease(env, names)
 	if err != nil {
 		return nil, nil, err
@@ -141,14 +144,16 @@ const saveAsTable, insertInto = 1, 2
 // WriteTable implements backend.TableWriter.
 func (q *query) WriteTable(name string, options format.Options, byPosition bool) error {
 	mode := strings.ToLower(format.Or(options.Mode, store.ErrorIfExists))
-	write := &wire.Write{Input: q.Relation, Table: &wire.SaveTable{TableName: name, SaveMethod: saveAsTable}, Mode: saveModes[mode]}
+	write := &wire.Write{Input: q.Relation, Table: &wire.SaveTable{TableName: name, SaveMethod: saveAsTable},
+		Mode: saveModes[mode]}
 	switch {
 	case write.Mode == 0 || options.ReplaceWhere != nil:
 		return errs.New("UNSUPPORTED_FEATURE", "on a cluster, SaveAsTable replaces no single partitions: use INSERT OVERWRITE")
 	case byPosition:
 		write.Table.SaveMethod, write.Mode = insertInto, saveModes[format.Or(options.Mode, store.Append)]
 	default:
-		write.Source, write.PartitioningColumns, write.Options = options.Format, options.PartitionBy, storage.OptionsForSpark(options)
+		write.Source, write.PartitioningColumns, write.Options = options.Format, options.PartitionBy,
+			storage.OptionsForSpark(options)
 	}
 	return q.run(&wire.Plan{Command: &wire.Command{WriteOperation: write}}, discard)
 }

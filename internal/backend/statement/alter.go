@@ -76,7 +76,8 @@ func (r *runner) addColumn(column catalog.Column) tableEdit {
 			if value != nil && !value.IsNull(0) {
 				column.Missing = constantText(value, column.Default)
 			} else if column.NotNull {
-				fail("NOT_NULL_CONSTRAINT_VIOLATION", "`%s` has rows, so the NOT NULL column `%s` needs a DEFAULT", t.Name, column.Name)
+				fail("NOT_NULL_CONSTRAINT_VIOLATION", "`%s` has rows, so the NOT NULL column `%s` needs a DEFAULT", t.Name,
+					column.Name)
 			}
 		}
 		t.Columns = slices.Insert(t.Columns, len(t.Columns)-len(t.PartitionBy), column)

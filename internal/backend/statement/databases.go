@@ -94,7 +94,8 @@ func shownPath(path string) string {
 func (r *runner) describeDatabase(c *command.DescribeDatabase) unresolved.Node {
 	name, _, db := r.database(c.Name)
 	rows := [][]any{
-		{"Catalog Name", name.Catalog}, {"Namespace Name", db.Name}, {"Comment", db.Comment}, {"Location", shownPath(db.Location)},
+		{"Catalog Name", name.Catalog}, {"Namespace Name", db.Name}, {"Comment", db.Comment},
+		{"Location", shownPath(db.Location)},
 	}
 	if c.Extended {
 		text := strings.Join(formatPairs("(%s,%s)", db.Properties), ", ")

@@ -25,7 +25,8 @@ func (r *runner) describeTable(c *command.DescribeTable) unresolved.Node {
 	case c.Aspect == command.Partitions || c.Partition != nil:
 		t = r.storedTable(c.Name)
 	case view != nil && c.Aspect == command.Definition:
-		fail("EXPECT_PERMANENT_VIEW_NOT_TEMP", "`%s` is a temporary view, which has no stored definition", types.JoinName(c.Name...))
+		fail("EXPECT_PERMANENT_VIEW_NOT_TEMP", "`%s` is a temporary view, which has no stored definition",
+			types.JoinName(c.Name...))
 	case view != nil:
 		t = &catalog.Table{Columns: catalog.ColumnsOf(plan.Fields(r.columnsOf(view)))}
 	default:
@@ -144,7 +145,8 @@ func (r *runner) describeColumn(t *catalog.Table, c *command.DescribeTable) unre
 	column := t.Columns[positionIn(t.Columns, c.Column[last])]
 	rows := [][]any{{"col_name", column.Name}, {"data_type", column.Type.Declared()}, {"comment", cmp.Or(column.Comment, "NULL")}}
 	if c.Extended {
-		for _, statistic := range []string{"min", "max", "num_nulls", "distinct_count", "avg_col_len", "max_col_len", "histogram"} {
+		for _, statistic := range []string{"min", "max", "num_nulls", "distinct_count", "avg_col_len", "max_col_len",
+			"histogram"} {
 			rows = append(rows, []any{statistic, "NULL"}) // The catalog keeps none.
 		}
 	}
@@ -164,7 +166,9 @@ func (r *runner) properties(t *catalog.Table, key string) unresolved.Node {
 func definitionOf(t *catalog.Table) string {
 	block := func(items []string) string { return "(\n  " + strings.Join(items, ",\n  ") + ")" }
 	pairs := func(given map[string]string) string {
-		return block(lo.Map(pairRows(given), func(p []any, _ int) string { return quoted(p[0].(string)) + " = " + quoted(p[1].(string)) }))
+		return block(lo.Map(pairRows(given), func(p []any, _ int) string {
+			return quoted(p[0].(string)) + " = " + quoted(p[1].(string))
+		}))
 	}
 	names := func(list []string) string {
 		return "(" + strings.Join(lo.Map(list, func(name string, _ int) string { return types.QuoteIfNeeded(name) }), ", ") + ")"

@@ -46,7 +46,8 @@ func (r *runner) partition(t *catalog.Table, written command.Partition) partitio
 func (r *runner) wholePartition(t *catalog.Table, written command.Partition) string {
 	p := r.partition(t, written)
 	if slices.Contains(p.folders, "") {
-		fail("INVALID_PARTITION_OPERATION", "a partition of `%s` has a value for each of %s", t.Name, strings.Join(t.PartitionBy, ", "))
+		fail("INVALID_PARTITION_OPERATION", "a partition of `%s` has a value for each of %s", t.Name,
+			strings.Join(t.PartitionBy, ", "))
 	}
 	return path.Join(p.folders...)
 }

@@ -107,7 +107,8 @@ func isDefault(e unresolved.Expr) bool {
 // body returns text that is to be kept, with the settings that change what it means.
 func (r *runner) body(text string) catalog.Body {
 	if r.env.RawStrings && strings.Contains(text, `\`) {
-		fail("UNSUPPORTED_FEATURE", "a definition that is kept as text cannot have a backslash while %s is true", settings.RawStrings)
+		fail("UNSUPPORTED_FEATURE", "a definition that is kept as text cannot have a backslash while %s is true",
+			settings.RawStrings)
 	}
 	kept := lo.PickByKeys(r.Settings.All(), []string{settings.ANSIEnabled, settings.SessionTimeZone})
 	return catalog.Body{SQL: text, Catalog: r.names.Catalog, Database: r.names.Database, Settings: kept}

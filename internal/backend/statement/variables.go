@@ -73,7 +73,8 @@ func (r *runner) setVariables(c *command.SetVariables) {
 			return &unresolved.Cast{Input: e, To: columns[i].Type}
 		})}, nil
 	}
-	values := must(r.onlyRow(&unresolved.Deferred{Unary: over(r.withDefaults(query, columns)), Name: "SetVariables", Build: cast}))
+	values := must(r.onlyRow(&unresolved.Deferred{Unary: over(r.withDefaults(query, columns)), Name: "SetVariables",
+		Build: cast}))
 	check(r.Names.Update(func(names *catalog.Snapshot) error {
 		for i, column := range columns {
 			names.Variables = catalog.With(names.Variables, column.Name, &catalog.Variable{Column: column, Value: values[i]})

@@ -40,7 +40,8 @@ func (r *runner) createView(c *command.CreateView) {
 		fail("UNSUPPORTED_FEATURE", "a view in the catalog is kept as text, so it cannot have a parameter: make it TEMPORARY")
 	}
 	t.View = &catalog.View{Body: r.body(c.Text)}
-	t.Columns, t.View.Sources = r.viewColumns(&unresolved.View{Unary: over(c.Query), Name: t.Name.String(), Storing: true}, c.Columns)
+	t.Columns, t.View.Sources = r.viewColumns(&unresolved.View{Unary: over(c.Query), Name: t.Name.String(), Storing: true},
+		c.Columns)
 	checkDistinct(namesOf(t.Columns))
 	staged, err := in.StageTable(r.env, t, c.OnExisting == command.Replace)
 	if err == nil {

@@ -77,7 +77,8 @@ func decode(root string, data []byte) (*contents, error) {
 		err := json.Unmarshal(data, c)
 		switch {
 		case c.Version > formatVersion:
-			return nil, errs.New("UNSUPPORTED_FEATURE", "the catalog in %s has format version %d, and this release reads up to %d",
+			return nil, errs.New("UNSUPPORTED_FEATURE",
+				"the catalog in %s has format version %d, and this release reads up to %d",
 				root, c.Version, formatVersion)
 		case err != nil:
 			return nil, c.corrupt(err.Error())
@@ -199,7 +200,8 @@ var validName = regexp.MustCompile(`^\w+$`)
 func checkName(name string) error {
 	if !validName.MatchString(name) || len(name) > maxNameLength || !filepath.IsLocal(name) {
 		return errs.New("INVALID_SCHEMA_OR_RELATION_NAME",
-			"`%.200s` cannot name a database, a table or a view: use up to %d ASCII letters, digits and underscores", name, maxNameLength)
+			"`%.200s` cannot name a database, a table or a view: use up to %d ASCII letters, digits and underscores", name,
+			maxNameLength)
 	}
 	return nil
 }

@@ -151,7 +151,8 @@ func (*Warehouse) AlterTable(env *runenv.Env, t *catalog.Table, edit func(*catal
 func (tx *transaction) changeFiles(c *catalog.Change) error {
 	for _, within := range slices.Concat(c.Remove, lo.Keys(c.Move), lo.Values(c.Move)) {
 		if !isManaged(c.Table) || !filepath.IsLocal(within) {
-			return errs.New("UNSUPPORTED_FEATURE", "the files of `%s` are not the catalog's, so it neither deletes nor moves them", c.Name)
+			return errs.New("UNSUPPORTED_FEATURE",
+				"the files of `%s` are not the catalog's, so it neither deletes nor moves them", c.Name)
 		}
 	}
 	for _, within := range c.Remove {

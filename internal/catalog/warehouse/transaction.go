@@ -130,7 +130,9 @@ func (tx *transaction) finish() error {
 	if tx.Pending == nil {
 		return nil
 	}
-	changed := lo.FlatMap(tx.Pending, func(r rename, _ int) []string { return []string{filepath.Dir(r.From), filepath.Dir(r.To)} })
+	changed := lo.FlatMap(tx.Pending, func(r rename, _ int) []string {
+		return []string{filepath.Dir(r.From), filepath.Dir(r.To)}
+	})
 	for _, folder := range lo.Uniq(changed) {
 		staging.SyncFolder(tx.absolute(folder))
 	}

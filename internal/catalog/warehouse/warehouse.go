@@ -35,7 +35,8 @@ func (w *Warehouse) read(env *runenv.Env) (*contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	if last := w.last.Load(); last != nil && last.root == root && bytes.Equal(last.data, data) && (data == nil) == (last.data == nil) {
+	if last := w.last.Load(); last != nil && last.root == root && bytes.Equal(last.data, data) &&
+		(data == nil) == (last.data == nil) {
 		return last.contents, nil
 	}
 	c, err := decode(root, data)
@@ -108,7 +109,8 @@ func (*Warehouse) CreateDatabase(env *runenv.Env, db catalog.Database) error {
 
 func checkDatabaseLocation(location string) error {
 	if store.IsURL(location) {
-		return errs.New("UNSUPPORTED_FEATURE", "managed tables cannot be in a bucket: give each table a LOCATION, not the database")
+		return errs.New("UNSUPPORTED_FEATURE",
+			"managed tables cannot be in a bucket: give each table a LOCATION, not the database")
 	}
 	return nil
 }

@@ -44,7 +44,9 @@ func (t Type) Nullable() Type {
 
 // IsConstrained reports whether t, or a type nested in it, has a length or a field that is NOT NULL.
 func (t Type) IsConstrained() bool {
-	return t.Bound != Unbounded || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.NotNull || f.Type.IsConstrained() })
+	return t.Bound != Unbounded || slices.ContainsFunc(t.Fields, func(f Field) bool {
+		return f.NotNull || f.Type.IsConstrained()
+	})
 }
 
 // Declared is String with the lengths of strings.

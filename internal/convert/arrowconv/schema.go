@@ -64,7 +64,8 @@ func DataType(t types.Type, zone *time.Location) arrow.DataType {
 // variantType is a variant as Spark gives it to Arrow.
 var variantType = arrow.StructOf(
 	arrow.Field{Name: "value", Type: arrow.BinaryTypes.Binary},
-	arrow.Field{Name: "metadata", Type: arrow.BinaryTypes.Binary, Metadata: arrow.NewMetadata([]string{"variant"}, []string{"true"})},
+	arrow.Field{Name: "metadata", Type: arrow.BinaryTypes.Binary,
+		Metadata: arrow.NewMetadata([]string{"variant"}, []string{"true"})},
 )
 
 func isVariant(dt arrow.DataType) bool {

@@ -102,7 +102,7 @@ func arrayDecoder(from types.Type, to reflect.Type, zone *time.Location) (Decode
 
 func mapDecoder(from types.Type, to reflect.Type, zone *time.Location) (Decoder, error) {
 	keyType := to.Key()
-	if isAny(keyType) && (from.Key().IsNested() || from.Key().Kind == types.KindBinary) {
+	if key := from.Key(); isAny(keyType) && (key.IsNested() || key.Kind == types.KindBinary || key.Kind == types.KindVariant) {
 		keyType = reflect.PointerTo(naturalOf(from.Key()).goType) // Go cannot hash the value itself.
 	}
 	decodeKeys, err := NewDecoder(from.Key(), keyType, zone)

@@ -2,6 +2,7 @@
 package row
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,6 +60,8 @@ func (r Row) String() string {
 			parts[i] = r.names[i] + "=NULL"
 		case string:
 			parts[i] = fmt.Sprintf("%s=%q", r.names[i], value)
+		case json.RawMessage:
+			parts[i] = fmt.Sprintf("%s=%s", r.names[i], value)
 		default:
 			parts[i] = fmt.Sprintf("%s=%v", r.names[i], value)
 		}

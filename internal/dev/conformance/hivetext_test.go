@@ -99,7 +99,9 @@ func hiveText(value any, isNested bool, zone *time.Location) string {
 	case map[any]any:
 		return hiveMap(value, zone)
 	case dataframe.Row:
-		fields := lo.Map(value.Values(), func(field any, i int) string { return `"` + value.Columns()[i] + `":` + part(field, i) })
+		fields := lo.Map(value.Values(), func(field any, i int) string {
+			return `"` + value.Columns()[i] + `":` + part(field, i)
+		})
 		return "{" + strings.Join(fields, ",") + "}"
 	}
 	v, err := govalue.Literal(value)

@@ -33,7 +33,7 @@ var filesOutOfScope = regexp.MustCompile(`^(udf|udaf|udtf|scripting|timestampNTZ
 
 var (
 	settingsOutOfScope = regexp.MustCompile(`(?i)legacy|timestampType|binaryOutputStyle|quotedRegex|doubleQuoted|scripting`)
-	refusedByName      = regexp.MustCompile(`TIME type|EXECUTE IMMEDIATE is|collations are|sketches are|view schema modes|Java class`)
+	refusedByName      = regexp.MustCompile(`TIME type|EXECUTE IMMEDIATE is|(collations|sketches) are|schema modes|Java class`)
 )
 
 // harnessTables are loaded by Spark's test harness, from files that are not in the folder.
@@ -168,7 +168,9 @@ func (s *suiteState) inScope(statement suiteStatement, v verdict, detail string)
 // settingsOf returns the settings that the comments of an input file ask for.
 func settingsOf(t *testing.T, folder, name string) (settings []string) {
 	input, err := os.ReadFile(filepath.Join(folder, "inputs", name))
-	check(t, err)
+	if !errors.Is(err, fs.ErrNotExist) {
+		check(t, err)
+	}
 	for _, found := range directive.FindAllStringSubmatch(string(input), -1) {
 		settings = append(settings, strings.Split(found[1], ",")...)
 	}

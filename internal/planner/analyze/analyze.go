@@ -136,7 +136,8 @@ func Plan(env *runenv.Env, engine Engine, names *catalog.Snapshot, n unresolved.
 
 func (s *scope) relation() *Relation {
 	columns := s.columns()
-	return &Relation{Plan: &logical.Project{Input: s.node, Only: lo.Uniq(columns)}, Schema: s.schema(), Columns: columns, scope: s}
+	return &Relation{Plan: &logical.Project{Input: s.node, Only: lo.Uniq(columns)}, Schema: s.schema(), Columns: columns,
+		scope: s}
 }
 
 // analyzed is a plan node that has been resolved already.

@@ -34,7 +34,8 @@ func inPositions(f *expr.Function, written []unresolved.Expr) ([]unresolved.Expr
 	for _, e := range written[first:] {
 		named, ok := e.(*unresolved.NamedArgument)
 		if !ok {
-			return nil, errs.New("UNEXPECTED_POSITIONAL_ARGUMENT", "an argument of `%s` has no name, but follows one that has", f.Name)
+			return nil, errs.New("UNEXPECTED_POSITIONAL_ARGUMENT",
+				"an argument of `%s` has no name, but follows one that has", f.Name)
 		}
 		switch i := slices.IndexFunc(f.Keywords, func(name string) bool { return sameName(name, named.Name) }); {
 		case i < 0:

@@ -56,7 +56,8 @@ func (a *analyzer) dependOnTable(t *catalog.Table) {
 		now, _ := names.Table(env, t.Name.Parts()) // The analysis that follows reports an error.
 		return now == nil || now.ID != t.ID || now.Revision != t.Revision
 	}
-	d := dependency{kind: "table", name: t.Name.String(), version: t.ID + "/" + strconv.FormatInt(t.Revision, 10), changed: changed}
+	d := dependency{kind: "table", name: t.Name.String(), version: t.ID + "/" + strconv.FormatInt(t.Revision, 10),
+		changed: changed}
 	a.dependencies = append(a.dependencies, d)
 }
 

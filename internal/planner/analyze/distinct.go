@@ -40,7 +40,8 @@ func (a *analyzer) distinct(subset []string, in *scope) (*scope, error) {
 func checkComparable(attributes []*attribute) error {
 	for _, a := range attributes {
 		if !a.column.Of.Groupable() {
-			return errs.New("UNSUPPORTED_FEATURE", "rows cannot be compared by `%s`, of type %s: use map_entries", a.name, a.column.Of.SQL())
+			return errs.New("UNSUPPORTED_FEATURE", "rows cannot be compared by `%s`, of type %s: use map_entries or to_json",
+				a.name, a.column.Of.SQL())
 		}
 	}
 	return nil

@@ -84,7 +84,8 @@ func (b *block) cast(written *unresolved.Cast) (expr.Expr, error) {
 	if path, ok := written.Input.(*unresolved.Call); ok && path.Label != "" && b.env.ANSI && variantvalue.Holds(written.To) {
 		// v:a::int is read straight from v, without a variant of its own.
 		name := map[bool]string{false: "variant_get", true: "try_variant_get"}[written.Try]
-		return b.call(unresolved.NewCall(name, path.Args[0], path.Args[1], &unresolved.Literal{Value: expr.String(written.To.DDL()).Value}))
+		return b.call(unresolved.NewCall(name, path.Args[0], path.Args[1],
+			&unresolved.Literal{Value: expr.String(written.To.DDL()).Value}))
 	}
 	input, err := b.expr(written.Input)
 	if err != nil {

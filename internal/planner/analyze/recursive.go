@@ -122,8 +122,9 @@ func (a *analyzer) nextRound(n *unresolved.Recursive, r *recursion) (*Relation, 
 	for i, f := range r.schema {
 		column := attributes[i].column
 		if common, ok := coerce.Common(f.Type, column.Of, a.env.ANSI); !ok || !common.Equal(f.Type) {
-			return nil, errs.New("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", "`%s` is %s in the first rows of `%s`, which cannot hold "+
-				"the %s of the next ones: cast it there", f.Name, f.Type.SQL(), r.name, column.Of.SQL())
+			return nil, errs.New("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE",
+				"`%s` is %s in the first rows of `%s`, which cannot hold "+
+					"the %s of the next ones: cast it there", f.Name, f.Type.SQL(), r.name, column.Of.SQL())
 		}
 		value, err := cast.To(a.env, column, f.Type)
 		if err != nil {
@@ -175,8 +176,9 @@ func (r *recursion) extend(wanted, allowed int64) (_ []*vector.Batch, err error)
 				break
 			}
 			if r.maxLevel >= 0 && r.level > r.maxLevel {
-				return nil, errs.New("RECURSION_LEVEL_LIMIT_EXCEEDED", "`%s` still has rows after %d rounds: end it with a condition, "+
-					"or raise MAX RECURSION LEVEL or %s", r.name, r.maxLevel, settings.RecursionLevelLimit)
+				return nil, errs.New("RECURSION_LEVEL_LIMIT_EXCEEDED",
+					"`%s` still has rows after %d rounds: end it with a condition, "+
+						"or raise MAX RECURSION LEVEL or %s", r.name, r.maxLevel, settings.RecursionLevelLimit)
 			}
 			if round, err = r.next(r.level); err != nil {
 				return nil, err

@@ -39,7 +39,9 @@ func (a *analyzer) routine(call *unresolved.Call) (*catalog.Function, error) {
 	if call.Qualifier == nil {
 		key := strings.ToLower(call.Name)
 		if len(a.names.Routines) > 0 {
-			f, err := temporary(a, "function", key, func(names *catalog.Snapshot) *catalog.Function { return names.Routines[key] })
+			f, err := temporary(a, "function", key, func(names *catalog.Snapshot) *catalog.Function {
+				return names.Routines[key]
+			})
 			if f != nil {
 				return f, err
 			}

@@ -98,7 +98,8 @@ func (a *analyzer) asDefined(n *unresolved.View, in *scope) (*scope, error) {
 	for i, f := range n.Columns {
 		key := foldedName(n.Sources[i])
 		if len(byName[key]) == 0 {
-			return nil, errs.New("INCOMPATIBLE_VIEW_SCHEMA_CHANGE", "its query no longer gives the column `%s`: create it again", f.Name)
+			return nil, errs.New("INCOMPATIBLE_VIEW_SCHEMA_CHANGE",
+				"its query no longer gives the column `%s`: create it again", f.Name)
 		}
 		source := byName[key][0]
 		byName[key] = byName[key][1:]

@@ -127,6 +127,8 @@ func comparableType(t types.Type) types.Type {
 	case types.KindMap:
 		return types.Array(comparableType(t.Elem()))
 	}
-	t.Fields = lo.Map(t.Fields, func(f types.Field, _ int) types.Field { return types.Field{Name: f.Name, Type: comparableType(f.Type)} })
+	t.Fields = lo.Map(t.Fields, func(f types.Field, _ int) types.Field {
+		return types.Field{Name: f.Name, Type: comparableType(f.Type)}
+	})
 	return t
 }

@@ -20,14 +20,16 @@ var (
 	// never has those that give no null, whatever their arguments.
 	never = set(`isnull isnotnull <=> isnan hash xxhash64 is_variant_null typeof rand randn uuid randstr
 		monotonically_increasing_id spark_partition_id input_file_name
-		count regr_count approx_count_distinct approx_top_k schema_of_variant_agg bitmap_and_agg bitmap_or_agg bitmap_construct_agg
+		count regr_count approx_count_distinct approx_top_k schema_of_variant_agg
+		bitmap_and_agg bitmap_or_agg bitmap_construct_agg
 		row_number rank dense_rank percent_rank cume_dist ntile`)
 	// onlyForNull has those that give null only for a null argument.
 	onlyForNull = set(`and or not = != < <= > >= in between + - * negative positive abs & | ^ ~ << >> >>>
 		shiftleft shiftright shiftrightunsigned bit_count bit_get getbit atan2 hypot pow power
 		ascii base64 unbase64 bin hex bit_length char chr char_length character_length len length octet_length concat contains
 		startswith endswith find_in_set format_string printf initcap instr locate position levenshtein like ilike rlike regexp
-		regexp_like regexp_count regexp_extract regexp_instr regexp_replace lower lcase upper ucase trim ltrim rtrim btrim lpad rpad
+		regexp_like regexp_count regexp_extract regexp_instr regexp_replace lower lcase upper ucase
+		trim ltrim rtrim btrim lpad rpad
 		overlay repeat replace reverse soundex space substring substr substring_index left right translate to_char to_number
 		crc32 md5 sha sha1 size cardinality array_size array_join array_position
 		date_from_unix_date unix_date unix_seconds unix_millis unix_micros timestamp_seconds timestamp_millis timestamp_micros
@@ -36,7 +38,8 @@ var (
 		parse_json to_variant_object schema_of_variant bitmap_bit_position bitmap_bucket_number bitmap_count
 		pad_char constrain`)
 	// ofElements has those that are as onlyForNull, and give a list with no other nulls than their first argument has.
-	ofElements = set(`array_sort sort_array array_distinct array_except array_intersect array_remove filter shuffle slice map_filter`)
+	ofElements = set(`array_sort sort_array array_distinct array_except array_intersect
+		array_remove filter shuffle slice map_filter`)
 	// withoutNullElements has those that are as onlyForNull, and give a list without nulls.
 	withoutNullElements = set(`split sequence array_compact`)
 )
@@ -66,7 +69,9 @@ func shapeOfValues(v *vector.Vector) shape {
 	if v.Len > 0 && vector.CountMarks(v.Nulls) == v.Len {
 		children = nil
 	}
-	return shape{!vector.AnyMark(v.Nulls), lo.Map(children, func(child *vector.Vector, _ int) shape { return shapeOfValues(child) })}
+	return shape{!vector.AnyMark(v.Nulls), lo.Map(children, func(child *vector.Vector, _ int) shape {
+		return shapeOfValues(child)
+	})}
 }
 
 func (known shapes) ofCall(call *expr.Call) shape {

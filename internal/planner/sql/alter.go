@@ -76,7 +76,8 @@ func (p *parser) columnChange(c *command.AlterTable) bool {
 		p.accept("COLUMN")
 		c.AlterColumns = list(p, p.alterColumn)
 	case p.sees("RENAME", "DROP", "REPLACE") && strings.HasPrefix(p.ahead(1).key, "COLUMN"):
-		p.fail("UNSUPPORTED_FEATURE", "%s %s is not supported for a table of plain files: use CREATE OR REPLACE TABLE with a query",
+		p.fail("UNSUPPORTED_FEATURE",
+			"%s %s is not supported for a table of plain files: use CREATE OR REPLACE TABLE with a query",
 			p.peek().key, p.ahead(1).key)
 	default:
 		return false

@@ -270,7 +270,8 @@ func (p *parser) view(c *command.CreateView) command.Command {
 
 func (p *parser) refuseSchemaMode() {
 	if p.sees("WITH") && p.ahead(1).key == "SCHEMA" {
-		p.fail("UNSUPPORTED_FEATURE", "view schema modes are not supported: a view always casts to the types that it was made with")
+		p.fail("UNSUPPORTED_FEATURE",
+			"view schema modes are not supported: a view always casts to the types that it was made with")
 	}
 }
 

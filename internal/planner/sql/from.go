@@ -215,7 +215,8 @@ func (p *parser) tableParameter() unresolved.Node {
 	start := p.peek().start
 	table := p.parameter().Table
 	if table == nil {
-		p.failAt(start, "INVALID_SQL_ARG", "a parameter that stands for a table must be a DataFrame; for a name, write IDENTIFIER(?)")
+		p.failAt(start, "INVALID_SQL_ARG",
+			"a parameter that stands for a table must be a DataFrame; for a name, write IDENTIFIER(?)")
 	}
 	as := &unresolved.As{Unary: p.unaryOf(table)}
 	if last := p.tokens[p.at-1]; last.key != "?" {

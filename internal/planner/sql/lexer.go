@@ -164,7 +164,7 @@ func (l *lexer) quoted(escapes bool) string {
 	for l.at++; l.at < len(l.text); {
 		c := l.text[l.at]
 		switch l.at++; {
-		case c == '\\' && escapes && l.at < len(l.text) && l.parser.RawStrings:
+		case c == '\\' && escapes && l.at < len(l.text) && l.RawStrings:
 			out.WriteString(l.text[l.at-1 : l.at+1]) // Even a quote after it does not end the string.
 			l.at++
 		case c == '\\' && escapes && l.at < len(l.text):

@@ -19,7 +19,8 @@ func (p *parser) name() string {
 	if p.seesIdentifierClause() && (p.ahead(2).kind == stringToken || p.ahead(2).kind == symbolToken) {
 		parts := p.identifierClause()
 		if len(parts) > 1 {
-			p.failAt(start, "IDENTIFIER_TOO_MANY_NAME_PARTS", "a name here has one part, but `%s` has more", types.JoinName(parts...))
+			p.failAt(start, "IDENTIFIER_TOO_MANY_NAME_PARTS", "a name here has one part, but `%s` has more",
+				types.JoinName(parts...))
 		}
 		return parts[0]
 	}

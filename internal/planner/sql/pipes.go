@@ -49,7 +49,8 @@ func (p *parser) pipe(input unresolved.Node) unresolved.Node {
 func (p *parser) pipeSelection(input unresolved.Node) unresolved.Node {
 	hints := p.hints()
 	distinct := p.acceptAny("DISTINCT", "ALL") == "DISTINCT"
-	var node unresolved.Node = &unresolved.Project{Unary: p.unaryOf(p.hinted(input, hints)), Exprs: list(p, p.namedExpr), Piped: true}
+	var node unresolved.Node = &unresolved.Project{Unary: p.unaryOf(p.hinted(input, hints)), Exprs: list(p, p.namedExpr),
+		Piped: true}
 	p.windowClause()
 	if distinct {
 		node = &unresolved.Distinct{Unary: p.unaryOf(node)}

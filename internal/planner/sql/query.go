@@ -144,7 +144,7 @@ func (p *parser) selection(from unresolved.Node) unresolved.Node {
 		}
 		return p.namedExpr()
 	})
-	node := from
+	var node unresolved.Node
 	switch {
 	case from != nil:
 		node = p.lateralViews(from)

@@ -42,7 +42,8 @@ func (p *parser) commonTable(mayRecurse bool) namedTable {
 	union, ok := query.(*unresolved.SetOperation)
 	switch {
 	case !ok || union.Kind != unresolved.Union:
-		p.failAt(start, "INVALID_RECURSIVE_CTE", "`%s` reads itself, so it must be its first rows, UNION ALL, and the next ones", name)
+		p.failAt(start, "INVALID_RECURSIVE_CTE", "`%s` reads itself, so it must be its first rows, UNION ALL, and the next ones",
+			name)
 	case !union.All:
 		p.failAt(start, "UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "`%s` reads itself, so its UNION must be UNION ALL", name)
 	}

@@ -38,7 +38,8 @@ func FuzzDocument(f *testing.F) {
 		inferred, _ := Inference{}.Finish(Inference{}.TypeOf(value))
 		times, out := TimeFormats{Zone: time.UTC}.NewTimes(), vector.New(inferred, 0)
 		NewDecode(inferred, times)(out, value)
-		for _, written := range [][]byte{(&Encoder{Times: times, Pretty: true}).Append(nil, out, 0), appendCompact(nil, value, valuetext.Astral)} {
+		for _, written := range [][]byte{(&Encoder{Times: times, Pretty: true}).Append(nil, out, 0),
+			appendCompact(nil, value, valuetext.Astral)} {
 			if out.Len != 1 || !json.Valid(written) {
 				t.Fatalf("%q became %d rows, and %q", text, out.Len, written)
 			}

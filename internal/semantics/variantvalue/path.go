@@ -36,7 +36,8 @@ func ParsePath(text string) (Path, error) {
 		path, rest = append(path, next), rest[len(parts[0]):]
 	}
 	if !ok {
-		return nil, errs.New("INVALID_VARIANT_GET_PATH", "%.200q is not a path: write $, and then any of .name, ['name'] and [0]", text)
+		return nil, errs.New("INVALID_VARIANT_GET_PATH",
+			"%.200q is not a path: write $, and then any of .name, ['name'] and [0]", text)
 	}
 	return path, nil
 }

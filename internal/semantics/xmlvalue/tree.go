@@ -66,7 +66,8 @@ func Parse(text string) (*Node, error) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			open = open.add(&Node{Kind: xpath.ElementNode, Prefix: token.Name.Space, Name: token.Name.Local, Attributes: token.Attr})
+			open = open.add(&Node{Kind: xpath.ElementNode, Prefix: token.Name.Space, Name: token.Name.Local,
+				Attributes: token.Attr})
 			starts = append(starts, decoder.InputOffset())
 		case xml.EndElement:
 			if token.Name != (xml.Name{Space: open.Prefix, Local: open.Name}) {

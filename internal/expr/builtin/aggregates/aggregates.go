@@ -14,7 +14,8 @@ import (
 // Functions returns the family's registry entries.
 func Functions() []*expr.Function {
 	return kit.Functions(counts, sums, extremes, ends, chosenBy, folds, variances, shapes, pairStatistics, regressionParts,
-		collectors, listAggregates, modes, percentiles, approximatePercentiles, approximateCounts, histograms, topKEntries, bitmapEntries, variants.Aggregates())
+		collectors, listAggregates, modes, percentiles, approximatePercentiles, approximateCounts, histograms, topKEntries,
+		bitmapEntries, variants.Aggregates())
 }
 
 // newCall returns a call of an aggregate that has accumulators.

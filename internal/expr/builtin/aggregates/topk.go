@@ -25,7 +25,8 @@ func bindTopK(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	if !isConstant || k < 1 || tracked < k {
 		return nil, kit.Mismatch(b, "k must be a positive constant, and maxItemsTracked one that is no less")
 	}
-	result := types.Array(types.Struct(types.Field{Name: "item", Type: args[0].Type()}, types.Field{Name: "count", Type: types.Long}))
+	result := types.Array(types.Struct(types.Field{Name: "item", Type: args[0].Type()},
+		types.Field{Name: "count", Type: types.Long}))
 	impl := &expr.Aggregate{NewReducer: func(env *runenv.Env) (expr.Reducer, error) {
 		return func(g *expr.Groups) (*vector.Vector, error) {
 			out := vector.New(result, 0)

@@ -85,7 +85,8 @@ var allNull = kit.Kernel(expr.MaskNulls, func(c *expr.Context, _ []*vector.Vecto
 func (c conversion) failure(class, problem string) kit.Failure {
 	if c.column != "" {
 		column := strings.ReplaceAll(c.column, "%", "%%")
-		return kit.Fail("CAST_OVERFLOW_IN_TABLE_INSERT", fmt.Sprintf("cannot store %%s in `%s`, which is %s: %s", column, c.to.SQL(), problem))
+		return kit.Fail("CAST_OVERFLOW_IN_TABLE_INSERT",
+			fmt.Sprintf("cannot store %%s in `%s`, which is %s: %s", column, c.to.SQL(), problem))
 	}
 	format := fmt.Sprintf("cannot cast %%s to %s: %s. try_cast gives null instead", c.to.SQL(), problem)
 	return kit.Fail(class, format).If(c.strict)

@@ -72,8 +72,8 @@ var mapEntries = []kit.Entry{
 
 // newMap binds a call that makes maps. It adds the check of their keys to impl, whose result is flat.
 func newMap(b expr.Binder, key, value types.Type, impl kit.Impl, args ...expr.Expr) (expr.Expr, error) {
-	if key.Contains(types.KindMap) {
-		return nil, kit.Mismatch(b, "a key cannot be or hold a map, but is %s", key.SQL())
+	if !key.Groupable() {
+		return nil, kit.Mismatch(b, "a key cannot be or hold a map or a variant, but is %s", key.SQL())
 	}
 	return kit.Call(b.Name(), types.Map(key, value), kit.Kernel(impl.Nulls, func(c *expr.Context, args []*vector.Vector) (*vector.Vector, error) {
 		out, err := impl.Kernel(c, args)

@@ -26,7 +26,8 @@ var windowEntries = []kit.Entry{
 		Usage: "session_window(time, gap)", Params: kit.Params{anyTimestamp, kit.Any},
 		Display: func(string, []string) string { return "session_window" }, Bind: bindSessionWindow,
 		Doc: "As a grouping key, the struct of start and end of the row's session, which lasts until no row comes for the gap. " +
-			"That is an interval, or a string such as '5 minutes'. A row whose time is null, or whose gap is not positive, is dropped.",
+			"That is an interval, or a string such as '5 minutes'. " +
+			"A row whose time is null, or whose gap is not positive, is dropped.",
 	},
 	{Usage: "window_time(window)", Doc: "The last microsecond of a time window.", Params: kit.Params{timeWindow}, Bind: bindWindowTime},
 }

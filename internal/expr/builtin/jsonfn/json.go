@@ -19,15 +19,18 @@ import (
 var jsonEntries = []kit.Entry{
 	{
 		Usage: "from_json(json, schema[, options])", Params: kit.Params{document, kit.Any, kit.Any}, Optional: 1, Bind: bindFromJSON,
-		Doc: "Reads JSON as a struct, array, map or variant. What is malformed or does not suit its type is null, unless the option mode is FAILFAST. " +
+		Doc: "Reads JSON as a struct, array, map or variant. " +
+			"What is malformed or does not suit its type is null, unless the option mode is FAILFAST. " +
 			"The other options are columnNameOfCorruptRecord, allowSingleQuotes, allowNonNumericNumbers, allowUnquotedControlChars, " + timeOptions + ".",
 		Display: func(name string, args []string) string {
 			return lo.Ternary(strings.HasPrefix(strings.ToLower(args[1]), "map<"), "entries", firstArgument(name, args))
 		},
 	},
 	{
-		Usage: "to_json(value[, options])", Params: kit.Params{kit.OneOf(kit.Struct, kit.Array, kit.Map, kit.Variant), kit.Any}, Optional: 1,
-		Doc:  "Writes a struct, array, map or variant as JSON. The options are ignoreNullFields, pretty, " + timeOptions + ".",
+		Usage: "to_json(value[, options])", Params: kit.Params{kit.OneOf(kit.Struct, kit.Array, kit.Map, kit.Variant), kit.Any},
+		Optional: 1,
+		Doc: "Writes a struct, array, map or variant as JSON. " +
+			"The options are ignoreNullFields, pretty, " + timeOptions + ".",
 		Bind: bindToJSON, Display: firstArgument,
 	},
 	{

@@ -19,7 +19,8 @@ const xmlOptions = "attributePrefix, valueTag, nullValue, rowTag, " + timeOption
 var xmlEntries = []kit.Entry{
 	{
 		Usage: "from_xml(xml, schema[, options])", Params: kit.Params{document, kit.Any, kit.Any}, Optional: 1,
-		Doc: "Reads an element as a struct or a variant. An attribute is the field of its name with _ before it, and the text beside " +
+		Doc: "Reads an element as a struct or a variant. " +
+			"An attribute is the field of its name with _ before it, and the text beside " +
 			"attributes is _VALUE. What is malformed or does not suit its type is null, unless the option mode is FAILFAST. " +
 			"The other options are columnNameOfCorruptRecord, excludeAttribute, ignoreSurroundingSpaces, ignoreNamespace, " +
 			xmlOptions + ".",
@@ -32,7 +33,8 @@ var xmlEntries = []kit.Entry{
 	},
 	{
 		Usage: "schema_of_xml(xml[, options])", Params: kit.Params{document, kit.Any}, Optional: 1,
-		Doc: "The type of a constant element, in DDL. The options are those of from_xml.", Bind: bindSchemaOfXML, Display: firstArgument,
+		Doc: "The type of a constant element, in DDL. The options are those of from_xml.", Bind: bindSchemaOfXML,
+		Display: firstArgument,
 	},
 }
 
@@ -78,7 +80,8 @@ func bindFromXML(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 func bindToXML(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 	o := newOptions(b, args[1:])
 	writer := xmlWriter{
-		xmlDialect: o.xmlDialect(datepattern.Formatting), item: o.text("arrayElementName", "item"), indent: o.text("indent", "    "),
+		xmlDialect: o.xmlDialect(datepattern.Formatting), item: o.text("arrayElementName", "item"),
+		indent: o.text("indent", "    "),
 	}
 	if err := cmp.Or(o.check(), writer.checkName(writer.rowTag), writer.checkName(writer.item)); err != nil {
 		return nil, err

@@ -181,13 +181,17 @@ func (r *xmlReader) typeOf(m xmlMember) types.Type {
 }
 
 func (r *xmlReader) structOf(node *xmlvalue.Node) types.Type {
-	fields := lo.Map(lo.PartitionBy(r.membersOf(xmlMember{node: node}), memberName), func(members []xmlMember, _ int) types.Field {
-		t := lo.Reduce(members, func(t types.Type, m xmlMember, _ int) types.Type { return r.merge(t, r.typeOf(m)) }, types.Void)
-		if len(members) > 1 {
-			t = types.Array(t)
-		}
-		return types.Field{Name: members[0].name, Type: t}
-	})
+	fields := lo.Map(lo.PartitionBy(r.membersOf(xmlMember{node: node}), memberName),
+		func(members []xmlMember, _ int) types.Field {
+			t := types.Void
+			for _, member := range members {
+				t = r.merge(t, r.typeOf(member))
+			}
+			if len(members) > 1 {
+				t = types.Array(t)
+			}
+			return types.Field{Name: members[0].name, Type: t}
+		})
 	slices.SortFunc(fields, func(a, b types.Field) int { return strings.Compare(a.Name, b.Name) })
 	return types.Struct(fields...)
 }

@@ -68,7 +68,9 @@ func (w *xmlWriter) fieldsOf(f xmlField) (fields []xmlField) {
 	}
 	switch v, row := f.v.Resolve(f.row); v.Type.Kind {
 	case types.KindStruct:
-		fields = lo.Map(v.Children, func(child *vector.Vector, i int) xmlField { return xmlField{v.Type.Fields[i].Name, child, row} })
+		fields = lo.Map(v.Children, func(child *vector.Vector, i int) xmlField {
+			return xmlField{v.Type.Fields[i].Name, child, row}
+		})
 	case types.KindMap:
 		for i, end := v.Span(row); i < end; i++ {
 			key := xmlField{v: v.Children[0].Children[0], row: i}

@@ -16,7 +16,8 @@ import (
 )
 
 var xpathEntries = []kit.Entry{
-	xpathEntry("xpath", "The values of the texts and attributes that match, with null for each element.", types.Array(types.String)),
+	xpathEntry("xpath", "The values of the texts and attributes that match, with null for each element.",
+		types.Array(types.String)),
 	xpathEntry("xpath_string", "The text of the first match.", types.String),
 	xpathEntry("xpath_boolean", "Whether the path is true, or has a match.", types.Boolean),
 	xpathEntry("xpath_short", "The path's value as a smallint, or 0 if it is no number.", types.Short),
@@ -46,7 +47,8 @@ func xpathEntry(name, doc string, result types.Type, aliases ...string) kit.Entr
 		// A compiled path has state.
 		return kit.Call(name, result, kit.PerWorker(func() kit.Impl { return evaluating(xpath.MustCompile(text)) }), args...), nil
 	}
-	return kit.Entry{Usage: name + "(xml, path)", Aliases: aliases, Doc: doc, Params: kit.Params{kit.String, kit.String}, Bind: bind}
+	return kit.Entry{Usage: name + "(xml, path)", Aliases: aliases, Doc: doc, Params: kit.Params{kit.String, kit.String},
+		Bind: bind}
 }
 
 func evaluating(path *xpath.Expr) kit.Impl {

@@ -3,6 +3,7 @@ package misc
 import (
 	"cmp"
 	"os"
+	"os/user"
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/expr"
@@ -23,10 +24,8 @@ var sessionEntries = []kit.Entry{
 	},
 	{
 		Usage: "current_user()", Aliases: []string{"user", "session_user"},
-		Doc: "Returns the first of the environment variables SPARK_USER, USER and USERNAME that is set.",
-		Bind: ofSession(func(*runenv.Env) string {
-			return cmp.Or(os.Getenv("SPARK_USER"), os.Getenv("USER"), os.Getenv("USERNAME"))
-		}),
+		Doc:  "Returns the environment variable SPARK_USER, or else the name of the user who runs the program.",
+		Bind: ofSession(userName),
 	},
 	{
 		Usage: "version()", Doc: "Returns the version of Spark whose behaviour is implemented, and then the word gleed.",
@@ -36,4 +35,12 @@ var sessionEntries = []kit.Entry{
 
 func ofSession(value func(*runenv.Env) string) kit.Bind {
 	return func(b expr.Binder, _ []expr.Expr) (expr.Expr, error) { return expr.String(value(b.Env())), nil }
+}
+
+func userName(*runenv.Env) string {
+	name := os.Getenv("SPARK_USER")
+	if current, err := user.Current(); err == nil {
+		name = cmp.Or(name, current.Username)
+	}
+	return name
 }

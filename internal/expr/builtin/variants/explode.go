@@ -15,8 +15,9 @@ var explodeEntries = []kit.Entry{
 		Doc: "A row of pos, key and value for each field of an object, or each element of an array, whose key is null.",
 	},
 	{
-		Usage: "variant_explode_outer(input)", Params: kit.Params{kit.Variant}, Keywords: []string{"input"}, Bind: bindExplode(true),
-		Doc: "variant_explode that gives a row of nulls where that gives none.",
+		Usage: "variant_explode_outer(input)", Params: kit.Params{kit.Variant}, Keywords: []string{"input"},
+		Bind: bindExplode(true),
+		Doc:  "variant_explode that gives a row of nulls where that gives none.",
 	},
 }
 

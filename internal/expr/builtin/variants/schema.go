@@ -45,7 +45,9 @@ func typeOf(v variantvalue.Value) types.Type {
 		}
 		return types.Array(element)
 	}
-	return types.Struct(lo.Times(c.Len, func(i int) types.Field { return types.Field{Name: string(c.Key(i)), Type: typeOf(c.At(i))} })...)
+	return types.Struct(lo.Times(c.Len, func(i int) types.Field {
+		return types.Field{Name: string(c.Key(i)), Type: typeOf(c.At(i))}
+	})...)
 }
 
 func merge(a, b types.Type) types.Type { return jsonvalue.MergeOr(a, b, types.Variant) }
@@ -55,7 +57,9 @@ func schemaText(t types.Type) string {
 	case types.KindArray:
 		return "ARRAY<" + schemaText(t.Elem()) + ">"
 	case types.KindStruct:
-		fields := lo.Map(t.Fields, func(f types.Field, _ int) string { return types.QuoteIfNeeded(f.Name) + ": " + schemaText(f.Type) })
+		fields := lo.Map(t.Fields, func(f types.Field, _ int) string {
+			return types.QuoteIfNeeded(f.Name) + ": " + schemaText(f.Type)
+		})
 		return "OBJECT<" + strings.Join(fields, ", ") + ">"
 	}
 	return t.SQL()

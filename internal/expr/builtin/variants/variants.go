@@ -31,8 +31,9 @@ var entries = []kit.Entry{
 			"With a type, it is cast to that. In SQL, v:a.b[0] is the part at $.a.b[0].",
 	},
 	{
-		Usage: "try_variant_get(variant, path[, type])", Params: getParams, Optional: 1, Bind: bindGet(false), Display: withoutType,
-		Doc: "variant_get that gives null for what cannot be cast.",
+		Usage: "try_variant_get(variant, path[, type])", Params: getParams, Optional: 1, Bind: bindGet(false),
+		Display: withoutType,
+		Doc:     "variant_get that gives null for what cannot be cast.",
 	},
 	{
 		Usage: "is_variant_null(variant)", Doc: "Whether a variant is JSON's null. It is false for SQL's null.",

@@ -46,7 +46,8 @@ func appendElements(elements []meta.Element, f types.Field, repetition meta.Repe
 	case types.KindMap:
 		e.Children, e.Converted, e.Logical.Map = 1, new(meta.Map), set
 		elements = append(elements, e, meta.Element{Name: "key_value", Repetition: new(meta.Repeated), Children: 2})
-		return appendElements(appendElements(elements, f.Type.Fields[0], meta.Required), f.Type.Fields[1], repetitionOf(f.Type.Fields[1]))
+		return appendElements(appendElements(elements, f.Type.Fields[0], meta.Required), f.Type.Fields[1],
+			repetitionOf(f.Type.Fields[1]))
 	case types.KindVariant:
 		e.Children, e.Logical.Variant = 2, &meta.VariantType{Version: 1}
 		pair := variantvalue.Pair.Fields

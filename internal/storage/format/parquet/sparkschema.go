@@ -54,7 +54,8 @@ var sparkNames = map[types.Kind]string{types.KindByte: "byte", types.KindShort: 
 func sparkTypeOf(t types.Type) sparkType {
 	switch t.Kind {
 	case types.KindArray:
-		return sparkType{nested: &sparkNested{Kind: "array", Element: sparkTypeOf(t.Elem()), ContainsNull: new(!t.Fields[0].NotNull)}}
+		return sparkType{nested: &sparkNested{Kind: "array", Element: sparkTypeOf(t.Elem()),
+			ContainsNull: new(!t.Fields[0].NotNull)}}
 	case types.KindMap:
 		key, value := sparkTypeOf(t.Key()), sparkTypeOf(t.Value())
 		return sparkType{nested: &sparkNested{Kind: "map", Key: key, Value: value, ValueContainsNull: new(!t.Fields[1].NotNull)}}

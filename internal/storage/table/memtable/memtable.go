@@ -34,7 +34,9 @@ func New(schema []types.Field, batches []*vector.Batch) *Rows {
 	r.sizes = make([]int64, len(schema))
 	r.declared = sync.OnceValue(func() []types.Field {
 		return lo.Map(schema, func(f types.Field, c int) types.Field {
-			return lo.Reduce(batches, func(f types.Field, b *vector.Batch, _ int) types.Field { return keptBy(b.Columns[c], nil, f) }, f)
+			return lo.Reduce(batches, func(f types.Field, b *vector.Batch, _ int) types.Field {
+				return keptBy(b.Columns[c], nil, f)
+			}, f)
 		})
 	})
 	for _, b := range batches {
@@ -146,7 +148,9 @@ func keptBy(v *vector.Vector, absent []bool, f types.Field) types.Field {
 	case types.KindStruct:
 		absentWithin = v.Nulls
 	}
-	f.Type.Fields = lo.Map(f.Type.Fields, func(part types.Field, i int) types.Field { return keptBy(children[i], absentWithin, part) })
+	f.Type.Fields = lo.Map(f.Type.Fields, func(part types.Field, i int) types.Field {
+		return keptBy(children[i], absentWithin, part)
+	})
 	return f
 }
 
