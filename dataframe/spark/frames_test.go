@@ -182,10 +182,10 @@ func TestErrorsHaveSparksClass(t *testing.T) {
 	}
 	expectError(t, errorOf(t, deep), "PLAN_TOO_LARGE")
 	expectError(t, errorOf(t, s.SQL("SELECT 1 FROM t"+strings.Repeat(",t", 6000))), "PLAN_TOO_LARGE")
-	if err := s.Conf().Set("spark.sql.warehouse.dir", "elsewhere"); err != nil {
+	if err := s.Conf().Set("spark.sql.globalTempDatabase", "elsewhere"); err != nil {
 		t.Fatal(err)
 	}
-	expectError(t, errorOf(t, s.Range(0, 3)), "CANNOT_MODIFY_STATIC_CONFIG", "spark.sql.warehouse.dir")
+	expectError(t, errorOf(t, s.Range(0, 3)), "CANNOT_MODIFY_STATIC_CONFIG", "spark.sql.globalTempDatabase")
 }
 
 func TestTheSuiteCallsEverything(t *testing.T) {
