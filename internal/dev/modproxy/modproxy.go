@@ -95,7 +95,7 @@ func list(checkout string) (files []zip.File, digest []byte, err error) {
 	return files, hash.Sum(nil), err
 }
 
-var isSource = map[string]bool{".go": true, ".s": true, ".mod": true, ".sum": true, ".py": true, ".md": true}
+var isSource = map[string]bool{".go": true, ".s": true, ".mod": true, ".sum": true, ".py": true, ".md": true, ".txt": true}
 
 func write(dir, version, checkout string, files []zip.File) error {
 	var archive bytes.Buffer
