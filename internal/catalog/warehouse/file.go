@@ -19,7 +19,6 @@ import (
 	"github.com/gleed/gleed/internal/base/settings"
 	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/storage/store"
-	"github.com/gleed/gleed/internal/storage/store/staging"
 )
 
 const (
@@ -187,7 +186,7 @@ func (c *contents) save(last func() error) error {
 	if err == nil {
 		err = os.Rename(draft, path)
 	}
-	staging.SyncFolder(c.root)
+	store.SyncFolder(c.root)
 	return err
 }
 

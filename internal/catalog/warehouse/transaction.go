@@ -15,7 +15,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/catalog"
-	"github.com/gleed/gleed/internal/storage/store/staging"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // lockPoll is how often a process that waits for the lock tries again.
@@ -134,7 +134,7 @@ func (tx *transaction) finish() error {
 		return []string{filepath.Dir(r.From), filepath.Dir(r.To)}
 	})
 	for _, folder := range lo.Uniq(changed) {
-		staging.SyncFolder(tx.absolute(folder))
+		store.SyncFolder(tx.absolute(folder))
 	}
 	tx.Pending = nil
 	return tx.save(nil)

@@ -76,6 +76,8 @@ type Field struct {
 	Type Type
 	// NotNull and Comment are set only in a declared schema: see [Type.Plain].
 	NotNull bool
+	// ID is the field id in the files of a table format, or 0 for none. Plain drops it too.
+	ID      int32
 	Comment string
 }
 

@@ -83,6 +83,20 @@ func (f Filter) MayHold(low, high *vector.Vector) bool {
 	return false
 }
 
+// Passes reports whether a row of the column passes the filter.
+func (f Filter) Passes(column *vector.Vector, row int) bool {
+	if column.IsNull(row) || f.Values == nil {
+		return column.IsNull(row) == (f.Relation == expr.IsNull)
+	}
+	for i := range f.Values.Len {
+		order := vector.Compare(column, row, f.Values, i)
+		if mayHold(f.Relation, order, order) {
+			return true
+		}
+	}
+	return false
+}
+
 // mayHold takes how the bounds compare with the constant. It does not assume that they are values of the column,
 // since a writer may have truncated them.
 func mayHold(relation expr.Relation, low, high int) bool {

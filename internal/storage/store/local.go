@@ -48,7 +48,7 @@ func (local) Open(name string, listed Info) (Handle, error) {
 
 func checkUnchanged(file fs.File, listed Info) error {
 	info, err := file.Stat()
-	if err == nil && (info.Size() != listed.Size || !info.ModTime().Equal(listed.Modified)) {
+	if err == nil && (info.Size() != listed.Size || !listed.Modified.IsZero() && !info.ModTime().Equal(listed.Modified)) {
 		return ErrChanged
 	}
 	return err

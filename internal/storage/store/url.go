@@ -10,7 +10,7 @@ import (
 
 // Bucket is a Store that can also be written.
 type Bucket interface {
-	Store
+	Objects
 	Target(name string, save Save) Target
 }
 

@@ -117,7 +117,8 @@ func Convertible(from, to types.Type) bool {
 	case types.KindString, types.KindBinary:
 		return from.Kind == types.KindString || from.Kind == types.KindBinary
 	case types.KindTimestamp, types.KindTimestampNTZ:
-		return from.Kind == types.KindTimestamp || from.Kind == types.KindTimestampNTZ
+		widensDate := from.Kind == types.KindDate && to.Kind == types.KindTimestampNTZ
+		return widensDate || from.Kind == types.KindTimestamp || from.Kind == types.KindTimestampNTZ
 	}
 	return from.Kind == to.Kind
 }

@@ -1,6 +1,7 @@
 package fileschema
 
 import (
+	"github.com/gleed/gleed/internal/base/calendar"
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -34,6 +35,9 @@ func Convert(arena *vector.Arena, v *vector.Vector, to types.Type) *vector.Vecto
 		for i, x := range vector.Values[int64](longs) {
 			values[i] = int128.From(x)
 		}
+	}
+	if v.Type.Kind == types.KindDate {
+		multiply(out, int128.From(calendar.MicrosPerDay))
 	}
 	if to.Scale > v.Type.Scale {
 		multiply(out, int128.Pow10[to.Scale-v.Type.Scale])

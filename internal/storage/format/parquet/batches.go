@@ -34,6 +34,7 @@ func (s *scanner) eachBatch(m morsel, wanted []rowRange, bytes int64, visit func
 			s.leaves[i].behind += r.from - next
 		}
 		for next = r.from; next < r.to; next += int64(s.rows) {
+			s.firstRow = m.firstRow + next
 			if err := s.startBatch(r.to-next, bytes); err != nil {
 				return err
 			}
@@ -123,8 +124,11 @@ func hasDictionary(chunk *meta.Chunk) bool {
 func (s *scanner) decode(i int, selected []int32) (*vector.Vector, error) {
 	s.decoded[i] = true
 	position, t := s.file.positions[s.opened[i]], s.fields[s.opened[i]].Type
+	if s.isRowNumber(s.opened[i]) {
+		return s.rowNumbers(selected), nil
+	}
 	if position < 0 {
-		value := cmp.Or(s.missing[s.fields[s.opened[i]].Name], vector.Null(t, 1))
+		value := cmp.Or(s.missingValue(s.file, s.opened[i]), vector.Null(t, 1))
 		return value.Repeat(0, cmp.Or(len(selected), s.rows)), nil
 	}
 	v, err := s.readColumn(s.file.columns[position], selected)

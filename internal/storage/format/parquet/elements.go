@@ -38,7 +38,7 @@ func isWritable(t types.Type) bool {
 }
 
 func appendElements(elements []meta.Element, f types.Field, repetition meta.Repetition) []meta.Element {
-	e, set := meta.Element{Name: f.Name, Repetition: &repetition}, &meta.Flag{}
+	e, set := meta.Element{Name: f.Name, ID: f.ID, Repetition: &repetition}, &meta.Flag{}
 	switch f.Type.Kind {
 	case types.KindArray:
 		e.Children, e.Converted, e.Logical.List = 1, new(meta.List), set

@@ -36,6 +36,7 @@ var (
 type file struct {
 	store.File
 	*layout
+	number       int // among the table's files
 	groups       []rowGroup
 	totals       []leafTotal
 	columnOrders []meta.ColumnOrder
@@ -57,6 +58,8 @@ type footerReader struct {
 	memory  *memory.Reservation // for the row groups that are kept
 	offered atomic.Int64        // the size of all the row groups so far
 	layouts sync.Map            // a digest to a func() (*layout, error)
+	// adapt, if set, edits the columns of each layout.
+	adapt func(columns []*node) error
 }
 
 func newFooterReader(env *runenv.Env) *footerReader {
@@ -75,7 +78,7 @@ func (r *footerReader) read(position int, listed store.File) (*file, error) {
 	if _, err := meta.Decode(encoded, &footer); err != nil {
 		return nil, err
 	}
-	f := &file{File: listed, columnOrders: footer.ColumnOrders, dataEnd: listed.Size - int64(trailerBytes+len(encoded))}
+	f := &file{File: listed, number: position, columnOrders: footer.ColumnOrders, dataEnd: listed.Size - int64(trailerBytes+len(encoded))}
 	if f.layout, err = r.layoutOf(&footer); err != nil {
 		return nil, err
 	}
@@ -106,6 +109,11 @@ func (r *footerReader) layoutOf(footer *meta.Footer) (*layout, error) {
 			return nil, err
 		}
 		restoreSparkTypes(s.columns, properties)
+		if r.adapt != nil {
+			if err := r.adapt(s.columns); err != nil {
+				return nil, err
+			}
+		}
 		return &layout{s, s.fields()}, s.rebaseLegacyTimes(properties, r.env.Zone)
 	}))
 	return parse.(func() (*layout, error))()

@@ -39,7 +39,7 @@ func (t *table) rulesOut(filter datasource.Filter, f *file, group *meta.RowGroup
 	}
 	position := f.positions[filter.Column]
 	if position < 0 {
-		return filter.Relation != expr.IsNull && t.missing[t.fields[filter.Column].Name] == nil
+		return filter.Relation != expr.IsNull && t.missingValue(f, filter.Column) == nil && !t.isRowNumber(filter.Column)
 	}
 	leaf := f.columns[position]
 	return f.excludes(filter, leaf, &group.Columns[leaf.leaf].Chunk.Statistics, group.Rows)

@@ -24,6 +24,7 @@ type morsel struct {
 	file      *file
 	partition int
 	group     *rowGroup
+	firstRow  int64 // the position in the file of the group's
 	from, to  int64
 }
 
@@ -95,6 +96,8 @@ type scanner struct {
 	// rows is the size of the batch being read, and decoded says which of its columns have been.
 	rows    int
 	decoded []bool
+	// firstRow is the position in the file of the batch's.
+	firstRow int64
 	// leaves is by position in the file, and has readers at the active ones. Each reader serves one leaf after another.
 	leaves, readers []*leafReader
 	active          []int

@@ -31,6 +31,7 @@ type node struct {
 	path []string // of a leaf
 	// layout, for a variant, is the struct that its children make.
 	layout types.Type
+	id     int32
 	isUUID bool
 	// isRequired is set if it may be null only where what it is in is.
 	isRequired bool
@@ -116,14 +117,19 @@ func fieldsOf(nodes []*node) []types.Field {
 func (s *schema) field(g *group, at levels) (*node, error) {
 	if g.is(meta.Repeated) {
 		element, err := s.value(g, at.inside())
-		return listOf(g.Name, at, element), err
+		if err != nil {
+			return nil, err
+		}
+		list := listOf(g.Name, at, element)
+		list.id = g.ID
+		return list, nil
 	}
 	if g.is(meta.Optional) {
 		at.defined++
 	}
 	n, err := s.value(g, at)
 	if n != nil {
-		n.isRequired = g.is(meta.Required)
+		n.id, n.isRequired = g.ID, g.is(meta.Required)
 	}
 	return n, err
 }

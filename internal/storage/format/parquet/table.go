@@ -37,38 +37,48 @@ type reader struct {
 func (r *reader) Schema() []types.Field { return r.fields }
 
 func (r *reader) Open(env *runenv.Env, listed []store.File) (datasource.Table, error) {
-	t := &table{env: env, missing: r.missing, files: make([]*file, len(listed))}
-	footers := newFooterReader(env)
-	err := env.Each(len(listed), func(i int) (err error) {
+	t := &table{env: env, fields: r.fields}
+	t.missing = func(_, column int) *vector.Vector { return r.missing[t.fields[column].Name] }
+	if err := t.open(newFooterReader(env), listed); err != nil {
+		return nil, err
+	}
+	r.fields = t.fields
+	return t, nil
+}
+
+// open reads the footers, and finds the table's columns in them. If it has none yet, it gets all of theirs.
+func (t *table) open(footers *footerReader, listed []store.File) error {
+	t.files = make([]*file, len(listed))
+	err := t.env.Each(len(listed), func(i int) (err error) {
 		t.files[i], err = footers.read(i, listed[i])
 		return listed[i].Failed(err)
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	stored := lo.Map(t.files, func(f *file, _ int) []types.Field { return f.stored })
-	if t.fields, err = fileschema.Unify(r.fields, listed, stored, "PARQUET_COLUMN_DATA_TYPE_MISMATCH"); err != nil {
-		return nil, err
+	if t.fields, err = fileschema.Unify(t.fields, listed, stored, "PARQUET_COLUMN_DATA_TYPE_MISMATCH"); err != nil {
+		return err
 	}
 	for i, f := range t.files {
 		f.positions = fileschema.Match(types.Names(t.fields), types.Names(stored[i]))
 		for _, position := range f.leavesOf(nil, lo.Range(len(t.fields))) {
 			if leaf := f.leaves[position]; leaf.unreadable != nil {
-				return nil, errs.New("PARQUET_TYPE_NOT_SUPPORTED", "cannot read the column %q of %s: %w; a Schema without it reads the others",
+				return errs.New("PARQUET_TYPE_NOT_SUPPORTED", "cannot read the column %q of %s: %w; a Schema without it reads the others",
 					leaf.path[0], f.Path, leaf.unreadable)
 			}
 		}
 	}
-	r.fields = t.fields
-	return t, nil
+	return nil
 }
 
 type table struct {
 	env    *runenv.Env
 	files  []*file
 	fields []types.Field
-	// missing is as in format.Options.
-	missing map[string]*vector.Vector
+	// missing and isNumbered are as in Known.
+	missing    func(file, column int) *vector.Vector
+	isNumbered bool
 
 	statistics sync.Map // by column
 }
@@ -120,8 +130,10 @@ func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Sca
 	s := newScan(t, columns, filters)
 	var whole []morsel
 	for _, f := range t.files {
+		var nextRow int64
 		for i := range f.groups {
-			group := &f.groups[i]
+			group, firstRow := &f.groups[i], nextRow
+			nextRow += group.rows
 			if group.rows == 0 {
 				continue
 			}
@@ -132,7 +144,7 @@ func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Sca
 				return nil, err
 			}
 			if !skipped {
-				whole = append(whole, morsel{f, partition, group, 0, group.rows})
+				whole = append(whole, morsel{f, partition, group, firstRow, 0, group.rows})
 			}
 		}
 		s.EndFile()

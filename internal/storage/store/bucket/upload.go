@@ -58,13 +58,16 @@ func (u *upload) Write(data []byte) (int, error) {
 // Close holds a single file back until the commit. It sees a staged one through even if the write fails meanwhile, or the
 // object could appear after Abort has deleted it.
 func (u *upload) Close() error {
-	t := u.target
-	if t.Single {
+	if u.target.Single {
 		return nil
 	}
+	return u.target.driver.scrub(u.seeThrough())
+}
+
+func (u *upload) seeThrough() error {
 	u.detach()
-	defer cancelLateAfter(t.env.Ctx, u.done, u.cancel)()
-	return t.driver.scrub(u.finish())
+	defer cancelLateAfter(u.target.env.Ctx, u.done, u.cancel)()
+	return u.finish()
 }
 
 // finish checks a failure against the store. If the answer to an upload is lost, the SDK sends it again, and the store

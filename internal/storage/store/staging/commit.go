@@ -29,7 +29,7 @@ func (s *stage) Commit(names, emptied []string, found store.Presence) error {
 		if s.KeepsData() {
 			_ = s.sync(s.target, lo.Union(folders, store.FoldersOf(emptied))) // It is too late to fail.
 		}
-		SyncFolder(filepath.Dir(s.target))
+		store.SyncFolder(filepath.Dir(s.target))
 		s.Abort()
 	})
 	return nil
@@ -142,7 +142,7 @@ func (s *stage) swap(staged, old string) error {
 		err = s.move(staged, old)
 	}
 	if err == nil {
-		SyncFolder(filepath.Dir(old))
+		store.SyncFolder(filepath.Dir(old))
 		err = os.Remove(filepath.Join(s.folder, keepNote))
 	}
 	return err
@@ -194,17 +194,9 @@ func (s *stage) sync(root string, folders []string) error {
 	group.SetLimit(store.MaxSyncs)
 	for _, folder := range folders {
 		group.Go(func() error {
-			SyncFolder(filepath.Join(root, folder))
+			store.SyncFolder(filepath.Join(root, folder))
 			return nil
 		})
 	}
 	return group.Wait()
-}
-
-// SyncFolder makes a folder's entries durable, on the systems that can.
-func SyncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
 }

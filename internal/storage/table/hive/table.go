@@ -97,11 +97,7 @@ func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Sca
 
 func passing(f datasource.Filter, values *vector.Vector) (rows []int32) {
 	for row := range values.Len {
-		passes := values.IsNull(row) == (f.Relation == expr.IsNull)
-		if passes && f.Values != nil {
-			passes = f.MayHold(values.Slice(row, row+1), values.Slice(row, row+1))
-		}
-		if passes {
+		if f.Passes(values, row) {
 			rows = append(rows, int32(row))
 		}
 	}

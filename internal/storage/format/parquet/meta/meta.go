@@ -142,6 +142,7 @@ type Element struct {
 	Converted  *Converted  `thrift:"6,optional"`
 	Scale      *int32      `thrift:"7,optional"`
 	Precision  *int32      `thrift:"8,optional"`
+	ID         int32       `thrift:"9,optional"`
 	Logical    Logical     `thrift:"10,optional"`
 }
 
