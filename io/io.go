@@ -75,10 +75,12 @@ func ReplaceWhere(condition string) Option { return func(o *options) { o.Replace
 
 // Compression sets a write's codec. Parquet has "snappy" (the default), "zstd", "gzip", "lz4_raw", "brotli" and
 // "none". Arrow has "none" (the default), "lz4" and "zstd". CSV and JSON have "none" (the default), "gzip" and "zstd",
-// and there a SingleFile takes its codec from its name.
+// and there a SingleFile takes its codec from its name. Avro has "snappy" (the default), "deflate", "zstandard" and
+// "uncompressed".
 func Compression(codec string) Option { return func(o *options) { o.Compression = &codec } }
 
-// Format sets the format of the table that SaveAsTable makes: "parquet" (the default), "csv", "json", "text" or "arrow".
+// Format sets the format of the table that SaveAsTable makes: "parquet" (the default), "csv", "json", "text", "arrow"
+// or "avro".
 func Format(name string) Option { return func(o *options) { o.Format = &name } }
 
 // SingleFile writes the path as one file, not a folder of parts.

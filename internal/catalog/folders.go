@@ -18,7 +18,7 @@ import (
 )
 
 func init() {
-	for _, kind := range []storage.Kind{storage.Parquet, storage.CSV, storage.JSON, storage.Text, storage.Arrow} {
+	for _, kind := range []storage.Kind{storage.Parquet, storage.CSV, storage.JSON, storage.Text, storage.Arrow, storage.Avro} {
 		RegisterFormat(string(kind), folders(kind))
 	}
 }

@@ -52,6 +52,8 @@ type Binder interface {
 	Call(name string, args ...Expr) (Expr, error)
 	// Constant evaluates e, to a flat and frozen vector of one row. It is nil if e is not constant, or fails.
 	Constant(e Expr) *vector.Vector
+	// Declared returns the type of e, with NOT NULL wherever that is known to hold.
+	Declared(e Expr) types.Field
 }
 
 // Impl is how an Op is computed: a Form, *Scalar, *Aggregate, *Generator or *WindowFunction.

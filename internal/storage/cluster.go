@@ -11,6 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/avro"
 	"github.com/gleed/gleed/internal/storage/store"
 )
 
@@ -52,6 +53,7 @@ func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error)
 	for name, value := range map[string]*string{
 		"sep": o.Sep, "encoding": o.Encoding, "compression": o.Compression, "quote": o.Quote, "escape": o.Escape, "comment": o.Comment,
 		"dateFormat": o.DateFormat, "timestampFormat": o.TimestampFormat, "mode": o.ParseMode,
+		"avroSchema": o.AvroSchema, "recordName": o.RecordName, "recordNamespace": o.RecordNamespace,
 	} {
 		if value != nil {
 			s.Options[name] = *value
@@ -61,6 +63,9 @@ func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error)
 		if value != nil {
 			s.Options[name] = strconv.FormatBool(*value)
 		}
+	}
+	if codec, isAlias := avro.CodecAliases[strings.ToLower(s.Options["compression"])]; isAlias && d.kind == Avro {
+		s.Options["compression"] = codec
 	}
 	if nulls := o.Nulls(); len(nulls) > 0 {
 		s.Options["nullValue"] = nulls[0]
@@ -120,6 +125,9 @@ func (d Dataset) checkForSpark(env *runenv.Env, writing bool) (err error) {
 	}
 	// Making a reader or writer checks the options.
 	if writing {
+		if d.kind == Avro {
+			o.AvroSchema = nil // Only the cluster knows the columns that it must fit.
+		}
 		_, err = writers[d.kind](env, store.Redact(d.path), o, []types.Field{{Name: "any", Type: types.String}})
 	} else {
 		_, err = readers[d.kind](o)

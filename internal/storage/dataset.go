@@ -20,6 +20,7 @@ const (
 	Arrow   Kind = "arrow"
 	JSON    Kind = "json"
 	Text    Kind = "text"
+	Avro    Kind = "avro"
 )
 
 // Dataset is a path with a format and options, or a table of a database. Its fields are private because io.Dataset is

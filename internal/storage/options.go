@@ -29,8 +29,15 @@ var (
 	ofCSV  = []Kind{CSV}
 	ofJSON = []Kind{JSON}
 	ofBoth = []Kind{CSV, JSON}
-	ofAll  = []Kind{Parquet, CSV, JSON, Text, Arrow}
+	ofAll  = []Kind{Parquet, CSV, JSON, Text, Arrow, Avro}
+	ofAvro = []Kind{Avro}
 )
+
+// refusedForAvro has the options of Spark's that would change the rows, so that they cannot be ignored.
+var refusedForAvro = []string{
+	"avroSchemaUrl", "positionalFieldMatching", "datetimeRebaseMode", "enableStableIdentifiersForUnionType",
+	"stableIdentifierPrefixForUnionType", "recursiveFieldMaxDepth", "ignoreExtension",
+}
 
 var sparkOptions = []sparkOption{
 	{[]string{"header"}, ofCSV, ofCSV, func(o *format.Options) any { return &o.Header }},
@@ -50,6 +57,9 @@ var sparkOptions = []sparkOption{
 	{[]string{"ignoreNullFields"}, nil, ofJSON, func(o *format.Options) any { return &o.IgnoreNullFields }},
 	{[]string{"compression"}, nil, ofAll, func(o *format.Options) any { return &o.Compression }},
 	{[]string{"maxRecordsPerFile"}, nil, ofAll, func(o *format.Options) any { return &o.MaxRecordsPerFile }},
+	{[]string{"avroSchema"}, ofAvro, ofAvro, func(o *format.Options) any { return &o.AvroSchema }},
+	{[]string{"recordName"}, nil, ofAvro, func(o *format.Options) any { return &o.RecordName }},
+	{[]string{"recordNamespace"}, nil, ofAvro, func(o *format.Options) any { return &o.RecordNamespace }},
 }
 
 func lookUpOption(given map[string]string, names ...string) (string, bool) {
@@ -66,6 +76,11 @@ func lookUpOption(given map[string]string, names ...string) (string, bool) {
 func OptionsFromSpark(kind Kind, given map[string]string, writing bool) (o format.Options, err error) {
 	if kind == CSV {
 		o.Header, o.Sep, o.DecimalMark = new(false), new(","), new(".")
+	}
+	for _, name := range refusedForAvro {
+		if _, isGiven := lookUpOption(given, name); isGiven && kind == Avro {
+			return o, errs.New("INVALID_OPTIONS", "the option %s of Avro is not supported", name)
+		}
 	}
 	for _, option := range sparkOptions {
 		text, ok := lookUpOption(given, option.names...)

@@ -9,6 +9,7 @@ import (
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage/database"
 	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/avro"
 	"github.com/gleed/gleed/internal/storage/format/csv"
 	"github.com/gleed/gleed/internal/storage/format/fileschema"
 	"github.com/gleed/gleed/internal/storage/format/ipc"
@@ -26,6 +27,7 @@ var writers = map[Kind]func(*runenv.Env, string, format.Options, []types.Field) 
 	Arrow:   ipc.NewWriter,
 	JSON:    json.NewWriter,
 	Text:    lines.NewWriter,
+	Avro:    avro.NewWriter,
 }
 
 // NewSink returns a sink that stages a write and then commits it. bind is for the option ReplaceWhere.

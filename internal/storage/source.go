@@ -9,6 +9,7 @@ import (
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage/database"
 	"github.com/gleed/gleed/internal/storage/format"
+	"github.com/gleed/gleed/internal/storage/format/avro"
 	"github.com/gleed/gleed/internal/storage/format/csv"
 	"github.com/gleed/gleed/internal/storage/format/ipc"
 	"github.com/gleed/gleed/internal/storage/format/json"
@@ -24,6 +25,7 @@ var readers = map[Kind]func(format.Options) (format.Reader, error){
 	Arrow:   ipc.NewReader,
 	JSON:    json.NewReader,
 	Text:    lines.NewReader,
+	Avro:    avro.NewReader,
 }
 
 // NewSource returns a source that remembers the first schema it finds, and lists the files again for each action.

@@ -18,11 +18,13 @@ type Binder struct {
 	env      *runenv.Env
 	name     string
 	argNames []string
+	// Declare, if set, is what the planner knows of nulls.
+	Declare func(expr.Expr) types.Field
 }
 
 // NewBinder returns the binder of a call by the given name. argNames may be shorter than the arguments.
 func NewBinder(env *runenv.Env, name string, argNames ...string) *Binder {
-	return &Binder{env, name, argNames}
+	return &Binder{env: env, name: name, argNames: argNames}
 }
 
 // Bind checks the number and kind of the arguments, and binds f to them.
@@ -84,6 +86,14 @@ func (b *Binder) Constant(e expr.Expr) *vector.Vector {
 		return nil
 	}
 	return literal.Value
+}
+
+// Declared returns the type of e, with NOT NULL wherever that is known to hold.
+func (b *Binder) Declared(e expr.Expr) types.Field {
+	if b.Declare == nil {
+		return types.Field{Type: e.Type()}
+	}
+	return b.Declare(e)
 }
 
 // MustCall is Call for the planner's own expressions, whose types it has checked. The action recovers a panic.

@@ -41,6 +41,7 @@ var Families = sync.OnceValue(func() []Family {
 		{"Dates, times and intervals", dates.Functions()},
 		{"Arrays, maps, structs and generators", collections.Functions()},
 		{"JSON, CSV and XML", jsonfn.Functions()},
+		{"Avro", jsonfn.AvroFunctions()},
 		{"Variants", variants.Functions()},
 		{"Aggregates", aggregates.Functions()},
 		{"Window functions", windows.Functions()},

@@ -15,6 +15,7 @@ import (
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/decorrelate"
+	"github.com/gleed/gleed/internal/planner/nullability"
 )
 
 func (a *analyzer) function(call *unresolved.Call) (*expr.Function, error) {
@@ -96,6 +97,7 @@ func (b *block) bindUnguarded(call *unresolved.Call) (expr.Expr, error) {
 	}
 	b.padChars(call, written, args)
 	binder := builtin.NewBinder(b.env, strings.ToLower(call.Name), names...)
+	binder.Declare = b.declared
 	bound, err := b.bindKeepingMeaning(binder, f, written, args)
 	if err == nil {
 		err = checkType(bound.Type())
@@ -116,6 +118,14 @@ func (b *block) bindUnguarded(call *unresolved.Call) (expr.Expr, error) {
 		return nil, err
 	}
 	return b.placed(bound, call), nil
+}
+
+// declared returns the type of e with its NOT NULLs. Grouping sets can make any column null.
+func (b *block) declared(e expr.Expr) types.Field {
+	if b.groupingID != nil {
+		return nullability.OfExpr(nil, nil, e)
+	}
+	return nullability.OfExpr(b.node, b.definitions, e)
 }
 
 // implOf returns how e is computed, if e is a call that is computed by a T.

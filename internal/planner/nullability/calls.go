@@ -36,7 +36,7 @@ var (
 		year quarter month day dayofmonth dayofweek weekday dayofyear weekofyear hour minute second last_day
 		date_add date_sub datediff date_diff add_months convert_timezone make_dt_interval make_ym_interval
 		parse_json to_variant_object schema_of_variant bitmap_bit_position bitmap_bucket_number bitmap_count
-		pad_char constrain`)
+		pad_char constrain to_avro`)
 	// ofElements has those that are as onlyForNull, and give a list with no other nulls than their first argument has.
 	ofElements = set(`array_sort sort_array array_distinct array_except array_intersect
 		array_remove filter shuffle slice map_filter`)

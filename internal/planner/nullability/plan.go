@@ -1,5 +1,5 @@
-// Package nullability finds the columns and fields of a plan that cannot be null. Nothing is computed differently for
-// that: it is for schemas, and for the files that are written.
+// Package nullability finds the columns and fields of a plan that cannot be null. That is for schemas, and for the
+// files and Avro values that are written.
 package nullability
 
 import (
@@ -71,6 +71,18 @@ func Of(n logical.Node, columns []*expr.Column) []types.Field {
 	return lo.Map(columns, func(c *expr.Column, _ int) types.Field {
 		return d.shapes[c].declare(types.Field{Name: c.Name, Type: c.Of})
 	})
+}
+
+// OfExpr is Of for an expression over a plan, which may be nil, and some definitions on top of that.
+func OfExpr(n logical.Node, definitions []logical.Definition, e expr.Expr) types.Field {
+	d := &deriver{shapes: shapes{}, subplans: map[*logical.Subplan]shapes{}}
+	if n != nil {
+		d.visit(n)
+	}
+	for _, definition := range definitions {
+		d.shapes[definition.Column] = d.of(definition.Expr)
+	}
+	return d.of(e).declare(types.Field{Type: e.Type()})
 }
 
 type shapes map[*expr.Column]shape

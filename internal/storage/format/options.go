@@ -35,6 +35,9 @@ type Options struct {
 	MultiLine, IgnoreNullFields                                                            *bool
 	EscapeFormulas                                                                         bool
 
+	// These are for Avro.
+	AvroSchema, RecordName, RecordNamespace *string
+
 	NullValues []string
 	// DroppedNullValues has the texts of NullValue that a later one replaced.
 	DroppedNullValues []string
@@ -76,6 +79,7 @@ func (o Options) AllowOnly(use string, names ...string) error {
 		{"DecimalMark", o.DecimalMark != nil}, {"DateFormat", o.DateFormat != nil}, {"TimestampFormat", o.TimestampFormat != nil},
 		{"ParseMode", o.ParseMode != nil}, {"SkipRows", o.SkipRows != nil}, {"EscapeFormulas", o.EscapeFormulas},
 		{"MultiLine", o.MultiLine != nil}, {"IgnoreNullFields", o.IgnoreNullFields != nil},
+		{"AvroSchema", o.AvroSchema != nil}, {"RecordName", o.RecordName != nil}, {"RecordNamespace", o.RecordNamespace != nil},
 		{"Schema", o.Schema != nil}, {"Header", o.Header != nil}, {"Sep", o.Sep != nil}, {"Encoding", o.Encoding != nil},
 		{"Mode", o.Mode != nil}, {"Compression", o.Compression != nil}, {"SingleFile", o.SingleFile},
 		{"PartitionBy", o.PartitionBy != nil}, {"MaxRecordsPerFile", o.MaxRecordsPerFile != nil}, {"Paths", o.Paths != nil}, {"BasePath", o.BasePath != nil},

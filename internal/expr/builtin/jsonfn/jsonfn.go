@@ -1,4 +1,4 @@
-// Package jsonfn holds the functions of JSON, CSV and XML text.
+// Package jsonfn holds the functions of JSON, CSV and XML text, and of Avro.
 package jsonfn
 
 import (
