@@ -9,11 +9,15 @@ import (
 
 // Filter keeps the rows for which cond is true. It is a Column or SQL text.
 func (df *DataFrame) Filter(cond any) *DataFrame {
-	condition := argument.Value(cond)
+	return df.derive(&unresolved.Where{Unary: df.input(), Condition: df.condition(cond)})
+}
+
+// condition takes a Column or SQL text.
+func (df *DataFrame) condition(cond any) unresolved.Expr {
 	if text, ok := cond.(string); ok {
-		condition = df.parse(text)
+		return df.parse(text)
 	}
-	return df.derive(&unresolved.Where{Unary: df.input(), Condition: condition})
+	return argument.Value(cond)
 }
 
 // Where is Filter.

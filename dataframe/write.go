@@ -16,8 +16,11 @@ import (
 	"github.com/gleed/gleed/io"
 )
 
-// Write writes the rows to files or to a database. A write that fails changes nothing.
+// Write writes the rows to files, to a table or to a database. A write that fails changes nothing.
 func (df *DataFrame) Write(ctx context.Context, dst io.Dataset) error {
+	if kind, _ := storage.Dataset(dst).Place(); kind.IsVersioned() {
+		return df.execute(ctx, "Write", &command.WriteTable{Dataset: storage.Dataset(dst), Query: df.plan()})
+	}
 	return df.run(ctx, "Write", func(env *runenv.Env, q backend.Query) error {
 		bind := func(text string, schema []types.Field) (*datasource.Condition, error) {
 			return statement.BindCondition(env, df.session.names.Snapshot(), text, df.parse(text), schema)
@@ -27,12 +30,12 @@ func (df *DataFrame) Write(ctx context.Context, dst io.Dataset) error {
 }
 
 // SaveAsTable writes the rows to a table of the catalog, which it creates if there is none. It takes Format, Mode, PartitionBy,
-// ReplaceWhere and the options of the format's files. Overwrite replaces the table with its definition, and Append matches
-// columns by name. A write that fails changes nothing.
+// ReplaceWhere and the options of the format's files. Append matches columns by name. Overwrite replaces a table of plain files
+// with its definition, but only the rows of a Delta or Iceberg table. A write that fails changes nothing.
 func (df *DataFrame) SaveAsTable(ctx context.Context, name string, opts ...io.Option) error {
 	options := storage.Dataset(io.Parquet("", opts...)).Options()
 	return df.writeTable(ctx, "SaveAsTable", name, func(name []string) command.Command {
-		return &command.SaveAsTable{Name: name, Options: options, Query: df.node}
+		return &command.SaveAsTable{Name: name, Options: options, Query: df.plan()}
 	})
 }
 
@@ -40,7 +43,7 @@ func (df *DataFrame) SaveAsTable(ctx context.Context, name string, opts ...io.Op
 // are matched by position, and a value that does not fit its column is an error.
 func (df *DataFrame) InsertInto(ctx context.Context, name string, overwrite ...bool) error {
 	return df.writeTable(ctx, "InsertInto", name, func(name []string) command.Command {
-		insert := &command.Insert{Name: name, Query: df.node}
+		insert := &command.Insert{Name: name, Query: df.plan()}
 		if slices.Contains(overwrite, true) {
 			insert.Options.Mode = new(string(io.Overwrite))
 		}
@@ -49,12 +52,17 @@ func (df *DataFrame) InsertInto(ctx context.Context, name string, overwrite ...b
 }
 
 func (df *DataFrame) writeTable(ctx context.Context, action, name string, write func(name []string) command.Command) error {
+	parts, err := sql.SplitName(name)
+	if err != nil {
+		return errs.Public(err)
+	}
+	return df.execute(ctx, action, write(parts))
+}
+
+func (df *DataFrame) execute(ctx context.Context, action string, c command.Command) error {
 	if df == nil || df.session == nil {
 		return errs.Public(errNilFrame)
 	}
-	parts, err := sql.SplitName(name)
-	if err == nil {
-		_, err = df.session.execute(ctx, action, command.Statement{Command: write(parts)})
-	}
-	return errs.Public(err)
+	_, err := df.session.execute(ctx, action, command.Statement{Command: c})
+	return err
 }

@@ -58,7 +58,7 @@ const (
 	// OverwritePartitions replaces only the partitions that get rows. So does Overwrite with PartitionBy when
 	// spark.sql.sources.partitionOverwriteMode is "dynamic".
 	OverwritePartitions SaveMode = store.OverwritePartitions
-	// Upsert replaces the rows that have the same Key, and adds the others. It is for Database.
+	// Upsert replaces the rows that have the same Key, and adds the others. It is for Delta, Iceberg and Database.
 	Upsert SaveMode = store.Upsert
 )
 

@@ -45,6 +45,8 @@ type Catalog interface {
 type Staged struct {
 	// Table has the location to which its first rows go.
 	Table *Table
+	// Home is where Commit moves that folder, or is empty if it stays.
+	Home string
 	// Commit publishes the table. It calls commitRows, which may be nil, once nothing else can go wrong.
 	Commit func(commitRows func() error) error
 }

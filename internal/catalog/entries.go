@@ -9,6 +9,7 @@ import (
 
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
+	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 
 // The JSON names here are those of the warehouse's catalog file, which later releases must still read.
@@ -41,10 +42,13 @@ type Table struct {
 	// Location is the table's folder. Unless the table is External, the catalog chooses it and owns it.
 	Location string `json:"location,omitempty"`
 	External bool   `json:"external,omitempty"`
-	// PartitionBy names the last of the columns. Partitions has the folders that were added, which may have no files.
+	// PartitionBy names columns, which are the last unless the table IsVersioned.
+	// Partitions has the folders that were added, which may have no files.
 	PartitionBy []string `json:"partitionBy,omitempty"`
 	Partitions  []string `json:"partitions,omitempty"`
 	Buckets     *Buckets `json:"buckets,omitempty"`
+	// Transforms has all of PARTITIONED BY, if a function is among them. The table's format keeps them.
+	Transforms []versioned.Transform `json:"-"`
 }
 
 // Buckets is a CLUSTERED BY clause, which is kept but has no effect on the files.

@@ -32,6 +32,9 @@ type Described interface {
 
 // ForSpark implements Described.
 func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error) {
+	if d.kind.IsVersioned() {
+		return d.tableForSpark(writing)
+	}
 	o := d.options
 	if err := d.checkForSpark(env, writing); err != nil {
 		return s, err
@@ -45,7 +48,7 @@ func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error)
 		s.Mode = save.Mode
 	}
 	for _, path := range append([]string{d.path}, o.Paths...) {
-		if path, err = clusterPath(path); err != nil {
+		if path, err = ClusterPath(path); err != nil {
 			return s, err
 		}
 		s.Paths = append(s.Paths, path)
@@ -78,7 +81,7 @@ func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error)
 		s.Mode, s.Options["partitionOverwriteMode"] = store.Overwrite, "dynamic"
 	}
 	if o.BasePath != nil {
-		s.Options["basePath"], err = clusterPath(*o.BasePath)
+		s.Options["basePath"], err = ClusterPath(*o.BasePath)
 	}
 	return s, err
 }
@@ -135,8 +138,8 @@ func (d Dataset) checkForSpark(env *runenv.Env, writing bool) (err error) {
 	return err
 }
 
-// clusterPath anchors a relative path here, and not in whatever folder the server runs in.
-func clusterPath(path string) (string, error) {
+// ClusterPath anchors a relative path here, and not in whatever folder the server runs in.
+func ClusterPath(path string) (string, error) {
 	scheme, rest, isURL := strings.Cut(path, "://")
 	switch {
 	case path == "":

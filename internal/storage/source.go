@@ -33,6 +33,9 @@ func NewSource(d Dataset) datasource.Source {
 	if d.table != nil {
 		return database.NewSource(*d.table, d.options)
 	}
+	if d.kind.IsVersioned() {
+		return tableSource{d}
+	}
 	return &source{Dataset: d, turn: semaphore.NewWeighted(1)}
 }
 

@@ -93,7 +93,9 @@ func (q *query) Write(sink datasource.Sink) error {
 		return err
 	}
 	folder := dataset.Paths[0]
-	if dataset.Mode == store.Overwrite && slices.ContainsFunc(q.Reads, func(read string) bool { return overlap(read, folder) }) {
+	keepsOldFiles := storage.Kind(dataset.Format).IsVersioned()
+	isRead := slices.ContainsFunc(q.Reads, func(read string) bool { return overlap(read, folder) })
+	if dataset.Mode == store.Overwrite && isRead && !keepsOldFiles {
 		return errs.New("UNSUPPORTED_OVERWRITE", "Spark would delete %s before the plan has read it: write to another path", folder)
 	}
 	write := &wire.Write{Input: q.Relation, Source: &dataset.Format, Path: folder, Mode: saveModes[dataset.Mode], PartitioningColumns: dataset.PartitionBy, Options: dataset.Options}

@@ -15,6 +15,7 @@ import (
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/command"
 	"github.com/gleed/gleed/internal/semantics/valuetext"
+	"github.com/gleed/gleed/internal/storage"
 )
 
 func (r *runner) alterTable(c *command.AlterTable) {
@@ -22,10 +23,17 @@ func (r *runner) alterTable(c *command.AlterTable) {
 		r.renameTemporaryView(c, view)
 		return
 	}
+	if !c.IsView && c.RenameTo == nil && c.Location == "" {
+		if v := r.findVersioned(c.Name); v != nil {
+			r.alterVersioned(v, c)
+			return
+		}
+	}
 	t := r.relation(c.Name)
 	if c.Comment == nil {
 		checkKind(t, c.IsView)
 	}
+	r.checkCatalogCan(t, c)
 	edits := slices.Concat(r.columnEdits(t, c), r.partitionEdits(t, c))
 	location := r.located(c.Location, []string{t.Name.Catalog, t.Name.Database})
 	if location != "" && !t.External {
@@ -44,6 +52,19 @@ func (r *runner) alterTable(c *command.AlterTable) {
 	if name != t.Name && r.names.CachedTable(t.Name) != nil {
 		r.uncacheTable(t.Name)
 		r.Cache(r.names.CacheTable(name), backend.MemoryAndDisk)
+	}
+}
+
+// checkCatalogCan refuses the changes that a table's format must make, or would not survive.
+func (r *runner) checkCatalogCan(t *catalog.Table, c *command.AlterTable) {
+	_, commitsItself := r.catalogOf(t).(catalog.Committer)
+	switch {
+	case c.DropColumns != nil || c.Constraint != "" || lo.SomeBy(c.AddedTo, func(parent []string) bool { return parent != nil }):
+		fail("UNSUPPORTED_FEATURE", "`%s` is plain files, which can neither drop a column, add a field nor keep a constraint: "+
+			"create it USING delta, or use CREATE OR REPLACE TABLE with a query", t.Name)
+	case c.RenameTo != nil && t.Format == string(storage.Iceberg) && !t.External && !commitsItself:
+		fail("UNSUPPORTED_FEATURE", "the metadata of `%s` has the path of its folder, which a new name would move: "+
+			"create another table from a query", t.Name)
 	}
 }
 

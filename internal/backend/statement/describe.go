@@ -14,6 +14,7 @@ import (
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/command"
+	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 
 const descriptionSchema = "col_name string, data_type string, comment string"
@@ -30,7 +31,7 @@ func (r *runner) describeTable(c *command.DescribeTable) unresolved.Node {
 	case view != nil:
 		t = &catalog.Table{Columns: catalog.ColumnsOf(plan.Fields(r.columnsOf(view)))}
 	default:
-		t = r.relation(c.Name)
+		t = r.described(c.Name)
 	}
 	switch {
 	case c.Aspect == command.Columns:
@@ -66,7 +67,12 @@ func columnRows(columns []types.Field) [][]any {
 
 func description(t *catalog.Table, details [][2]string) [][]any {
 	rows := columnRows(catalog.Fields(t.Columns))
-	if t.PartitionBy != nil {
+	if t.Transforms != nil {
+		rows = append(rows, []any{"", "", ""}, []any{"# Partitioning", "", ""})
+		for i, transform := range t.Transforms {
+			rows = append(rows, []any{"Part " + strconv.Itoa(i), transform.String(), ""})
+		}
+	} else if t.PartitionBy != nil {
 		rows = append(rows, []any{"# Partition Information", "", ""}, []any{"# col_name", "data_type", "comment"})
 		rows = append(rows, columnRows(catalog.Fields(partitionColumns(t)))...)
 	}
@@ -184,7 +190,8 @@ func definitionOf(t *catalog.Table) string {
 		}
 	}
 	add(len(t.Options) > 0, "OPTIONS "+pairs(t.Options))
-	add(t.PartitionBy != nil, "PARTITIONED BY "+names(t.PartitionBy))
+	keys := lo.Map(t.Partitioning(), func(key versioned.Transform, _ int) string { return key.String() })
+	add(len(keys) > 0, "PARTITIONED BY ("+strings.Join(keys, ", ")+")")
 	if b := t.Buckets; b != nil {
 		add(true, "CLUSTERED BY "+names(b.Columns))
 		add(b.SortBy != nil, "SORTED BY "+names(b.SortBy))

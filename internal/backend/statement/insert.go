@@ -55,6 +55,10 @@ func (w committingWrite) SortedBy() []int {
 }
 
 func (r *runner) insert(c *command.Insert) {
+	if v := r.findVersioned(c.Name); v != nil {
+		r.insertVersioned(v, c)
+		return
+	}
 	t := r.storedTable(c.Name)
 	fixed := r.partition(t, c.Partition)
 	if c.IfNotExists && r.hasPartition(t, r.wholePartition(t, c.Partition)) {
@@ -135,7 +139,7 @@ func (r *runner) rowsFor(t *catalog.Table, c *command.Insert, fixed partition) u
 	values := make([]unresolved.Expr, len(t.Columns))
 	for i, value := range fixed.values {
 		if value != nil {
-			values[len(t.Columns)-len(fixed.values)+i] = &unresolved.Literal{Value: value}
+			values[positionIn(t.Columns, fixed.columns[i].Name)] = &unresolved.Literal{Value: value}
 		}
 	}
 	targets := lo.Filter(t.Columns, func(_ catalog.Column, i int) bool { return values[i] == nil })
@@ -153,7 +157,7 @@ func (r *runner) rowsFor(t *catalog.Table, c *command.Insert, fixed partition) u
 		}
 		if len(given) != len(targets) {
 			fail("INSERT_COLUMN_ARITY_MISMATCH", "`%s` needs %d columns here, %s, but the rows have %d",
-				t.Name, len(targets), strings.Join(namesOf(targets), ", "), len(given))
+				labelOf(t), len(targets), strings.Join(namesOf(targets), ", "), len(given))
 		}
 		for i, column := range t.Columns {
 			if position := catalog.Position(targets, column.Name); position >= 0 {
@@ -161,8 +165,9 @@ func (r *runner) rowsFor(t *catalog.Table, c *command.Insert, fixed partition) u
 			} else if values[i] == nil {
 				values[i] = r.defaultOf(column)
 			}
-			stored := &unresolved.Store{Input: values[i], To: column.Field(), ByName: c.ByName || c.Columns != nil}
-			values[i] = &unresolved.Alias{Input: stored, Names: []string{column.Name}}
+			value := &unresolved.Store{Input: values[i], To: column.Field(), ByName: c.ByName || c.Columns != nil}
+			value.AllowMissing = c.ByName && t.IsVersioned()
+			values[i] = named(value, column.Name)
 		}
 		return &unresolved.Project{Unary: over(input), Exprs: values}, nil
 	}

@@ -22,7 +22,7 @@ type partition struct {
 }
 
 func partitionColumns(t *catalog.Table) []catalog.Column {
-	return t.Columns[len(t.Columns)-len(t.PartitionBy):]
+	return pick(t.Columns, t.PartitionBy)
 }
 
 func (r *runner) partition(t *catalog.Table, written command.Partition) partition {
@@ -32,7 +32,7 @@ func (r *runner) partition(t *catalog.Table, written command.Partition) partitio
 	for _, given := range written {
 		i := catalog.Position(columns, given.Name)
 		if i < 0 {
-			fail("NON_PARTITION_COLUMN", "`%s` is not partitioned by `%s`", t.Name, given.Name)
+			fail("NON_PARTITION_COLUMN", "`%s` is not partitioned by `%s`", labelOf(t), given.Name)
 		}
 		if given.Value != nil {
 			p.values[i] = r.valueOf(converted(given.Value, columns[i]))
@@ -60,6 +60,9 @@ func (p partition) matches(folder string) bool {
 
 // partitionsOf returns the folders of those that match.
 func (r *runner) partitionsOf(t *catalog.Table, p partition) []string {
+	if t.IsVersioned() {
+		fail("INVALID_PARTITION_OPERATION", "the partitions of `%s` follow from its rows: use SELECT DISTINCT", t.Name)
+	}
 	if t.PartitionBy == nil {
 		fail("INVALID_PARTITION_OPERATION", "`%s` is not partitioned", t.Name)
 	}
@@ -116,6 +119,10 @@ func (r *runner) addPartition(folder string, lenient bool) tableEdit {
 
 // truncate keeps the partitions, as Spark does.
 func (r *runner) truncate(c *command.Truncate) {
+	if v := r.findVersioned(c.Name); v != nil {
+		r.truncateVersioned(v, c)
+		return
+	}
 	t := r.storedTable(c.Name)
 	if t.External {
 		fail("UNSUPPORTED_FEATURE", "the files of `%s` are not the catalog's, so TRUNCATE does not delete them", t.Name)

@@ -14,21 +14,26 @@ import (
 
 func (r *runner) saveAsTable(c *command.SaveAsTable) {
 	o := c.Options
-	check(checkSaveOptions(o))
 	name, in := r.qualify(c.Name)
 	existing := must(in.Table(r.env, name))
+	table := catalog.Table{Name: name, Format: formatIn(in, format.Or(o.Format, ""))}
+	if o.Format == nil && existing != nil && existing.IsVersioned() {
+		table.Format = existing.Format
+	}
+	if table.IsVersioned() {
+		r.saveVersioned(c, table, existing)
+		return
+	}
+	check(checkSaveOptions(o))
 	mode := strings.ToLower(format.Or(o.Mode, store.ErrorIfExists))
 	keepsTable := mode == store.Append || mode == store.OverwritePartitions || o.ReplaceWhere != nil
 	if existing == nil || !keepsTable {
-		t := catalog.Table{
-			Name: name, Format: strings.ToLower(format.Or(o.Format, string(storage.Parquet))),
-			PartitionBy: o.PartitionBy, Options: storage.OptionsForSpark(o),
-		}
+		table.PartitionBy, table.Options = o.PartitionBy, storage.OptionsForSpark(o)
 		must(format.NewSave(r.env, name.String(), o))
 		if existing != nil && mode == store.Ignore {
 			return
 		}
-		err := r.create(t, c.Query, mode == store.Overwrite && !keepsTable)
+		err := r.create(table, c.Query, mode == store.Overwrite && !keepsTable)
 		if errs.ClassOf(err) != "TABLE_OR_VIEW_ALREADY_EXISTS" || !keepsTable {
 			ignoring("TABLE_OR_VIEW_ALREADY_EXISTS", mode == store.Ignore, err)
 			return

@@ -94,6 +94,23 @@ func (r *runner) answer(c command.Command) unresolved.Node {
 	case *command.DescribeFunction:
 		return r.describeFunction(c)
 	}
+	return r.answerOfTable(c)
+}
+
+// answerOfTable is answer for the commands that only Delta Lake and Iceberg have.
+func (r *runner) answerOfTable(c command.Command) unresolved.Node {
+	switch c := c.(type) {
+	case *command.Change:
+		return r.updateOrDelete(c)
+	case *command.Merge:
+		return r.merge(c)
+	case *command.History:
+		return r.history(c)
+	case *command.Optimize:
+		return r.optimize(c)
+	case *command.Vacuum:
+		return r.vacuum(c)
+	}
 	return nil
 }
 
@@ -150,6 +167,10 @@ func (r *runner) changeCatalog(c command.Command) {
 		r.insertDirectory(c)
 	case *command.SaveAsTable:
 		r.saveAsTable(c)
+	case *command.WriteTable:
+		r.writeTableAt(c)
+	case *command.Restore:
+		r.restore(c)
 	default:
 		fail("INTERNAL_ERROR", "cannot run a %T", c)
 	}

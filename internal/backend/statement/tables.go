@@ -3,6 +3,7 @@ package statement
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/store"
+	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 
 func (r *runner) qualify(parts []string) (catalog.Name, catalog.Catalog) {
@@ -61,15 +63,37 @@ func (r *runner) createTable(c *command.CreateTable) {
 	if c.Like != nil {
 		t = r.like(c.Like, t)
 	}
-	name, in := r.qualify(c.Name)
-	if c.OnExisting == command.Skip && must(in.Table(r.env, name)) != nil {
-		return
-	}
-	t.Name, t.Format = name, cmp.Or(t.Format, string(storage.Parquet))
-	t.Location = r.located(t.Location, []string{name.Catalog, name.Database})
-	t.External = t.Location != ""
 	edit(command.Metadata{Set: t.Properties}, &t.Properties, &t.Comment)
-	ignoring("TABLE_OR_VIEW_ALREADY_EXISTS", c.OnExisting == command.Skip, r.create(t, c.Query, c.OnExisting == command.Replace))
+	if atPath := r.entryAtPath(c.Name); atPath != nil {
+		if t.Location != "" || cmp.Or(t.Format, atPath.Format) != atPath.Format {
+			fail("INVALID_SQL_SYNTAX", "the table's name has its format and its location, so it can have no others")
+		}
+		t.Format, t.Location = atPath.Format, atPath.Location
+	} else {
+		name, in := r.qualify(c.Name)
+		if c.OnExisting == command.Skip && must(in.Table(r.env, name)) != nil {
+			return
+		}
+		t.Name, t.Format = name, formatIn(in, t.Format)
+		t.Location = r.located(t.Location, []string{name.Catalog, name.Database})
+	}
+	t.External = t.Location != ""
+	err := r.create(t, c.Query, c.OnExisting == command.Replace)
+	if errs.ClassOf(err) != versioned.ConcurrentCreate || c.OnExisting != command.Skip {
+		ignoring("TABLE_OR_VIEW_ALREADY_EXISTS", c.OnExisting == command.Skip, err)
+	}
+}
+
+// formatIn returns the format of a new table in a catalog. The one that was written may be empty.
+func formatIn(in catalog.Catalog, written string) string {
+	written = strings.ToLower(written)
+	if _, isIceberg := in.(catalog.Committer); !isIceberg {
+		return cmp.Or(written, string(storage.Parquet))
+	}
+	if written != "" && written != string(storage.Iceberg) {
+		fail("UNSUPPORTED_FEATURE", "an Iceberg catalog holds only Iceberg tables, not %s", written)
+	}
+	return string(storage.Iceberg)
 }
 
 // like returns the definition of another table or view, but for the clauses that were written.
@@ -78,12 +102,12 @@ func (r *runner) like(source []string, written catalog.Table) catalog.Table {
 		written.Columns = catalog.ColumnsOf(plan.Fields(r.columnsOf(view)))
 		return written
 	}
-	t := r.relation(source)
+	t := r.described(source)
 	written.Columns = lo.Map(t.Columns, func(c catalog.Column, _ int) catalog.Column {
 		c.Missing = ""
 		return c
 	})
-	written.PartitionBy, written.Buckets = t.PartitionBy, t.Buckets
+	written.PartitionBy, written.Transforms, written.Buckets = t.PartitionBy, t.Transforms, t.Buckets
 	if written.Format == "" {
 		written.Format, written.Options = t.Format, lo.Assign(t.Options, written.Options)
 	}
@@ -93,7 +117,12 @@ func (r *runner) like(source []string, written catalog.Table) catalog.Table {
 // create makes a table, with the rows of a query unless that is nil.
 func (r *runner) create(t catalog.Table, query unresolved.Node, replace bool) (err error) {
 	defer errs.Recover(&err) // The caller may want to ignore that another process has just taken the name.
-	if query == nil {
+	switch {
+	case t.IsVersioned():
+		return r.createVersioned(t, query, replace, format.Options{})
+	case t.Transforms != nil:
+		fail("UNSUPPORTED_FEATURE", "a table of plain files is partitioned by columns, not by functions of them")
+	case query == nil:
 		if t.Columns == nil {
 			r.discover(&t)
 		}

@@ -44,6 +44,7 @@ type Values struct {
 	PythonVersion      string // of those executors, if it is known
 	WarehouseDir       string
 	SQLOnFiles         bool // whether SQL text may name a path
+	GuardsRetention    bool // whether VACUUM refuses less than a table's own retention
 	RawStrings         bool // whether a backslash in a string literal stands for itself
 	RecursionLevels    int  // the most rounds of a recursive CTE, or negative for no limit
 	RecursionRows      int  // likewise, its most rows
@@ -82,6 +83,7 @@ const (
 	PythonVersion              = "gleed.spark.pythonVersion"
 	WarehouseDir               = "spark.sql.warehouse.dir"
 	SQLOnFiles                 = "spark.sql.runSQLOnFiles"
+	GuardsRetention            = "spark.databricks.delta.retentionDurationCheck.enabled"
 	RawStrings                 = "spark.sql.parser.escapedStringLiterals"
 	RecursionLevelLimit        = "spark.sql.cteRecursionLevelLimit"
 	RecursionRowLimit          = "spark.sql.cteRecursionRowLimit"
@@ -132,6 +134,7 @@ var known = map[string]setting{
 	PartitionOverwriteMode:     define("STATIC", parseOverwriteMode, func(v *Values) *bool { return &v.DynamicOverwrite }),
 	WarehouseDir:               define("spark-warehouse", parsePath, func(v *Values) *string { return &v.WarehouseDir }),
 	SQLOnFiles:                 define("true", parseBool, func(v *Values) *bool { return &v.SQLOnFiles }),
+	GuardsRetention:            define("true", parseBool, func(v *Values) *bool { return &v.GuardsRetention }),
 	RawStrings:                 define("false", parseBool, func(v *Values) *bool { return &v.RawStrings }),
 	RecursionLevelLimit:        define("100", parseWhole, func(v *Values) *int { return &v.RecursionLevels }),
 	RecursionRowLimit:          define("1000000", parseWhole, func(v *Values) *int { return &v.RecursionRows }),

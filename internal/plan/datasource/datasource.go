@@ -65,6 +65,11 @@ type Keyed interface {
 	Only(rows []int32) Keyed
 }
 
+// Narrower is a Keyed that wants to know the comparisons by which Only has left files out.
+type Narrower interface {
+	Narrowed(f Filter) Table
+}
+
 // Filter compares a column with constants.
 type Filter struct {
 	Column   int // in the table's schema

@@ -14,7 +14,12 @@ type TableName struct {
 	Parts []string
 	// Names is nil in the body of a view, which sees what the query that uses it sees.
 	Names Names
+	// At, if set, asks for an earlier version. With ChangesFrom, it is the end of a change feed.
+	At, ChangesFrom *AsOf
 }
+
+// AsOf names a version of a table by a constant. One of them is set or, if the constant's type is to decide, both.
+type AsOf struct{ Version, Time Expr }
 
 // View is the body of a view that was defined in SQL.
 type View struct {
@@ -60,8 +65,8 @@ type Replace struct {
 type Store struct {
 	Input Expr
 	To    types.Field // as it was declared
-	// ByName matches the fields of structs by their names.
-	ByName bool
+	// ByName matches the fields of structs by their names. With AllowMissing, those that the value lacks are null.
+	ByName, AllowMissing bool
 }
 
 // NamedArgument is name => value in a call.

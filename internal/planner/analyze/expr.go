@@ -104,7 +104,7 @@ func (b *block) store(written *unresolved.Store) (expr.Expr, error) {
 		return nil, err
 	}
 	if written.ByName {
-		aligned, err := b.alignFields([2]expr.Expr{expr.Null(written.To.Type.Plain()), value}, false)
+		aligned, err := b.alignFields([2]expr.Expr{expr.Null(written.To.Type.Plain()), value}, written.AllowMissing)
 		if err != nil {
 			return nil, errs.New("INCOMPATIBLE_DATA_FOR_TABLE", "the fields do not fit the column `%s`: %s",
 				written.To.Name, errs.Message(err))

@@ -13,6 +13,7 @@ import (
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/sql"
 	"github.com/gleed/gleed/internal/storage/store"
+	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 
 // lookups has what an analysis has found in catalogs, so that all the uses of a name see the same.
@@ -50,6 +51,9 @@ func (a *analyzer) seeing(kept unresolved.Names) (restore func()) {
 func (a *analyzer) table(n *unresolved.TableName) (*scope, error) {
 	defer a.seeing(n.Names)()
 	name := n.Parts[len(n.Parts)-1]
+	if n.At != nil || n.ChangesFrom != nil {
+		return a.earlierVersion(n)
+	}
 	view, err := temporary(a, "view", types.JoinName(n.Parts...), func(names *catalog.Snapshot) unresolved.Node {
 		return names.View(n.Parts)
 	})
@@ -117,6 +121,9 @@ func (a *analyzer) storedTable(parts []string) (*storedTable, error) {
 }
 
 func (a *analyzer) readOf(t *catalog.Table) (unresolved.Node, error) {
+	if t.IsVersioned() {
+		return &unresolved.Read{Source: a.versionedSource(t)}, nil
+	}
 	format, err := catalog.FormatOf(t.Format)
 	if err != nil {
 		return nil, err
@@ -158,8 +165,12 @@ func (a *analyzer) tableRows(t *storedTable) (*scope, error) {
 		return nil, fmt.Errorf("in the table `%s`: %w", t.Name, err)
 	}
 	b, declared := a.newBlock(in, "", 0), in.schema()
-	attributes := make([]*attribute, len(t.Columns))
-	for i, c := range t.Columns {
+	columns := t.Columns
+	if t.IsVersioned() {
+		columns = t.As(&versioned.Definition{Columns: in.node.(*logical.Scan).Declared()}).Columns
+	}
+	attributes := make([]*attribute, len(columns))
+	for i, c := range columns {
 		positions := in.positionsOf(c.Name)
 		if len(positions) == 0 {
 			return nil, in.unresolved(c.Name)

@@ -90,6 +90,12 @@ type AlterTable struct {
 	AddColumns   []catalog.Column
 	AlterColumns []AlterColumn
 
+	// These are for Delta Lake and Iceberg. AddedTo has the struct that each of AddColumns goes into, or nil for the table.
+	AddedTo     [][]string
+	DropColumns [][]string
+	// Constraint names one to add or, without a Check, to drop.
+	Constraint, Check string
+
 	AddPartitions, DropPartitions []Partition
 	// RenamePartition has the old one and the new.
 	RenamePartition []Partition

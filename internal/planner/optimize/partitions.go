@@ -93,6 +93,12 @@ func pruneScan(env *runenv.Env, n *logical.Scan, term expr.Expr) (_ logical.Node
 	}
 	scan := *n
 	scan.Table, scan.PartitionFilters = table.Only(rows), distinctTerms(append(slices.Clip(n.PartitionFilters), term))
+	for _, conjunct := range expr.Terms(term, expr.And) {
+		narrower, narrows := scan.Table.(datasource.Narrower)
+		if f, ok := scanFilter(n, conjunct); ok && narrows {
+			scan.Table = narrower.Narrowed(f)
+		}
+	}
 	return &scan, decided
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/planner/command"
 )
 
@@ -66,28 +67,56 @@ func (p *parser) metadata(m *command.Metadata) bool {
 func (p *parser) columnChange(c *command.AlterTable) bool {
 	switch {
 	case p.accept("ADD", "COLUMN"), p.accept("ADD", "COLUMNS"):
-		if p.sees("(") {
-			c.AddColumns = nonEmptyList(p, p.column)
-		} else {
-			c.AddColumns = list(p, p.column)
-		}
-		p.refusePosition()
+		c.AddColumns = openList(p, func() catalog.Column { return p.addedColumn(c) })
 	case p.acceptAny("ALTER", "CHANGE") != "":
 		p.accept("COLUMN")
 		c.AlterColumns = list(p, p.alterColumn)
-	case p.sees("RENAME", "DROP", "REPLACE") && strings.HasPrefix(p.ahead(1).key, "COLUMN"):
-		p.fail("UNSUPPORTED_FEATURE",
-			"%s %s is not supported for a table of plain files: use CREATE OR REPLACE TABLE with a query",
-			p.peek().key, p.ahead(1).key)
+	case p.accept("RENAME", "COLUMN"):
+		name := p.dottedName()
+		p.expect("TO")
+		c.AlterColumns = []command.AlterColumn{{Name: name, NewName: p.name()}}
+	case p.accept("DROP", "COLUMN"), p.accept("DROP", "COLUMNS"):
+		c.Lenient = p.accept("IF", "EXISTS")
+		c.DropColumns = openList(p, p.dottedName)
+	case p.accept("ADD", "CONSTRAINT"):
+		c.Constraint = p.name()
+		p.expect("CHECK", "(")
+		c.Check = p.keptText(func() { p.expr() })
+		p.expect(")")
+	case p.accept("DROP", "CONSTRAINT"):
+		c.Lenient = p.accept("IF", "EXISTS")
+		c.Constraint = p.name()
+	case p.sees("REPLACE") && strings.HasPrefix(p.ahead(1).key, "COLUMN"):
+		p.fail("UNSUPPORTED_FEATURE", "REPLACE COLUMNS is not supported: use CREATE OR REPLACE TABLE with a query")
 	default:
 		return false
 	}
 	return true
 }
 
+// openList parses a list whose parentheses may be left out.
+func openList[T any](p *parser, item func() T) []T {
+	if p.sees("(") {
+		return nonEmptyList(p, item)
+	}
+	return list(p, item)
+}
+
+func (p *parser) addedColumn(c *command.AlterTable) catalog.Column {
+	var parent []string
+	for p.ahead(1).key == "." {
+		parent = append(parent, p.name())
+		p.next()
+	}
+	c.AddedTo = append(c.AddedTo, parent)
+	column := p.column()
+	p.refusePosition()
+	return column
+}
+
 func (p *parser) refusePosition() {
 	if p.sees("FIRST", "AFTER") {
-		p.fail("UNSUPPORTED_FEATURE", "a column of a table of plain files cannot be given a position")
+		p.fail("UNSUPPORTED_FEATURE", "a column cannot be given a position")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/planner/command"
+	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 
 var databaseWords = []string{"DATABASE", "SCHEMA", "NAMESPACE"}
@@ -152,7 +153,7 @@ func (p *parser) tableClause(t *catalog.Table) bool {
 	case p.accept("OPTIONS"):
 		p.tableOptions(t)
 	case p.accept("PARTITIONED", "BY"):
-		t.PartitionBy = nonEmptyList(p, func() string { return p.partitionColumn(t) })
+		t.SetPartitioning(nonEmptyList(p, func() versioned.Transform { return p.partitionColumn(t) }))
 	case p.accept("CLUSTERED", "BY"):
 		t.Buckets = p.buckets()
 	case p.accept("LOCATION"):
@@ -180,16 +181,16 @@ func (p *parser) tableOptions(t *catalog.Table) {
 	}
 }
 
-// partitionColumn parses a name or, as Hive has it, a further column.
-func (p *parser) partitionColumn(t *catalog.Table) string {
+// partitionColumn parses a name, a function of one or, as Hive has it, a further column.
+func (p *parser) partitionColumn(t *catalog.Table) versioned.Transform {
 	if p.seesCall() {
-		p.fail("UNSUPPORTED_FEATURE", "a table of plain files is partitioned by columns, not by functions of them")
+		return p.partitionFunction()
 	}
 	if after := p.tokenAt(p.nameEnd()).key; after == "," || after == ")" {
-		return p.name()
+		return versioned.Transform{Column: p.name()}
 	}
 	t.Columns = append(t.Columns, p.column())
-	return t.Columns[len(t.Columns)-1].Name
+	return versioned.Transform{Column: t.Columns[len(t.Columns)-1].Name}
 }
 
 func (p *parser) buckets() *catalog.Buckets {
@@ -208,10 +209,12 @@ func (p *parser) buckets() *catalog.Buckets {
 
 var constraintWords = []string{"GENERATED", "CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK", "REFERENCES"}
 
+const noConstraints = "%s is not supported here: a Delta table takes ALTER TABLE with ADD CONSTRAINT and CHECK"
+
 // column parses the definition of a column or of a parameter.
 func (p *parser) column() catalog.Column {
 	if p.sees(constraintWords...) && (p.sees("CONSTRAINT") || p.ahead(1).key == "KEY" || p.ahead(1).key == "(") {
-		p.fail("UNSUPPORTED_FEATURE", "%s is not supported for a table of plain files", p.peek().key)
+		p.fail("UNSUPPORTED_FEATURE", noConstraints, p.peek().key)
 	}
 	c := catalog.Column{Name: p.name(), Type: p.dataType()}
 	for {
@@ -223,7 +226,7 @@ func (p *parser) column() catalog.Column {
 		case p.acceptAny("DEFAULT", "=") != "":
 			c.Default = p.keptText(func() { p.binary(0) })
 		case p.sees(constraintWords...):
-			p.fail("UNSUPPORTED_FEATURE", "%s is not supported for a table of plain files", p.peek().key)
+			p.fail("UNSUPPORTED_FEATURE", noConstraints, p.peek().key)
 		default:
 			return c
 		}

@@ -131,6 +131,8 @@ func (p *parser) relation() unresolved.Node {
 	case p.sees("RANGE") && p.ahead(1).key == "(":
 		p.next()
 		node = &unresolved.Range{Leaf: p.leaf(), Args: parenthesized(p, p.expr)}
+	case p.sees("TABLE_CHANGES") && p.ahead(1).key == "(":
+		node = p.tableChanges()
 	case p.seesCall():
 		node = &unresolved.LateralView{Unary: p.unaryOf(p.oneRow()), Generator: p.call()}
 	default:
@@ -168,6 +170,11 @@ func (p *parser) table() unresolved.Node {
 		p.unexpected("a table")
 	}
 	parts := p.dottedName()
+	if at := p.asOf(); at != nil {
+		table := p.tableName(parts)
+		table.At = at
+		return table
+	}
 	name := strings.Join(parts, ".")
 	for _, common := range slices.Backward(p.tables) {
 		if len(parts) == 1 && strings.EqualFold(common.name, name) {
@@ -184,11 +191,15 @@ func (p *parser) table() unresolved.Node {
 		table = p.frameView(parts)
 	}
 	if table == nil {
-		p.references, p.lookups = p.references+1, append(p.lookups, parts)
-		return &unresolved.TableName{Leaf: p.leaf(), Parts: parts, Names: p.boundNames()}
+		return p.tableName(parts)
 	}
 	p.useTable(name, table)
 	return &unresolved.As{Unary: p.unaryOf(table), Name: name}
+}
+
+func (p *parser) tableName(parts []string) *unresolved.TableName {
+	p.references, p.lookups = p.references+1, append(p.lookups, parts)
+	return &unresolved.TableName{Leaf: p.leaf(), Parts: parts, Names: p.boundNames()}
 }
 
 // frameView returns the view of a name if that is a frame, whose meaning depends on no other name. Otherwise it is nil.

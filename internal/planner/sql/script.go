@@ -77,6 +77,16 @@ func (p *parser) commandRule() func() command.Command {
 		return p.commentOn
 	case "INSERT":
 		return p.insert
+	case "UPDATE", "DELETE":
+		return p.updateOrDelete
+	case "MERGE":
+		return p.merge
+	case "RESTORE":
+		return p.restore
+	case "OPTIMIZE":
+		return p.optimize
+	case "VACUUM":
+		return p.vacuum
 	case "TRUNCATE":
 		return p.truncate
 	case "ANALYZE", "MSCK", "REPAIR":
@@ -109,9 +119,6 @@ func (p *parser) commandRule() func() command.Command {
 var refusedStatements = map[string]string{
 	"BEGIN":   "SQL scripting is not supported: write the loops and conditions in Go",
 	"EXECUTE": "EXECUTE IMMEDIATE is not supported: pass the text to Exec",
-	"UPDATE":  "UPDATE is not supported for a table of plain files: use INSERT OVERWRITE",
-	"DELETE":  "DELETE is not supported for a table of plain files: use INSERT OVERWRITE",
-	"MERGE":   "MERGE is not supported for a table of plain files: use INSERT OVERWRITE",
 	"LOAD":    "LOAD DATA is not supported: use INSERT with a SELECT from the files",
 	"ADD":     "ADD JAR, FILE and ARCHIVE are not supported",
 	"CALL":    "procedures are not supported",
@@ -126,7 +133,7 @@ func (p *parser) refuseUnsupported() {
 // refuseCommand is for text that is to be a lazy query.
 func (p *parser) refuseCommand() {
 	p.refuseUnsupported()
-	if p.commandRule() != nil || p.seesInsertAfterWith() {
+	if p.commandRule() != nil || p.seesWriteAfterWith() {
 		p.fail("UNSUPPORTED_FEATURE", "SQL takes a query, which is lazy: run this statement with Exec")
 	}
 }
@@ -134,7 +141,7 @@ func (p *parser) refuseCommand() {
 func (p *parser) command() command.Command {
 	defer p.nest()()
 	p.refuseUnsupported()
-	if p.seesInsertAfterWith() {
+	if p.seesWriteAfterWith() {
 		p.next()
 		p.commonTables()
 	}
@@ -149,19 +156,24 @@ func (p *parser) seesInsert() bool {
 	return p.sees("INSERT") && (p.ahead(1).key == "INTO" || p.ahead(1).key == "OVERWRITE")
 }
 
-// seesInsertAfterWith reports whether the common table expressions that come next are those of an INSERT.
-func (p *parser) seesInsertAfterWith() bool {
+// seesWriteAfterWith reports whether the common table expressions that come next are those of a statement that writes rows.
+func (p *parser) seesWriteAfterWith() bool {
 	if !p.sees("WITH") {
 		return false
 	}
 	defer func(start int) { p.at = start }(p.at)
-	for p.peek().kind != endToken && !p.sees("SELECT", "FROM") && !p.seesInsert() {
+	for p.peek().kind != endToken && !p.sees("SELECT", "FROM") && !p.seesWrite() {
 		if p.sees("(") {
 			p.at = p.closing(p.at)
 		}
 		p.next()
 	}
-	return p.seesInsert()
+	return p.seesWrite()
+}
+
+func (p *parser) seesWrite() bool {
+	followsTable := p.at > 0 && p.tokenAt(p.at-1).key == ")" // Elsewhere, such a word is the name of one.
+	return p.seesInsert() || followsTable && p.sees("UPDATE", "DELETE", "MERGE")
 }
 
 func (p *parser) explain() command.Command {

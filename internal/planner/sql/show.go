@@ -80,6 +80,8 @@ func (p *parser) describe() command.Command {
 	switch {
 	case hasMore && p.acceptAny(databaseWords...) != "":
 		return &command.DescribeDatabase{Extended: p.accept("EXTENDED"), Name: p.dottedName()}
+	case hasMore && p.accept("HISTORY"):
+		return p.history()
 	case hasMore && p.accept("FUNCTION"):
 		c := &command.DescribeFunction{Extended: p.accept("EXTENDED")}
 		if p.seesName() {

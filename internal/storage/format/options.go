@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -44,6 +45,11 @@ type Options struct {
 
 	ReplaceWhere *string
 	Key          []string
+	// These are for Delta Lake and Iceberg.
+	VersionAsOf, ChangeFeed *int64
+	TimestampAsOf           *time.Time
+	MergeSchema             bool
+	Txn                     *Txn
 	// Format is for SaveAsTable.
 	Format *string
 	// Missing has, by a column's name, its value in the Parquet files that lack it.
@@ -54,6 +60,12 @@ type Options struct {
 	Writer *io.Writer
 	// Origin is what the option FS or Reader supplied.
 	Origin store.Origin
+}
+
+// Txn is the option of that name.
+type Txn struct {
+	App     string
+	Version int64
 }
 
 // Allow fails if an option was given that is not among names. use says what is being done: "reading Parquet".
@@ -74,6 +86,8 @@ func (o Options) AllowOnly(use string, names ...string) error {
 		given bool
 	}{
 		{"NullValues", o.NullValues != nil}, {"ReplaceWhere", o.ReplaceWhere != nil}, {"Key", o.Key != nil},
+		{"VersionAsOf", o.VersionAsOf != nil}, {"TimestampAsOf", o.TimestampAsOf != nil}, {"ChangeFeed", o.ChangeFeed != nil},
+		{"MergeSchema", o.MergeSchema}, {"Txn", o.Txn != nil},
 		{"Writer", o.Writer != nil}, {"Format", o.Format != nil},
 		{"Quote", o.Quote != nil}, {"Escape", o.Escape != nil}, {"Comment", o.Comment != nil}, {"NullValue", o.NullValue != nil},
 		{"DecimalMark", o.DecimalMark != nil}, {"DateFormat", o.DateFormat != nil}, {"TimestampFormat", o.TimestampFormat != nil},

@@ -30,7 +30,7 @@ func NewSave(env *runenv.Env, path string, options Options) (store.Save, error) 
 		}
 	case store.Upsert:
 		return s, errs.New("INVALID_OPTIONS",
-			"files have no keys, so Mode(Upsert) is for Database: see ReplaceWhere, or rewrite them")
+			"files have no keys, so Mode(Upsert) is for Delta, Iceberg and Database: see ReplaceWhere, or rewrite them")
 	default:
 		return s, errs.New("UNKNOWN_SAVE_MODE", "%q is not a save mode: use ErrorIfExists, Overwrite, OverwritePartitions, Append or Ignore", *options.Mode)
 	}

@@ -138,6 +138,9 @@ func (w *Write) AppendTo(folder string, b *vector.Batch) error {
 	return w.failure()
 }
 
+// EndFile makes the next rows start a file.
+func (w *Write) EndFile() { w.dispatch(true) }
+
 func (w *Write) startFile(folder string) {
 	w.pending.file = &output{folder: folder}
 	if !w.save.Single {

@@ -167,7 +167,12 @@ func (l *lister) add(name, rel string) error {
 		return l.failed(name, err)
 	}
 	for _, child := range children {
-		if base := filepath.Base(child); !isHidden(base) {
+		base := filepath.Base(child)
+		if base == "_delta_log" {
+			l.env.Logger.WarnContext(l.env.Ctx, "gleed: a Delta table is used as plain files, which hold its old rows too: use io.Delta",
+				"path", l.store.Path(name))
+		}
+		if !isHidden(base) {
 			if err := l.add(child, path.Join(rel, base)); err != nil {
 				return err
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/backend/connect/wire"
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/catalog"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/plan/datasource"
@@ -72,6 +73,10 @@ func (s *step) namesOf(kept unresolved.Names) *catalog.Snapshot {
 }
 
 func (s *step) table(n *unresolved.TableName) *wire.Relation {
+	if n.At != nil || n.ChangesFrom != nil {
+		panic(errs.New("UNSUPPORTED_FEATURE",
+			"on a cluster, one query cannot have both a Go function and AS OF or table_changes: make a view of that first"))
+	}
 	if view := s.namesOf(n.Names).View(n.Parts); view != nil {
 		return aliased(s.relation(view), n.Parts[len(n.Parts)-1])
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
 )
@@ -25,6 +26,15 @@ var formats = map[string]Format{}
 
 // Register is called from init functions.
 func Register(name string, f Format) { formats[name] = f }
+
+// Open returns the table of a format at a place.
+func Open(env *runenv.Env, format string, place Place) (Table, error) {
+	open := formats[format]
+	if open == nil {
+		return nil, errs.New("UNSUPPORTED_FEATURE", `%s tables need one more import: _ "github.com/gleed/gleed/io/%[1]s"`, format)
+	}
+	return open(env, place)
+}
 
 // Table is a table as one action sees it. Each call looks at the metadata again.
 type Table interface {

@@ -1,0 +1,60 @@
+package versioned
+
+import (
+	"io/fs"
+
+	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/plan/datasource"
+)
+
+// Source reads a version of a table. Each action looks at the metadata again, so it sees the columns as they are then.
+type Source struct {
+	// Format and Location are for plans and messages.
+	Format, Location string
+	Table            func(*runenv.Env) (Table, error)
+	At               At
+	// ChangesFrom, if set, asks for the change feed from there to At.
+	ChangesFrom *At
+}
+
+// Describe implements datasource.Files.
+func (s Source) Describe() (format, location string) { return s.Format, s.Location }
+
+func (s Source) String() string { return s.Format + " [" + s.Location + "]" }
+
+// Open implements datasource.Source.
+func (s Source) Open(env *runenv.Env) (datasource.Table, error) {
+	t, err := s.Table(env)
+	if err != nil {
+		return nil, err
+	}
+	listing, err := s.listing(t)
+	if err != nil {
+		return nil, err
+	}
+	return listing.Table(env), nil
+}
+
+func (s Source) listing(t Table) (*Listing, error) {
+	if s.ChangesFrom != nil {
+		feed, ok := t.(ChangeFeed)
+		if !ok {
+			return nil, errs.New("UNSUPPORTED_FEATURE", "%s has no change feed: only Delta tables do", s)
+		}
+		return feed.Changes(*s.ChangesFrom, s.At)
+	}
+	snapshot, err := t.Snapshot(s.At)
+	switch {
+	case err != nil:
+		return nil, err
+	case snapshot == nil:
+		return nil, NoTable(s.Format, s.Location)
+	}
+	return snapshot.Listing()
+}
+
+// NoTable returns the error for a place that has none.
+func NoTable(format, location string) error {
+	return errs.New("PATH_NOT_FOUND", "there is no %s table at %s: %w", format, location, fs.ErrNotExist)
+}
