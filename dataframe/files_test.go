@@ -145,16 +145,16 @@ func TestReplaceWhereInAFolder(t *testing.T) {
 
 	one := rows([]any{6, first, "a"}, []any{7, second, "a"})
 	for phrase, err := range map[string]error{
-		"does not meet ReplaceWhere": replace(one, "day < '2024-01-02'"),
-		"it has day = NULL":          replace(rows([]any{6, nil, "a"}), "day > '2024-01-01'"),
-		"not `n`":                    replace(one, "n > 0"),
-		"no column":                  replace(one, "dya IS NULL"),
-		"PARSE_SYNTAX_ERROR":         replace(one, "day ="),
-		"subquer":                    replace(one, "day IN (SELECT current_date())"),
-		"needs Mode(Overwrite)":      replace(one, "true", dfio.Mode(dfio.Append)),
-		"needs PartitionBy":          replace(one, "true", dfio.PartitionBy()),
-		"is partitioned by":          replace(one, "true", dfio.PartitionBy("day")),
-		"is for Database":            one.Write(t.Context(), dfio.Parquet(folder, dfio.Mode(dfio.Upsert))),
+		"does not meet ReplaceWhere":         replace(one, "day < '2024-01-02'"),
+		"it has day = NULL":                  replace(rows([]any{6, nil, "a"}), "day > '2024-01-01'"),
+		"not `n`":                            replace(one, "n > 0"),
+		"no column":                          replace(one, "dya IS NULL"),
+		"PARSE_SYNTAX_ERROR":                 replace(one, "day ="),
+		"subquer":                            replace(one, "day IN (SELECT current_date())"),
+		"needs Mode(Overwrite)":              replace(one, "true", dfio.Mode(dfio.Append)),
+		"needs PartitionBy":                  replace(one, "true", dfio.PartitionBy()),
+		"is partitioned by":                  replace(one, "true", dfio.PartitionBy("day")),
+		"is for Delta, Iceberg and Database": one.Write(t.Context(), dfio.Parquet(folder, dfio.Mode(dfio.Upsert))),
 	} {
 		_ = frametest.Failure(t, err, phrase)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/plan"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/command"
 	"github.com/gleed/gleed/internal/storage/format"
 )
 
@@ -32,6 +33,8 @@ type Cluster interface {
 	Execute(env *runenv.Env, statement *unresolved.SQL, names *catalog.Snapshot) ([]types.Field, []*vector.Batch, error)
 	// Use returns the catalog and the database that a statement would make the current ones.
 	Use(env *runenv.Env, statement *unresolved.SQL, names *catalog.Snapshot) (catalog.Name, error)
+	// Merge runs a MERGE that has no text, into the table of a name.
+	Merge(env *runenv.Env, merge *command.Merge, table []string, names *catalog.Snapshot) error
 }
 
 // TableWriter is the Query of a Cluster.

@@ -138,6 +138,20 @@ func (b *Backend) Use(env *runenv.Env, statement *unresolved.SQL, names *catalog
 	return name, err
 }
 
+// Merge implements backend.Cluster.
+func (b *Backend) Merge(env *runenv.Env, merge *command.Merge, table []string, names *catalog.Snapshot) error {
+	r, err := b.lease(env, names)
+	if err != nil {
+		return err
+	}
+	s := server{b, r.Session, env}
+	translated, err := translate.Merge(env, s, names, merge, table)
+	if err != nil {
+		return err
+	}
+	return s.run(&wire.Plan{Command: &wire.Command{MergeIntoTableCommand: translated}}, client.Receiver{}, discard)
+}
+
 // The ways in which Spark writes a table.
 const saveAsTable, insertInto = 1, 2
 
@@ -146,14 +160,19 @@ func (q *query) WriteTable(name string, options format.Options, byPosition bool)
 	mode := strings.ToLower(format.Or(options.Mode, store.ErrorIfExists))
 	write := &wire.Write{Input: q.Relation, Table: &wire.SaveTable{TableName: name, SaveMethod: saveAsTable},
 		Mode: saveModes[mode]}
+	kind := storage.Kind(strings.ToLower(format.Or(options.Format, "")))
 	switch {
-	case write.Mode == 0 || options.ReplaceWhere != nil:
+	case write.Mode == 0 || options.ReplaceWhere != nil && kind != storage.Delta:
 		return errs.New("UNSUPPORTED_FEATURE", "on a cluster, SaveAsTable replaces no single partitions: use INSERT OVERWRITE")
 	case byPosition:
 		write.Table.SaveMethod, write.Mode = insertInto, saveModes[format.Or(options.Mode, store.Append)]
 	default:
-		write.Source, write.PartitioningColumns, write.Options = options.Format, options.PartitionBy,
-			storage.OptionsForSpark(options)
+		ofTables, err := storage.TableOptionsForSpark(kind, options)
+		if err != nil {
+			return err
+		}
+		write.Source, write.PartitioningColumns = options.Format, options.PartitionBy
+		write.Options = lo.Assign(storage.OptionsForSpark(options), ofTables)
 	}
 	return q.run(&wire.Plan{Command: &wire.Command{WriteOperation: write}}, discard)
 }

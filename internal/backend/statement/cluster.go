@@ -2,6 +2,7 @@ package statement
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/command"
+	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/internal/storage/format"
 )
 
@@ -64,8 +66,13 @@ func (r *runner) forward() unresolved.Node {
 func (r *runner) onCluster(c command.Command) unresolved.Node {
 	switch c := c.(type) {
 	case *command.SaveAsTable:
-		check(checkSaveOptions(c.Options))
-		return r.writeTable(c.Name, c.Query, c.Options, false)
+		return r.saveOnCluster(c)
+	case *command.WriteTable:
+		return r.writeAtOnCluster(c)
+	case *command.Merge:
+		if r.text == nil || r.text.CallsUser {
+			return r.mergeOnCluster(c)
+		}
 	case *command.Insert:
 		if r.text == nil {
 			return r.writeTable(c.Name, c.Query, c.Options, true)
@@ -90,4 +97,56 @@ func (r *runner) writeTable(name []string, rows unresolved.Node, options format.
 		return q.(backend.TableWriter).WriteTable(types.JoinName(name...), options, byPosition)
 	}))
 	return rowsOf(nil, nil)
+}
+
+func (r *runner) saveOnCluster(c *command.SaveAsTable) unresolved.Node {
+	o := c.Options
+	kind := storage.Kind(strings.ToLower(format.Or(o.Format, "")))
+	if !kind.IsVersioned() {
+		check(checkSaveOptions(o))
+		return r.writeTable(c.Name, c.Query, o, false)
+	}
+	o.Format = nil
+	check(storage.CheckTableOptions(kind, o, true))
+	if o.Key == nil {
+		return r.writeTable(c.Name, c.Query, c.Options, false)
+	}
+	merge := upsert(c.Query, o.Key)
+	merge.Name = c.Name
+	return r.mergeOnCluster(withOptions(merge, o))
+}
+
+func (r *runner) writeAtOnCluster(c *command.WriteTable) unresolved.Node {
+	kind, _ := c.Dataset.Place()
+	o := c.Dataset.Options()
+	check(storage.CheckTableOptions(kind, o, true))
+	if o.Key != nil {
+		merge := upsert(c.Query, o.Key)
+		merge.Dataset = &c.Dataset
+		return r.mergeOnCluster(merge)
+	}
+	check(r.Run(c.Query, func(_ *runenv.Env, q backend.Query) error { return q.Write(storage.NewSink(c.Dataset, nil)) }))
+	return rowsOf(nil, nil)
+}
+
+func (r *runner) mergeOnCluster(c *command.Merge) unresolved.Node {
+	table := c.Name
+	if c.Dataset != nil {
+		kind, location := c.Dataset.Place()
+		if kind != storage.Delta {
+			fail("UNSUPPORTED_FEATURE", "a cluster merges into an Iceberg table only by its name in a catalog")
+		}
+		c, table = withOptions(c, c.Dataset.Options()), []string{string(kind), must(storage.ClusterPath(location))}
+	}
+	check(r.cluster.Merge(r.env, c, table, r.names))
+	return rowsOf(nil, nil)
+}
+
+func withOptions(c *command.Merge, o format.Options) *command.Merge {
+	if o.Txn != nil {
+		fail("UNSUPPORTED_FEATURE", "on a cluster, a merge takes no Txn: set spark.databricks.delta.write.txnAppId and txnVersion")
+	}
+	merge := *c
+	merge.EvolvesSchema = c.EvolvesSchema || o.MergeSchema
+	return &merge
 }

@@ -98,8 +98,10 @@ func withDistinctKeys(rows unresolved.Node, key []string) unresolved.Node {
 	for _, part := range window.PartitionBy {
 		isDistinct = unresolved.NewCall("and", isDistinct, unresolved.NewCall("isnotnull", part))
 	}
-	shown := lo.Map(key, func(name string, _ int) types.Field { return types.Field{Name: name} })
-	holds := requirement(isDistinct, shown, "MERGE_CARDINALITY_VIOLATION", "the Key of a new row is null, or that of another")
+	// These are built-ins, as the plan may go to a cluster.
+	keyText := unresolved.NewCall("to_json", unresolved.NewCall("struct", window.PartitionBy...))
+	problem := unresolved.NewCall("concat", literal(expr.String("the Key of a new row has a null, or is that of another: ")), keyText)
+	holds := unresolved.NewCall("when", isDistinct, literal(expr.Bool(true)), unresolved.NewCall("raise_error", problem))
 	return &unresolved.Drop{Unary: over(where(counted, holds)), Names: []string{countColumn}}
 }
 

@@ -51,10 +51,16 @@ type translator struct {
 	inlined int64
 }
 
+func newTranslator(env *runenv.Env, server Server, names *catalog.Snapshot) *translator {
+	return &translator{
+		env: env, server: server, names: names,
+		done: map[unresolved.Node]*wire.Relation{}, tested: map[unresolved.Node]map[string]bool{},
+	}
+}
+
 // Plan translates a plan.
 func Plan(env *runenv.Env, server Server, names *catalog.Snapshot, n unresolved.Node) (_ Translation, err error) {
-	t := &translator{env: env, server: server, names: names}
-	t.done, t.tested = map[unresolved.Node]*wire.Relation{}, map[unresolved.Node]map[string]bool{}
+	t := newTranslator(env, server, names)
 	defer func() { err = errs.At(err, t.site) }()
 	defer errs.Recover(&err)
 	t.findTested(n, nil)
