@@ -18,6 +18,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/command"
 	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/store"
@@ -83,8 +84,8 @@ func (s server) execute(statement *unresolved.SQL, names *catalog.Snapshot) (res
 	if err != nil {
 		return nil, err
 	}
-	command := &wire.Command{SqlCommand: &wire.SQLCommand{Input: translation.Relation}}
-	err = s.run(&wire.Plan{Command: command}, client.Receiver{Result: func(r *wire.Relation) { result = r }}, discard)
+	job := &wire.Command{SqlCommand: &wire.SQLCommand{Input: translation.Relation}}
+	err = s.run(&wire.Plan{Command: job}, client.Receiver{Result: func(r *wire.Relation) { result = r }}, discard)
 	return result, err
 }
 
