@@ -20,9 +20,11 @@ type Mapping struct {
 	// Stored has, for each column and nested field, its name in the files and its field id. Nil stands for the columns' own.
 	Stored []types.Field
 	// ByID matches by field id. A file that has no ids is then matched by the names that Aliases has for each id, and is refused
-	// if that is nil.
+	// if that is nil. A field without an id is matched by its name.
 	ByID    bool
 	Aliases map[int32][]string
+	// Overridden has the columns for which a file's missing value, unless nil, stands even if the file has the column.
+	Overridden []int
 }
 
 // Known describes files whose columns a table format knows.
@@ -42,7 +44,17 @@ func OpenKnown(env *runenv.Env, listed []store.File, known Known) (datasource.Ta
 	t := &table{env: env, fields: known.Fields, missing: known.Missing, isNumbered: known.Numbered}
 	footers := newFooterReader(env)
 	footers.adapt = known.adapt
-	return t, t.open(footers, listed)
+	if err := t.open(footers, listed); err != nil {
+		return nil, err
+	}
+	for _, column := range known.Overridden {
+		for _, f := range t.files {
+			if t.missingValue(f, column) != nil {
+				f.positions[column] = -1
+			}
+		}
+	}
+	return t, nil
 }
 
 var errNoIDs = errors.New("the table finds its columns by field id, and the file has none")
@@ -92,6 +104,9 @@ func (r renaming) match(nodes []*node, stored []types.Field) []int {
 	}
 	return lo.Map(stored, func(f types.Field, _ int) int {
 		return slices.IndexFunc(nodes, func(n *node) bool {
+			if f.ID == 0 {
+				return n.id == 0 && n.Name == f.Name
+			}
 			return r.hasIDs && n.id == f.ID || !r.hasIDs && slices.Contains(r.Aliases[f.ID], n.Name)
 		})
 	})

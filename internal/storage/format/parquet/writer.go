@@ -15,6 +15,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/format/parquet/meta"
+	"github.com/gleed/gleed/internal/storage/format/sparkschema"
 )
 
 const (
@@ -55,7 +56,7 @@ func NewWriter(env *runenv.Env, _ string, options format.Options, fields []types
 	if w.schema, err = parseSchema(elements); err != nil {
 		return nil, errs.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "Parquet cannot hold this data: %w", err)
 	}
-	sparkSchema, err := json.Marshal(sparkTypeOf(types.Struct(fields...)))
+	sparkSchema, err := json.Marshal(sparkschema.Of(types.Struct(fields...)))
 	w.footer.Properties = []meta.Property{{Key: sparkVersionKey, Value: sparkVersion}, {Key: sparkSchemaKey, Value: string(sparkSchema)}}
 	w.footer.ColumnOrders = slices.Repeat([]meta.ColumnOrder{{TypeDefined: &meta.Flag{}}}, len(w.leaves))
 	return w, err
