@@ -91,6 +91,7 @@ func NewSession(opts ...Option) (*Session, error) {
 		}
 	}
 	s.initial, s.names = s.settings.Clone(), catalog.NewSession(new(warehouse.Warehouse))
+	s.names.Follow(s.settings)
 	s.engine = embedded.New(s.budget)
 	s.keeper = s.engine.NewKeeper()
 	s.backend = cmp.Or[backend.Backend](s.options.cluster, s.engine)
@@ -106,6 +107,7 @@ func (s *Session) NewSession() *Session {
 		options: s.options, settings: s.settings.Clone(), backend: s.backend, budget: s.budget, lasting: s.lasting,
 		engine: s.engine, keeper: s.engine.NewKeeper(), initial: s.settings.Clone(), names: s.names.Snapshot().NewSession(),
 	}
+	child.names.Follow(child.settings)
 	child.lifetime, child.end = context.WithCancel(s.lifetime)
 	return child
 }

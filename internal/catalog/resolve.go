@@ -19,7 +19,7 @@ func (s *Snapshot) Namespace() (catalog, database string) { return s.Catalog, s.
 
 // Within returns the names that a stored body sees, none of which is temporary.
 func (s *Snapshot) Within(body Body) *Snapshot {
-	return &Snapshot{Catalog: body.Catalog, Database: body.Database, Shared: s.Shared, isStored: true}
+	return &Snapshot{Catalog: body.Catalog, Database: body.Database, Shared: s.Shared, isStored: true, settings: s.settings}
 }
 
 // IsStored reports whether s came from Within.
@@ -55,21 +55,10 @@ func (s *Snapshot) Variable(parts []string) (*Variable, []string) {
 	return nil, nil
 }
 
-// Catalogs returns their names.
-func (s *Shared) Catalogs() []string { return slices.Sorted(maps.Keys(s.catalogs)) }
-
-// Open returns the catalog of a name.
-func (s *Shared) Open(name string) (Catalog, error) {
-	if found := s.catalogs[name]; found != nil {
-		return found, nil
-	}
-	return nil, errs.New("CATALOG_NOT_FOUND", "there is no catalog `%s`", name)
-}
-
 // QualifyDatabase returns the catalog and the database that a name stands for. No parts are the current ones.
 func (s *Snapshot) QualifyDatabase(parts []string) (Name, error) {
 	name := Name{Catalog: s.Catalog, Database: s.Database}
-	if len(parts) > 0 && s.catalogs[strings.ToLower(parts[0])] != nil {
+	if len(parts) > 0 && s.hasCatalog(strings.ToLower(parts[0])) {
 		name.Catalog, parts = strings.ToLower(parts[0]), parts[1:]
 	}
 	switch len(parts) {
@@ -99,7 +88,7 @@ func (s *Snapshot) Qualify(parts []string) (Name, Catalog, error) {
 func (s *Snapshot) Table(env *runenv.Env, parts []string) (*Table, error) {
 	name, in, err := s.Qualify(parts)
 	if err != nil {
-		return nil, nil //nolint:nilerr // What no catalog could have is not there.
+		return nil, unlessNoCatalog(err)
 	}
 	return in.Table(env, name)
 }
@@ -108,9 +97,17 @@ func (s *Snapshot) Table(env *runenv.Env, parts []string) (*Table, error) {
 func (s *Snapshot) Function(env *runenv.Env, parts []string) (*Function, error) {
 	name, in, err := s.Qualify(parts)
 	if err != nil {
-		return nil, nil //nolint:nilerr // As in Table.
+		return nil, unlessNoCatalog(err)
 	}
 	return in.Function(env, name)
+}
+
+// unlessNoCatalog drops the error of a name that no catalog could have, which is simply not there.
+func unlessNoCatalog(err error) error {
+	if class := errs.ClassOf(err); class == "CATALOG_NOT_FOUND" || class == "REQUIRES_SINGLE_PART_NAMESPACE" {
+		return nil
+	}
+	return err
 }
 
 // NoSuchTable returns the error for a name that is neither a view nor a table.

@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/settings"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
@@ -31,6 +32,8 @@ type Snapshot struct {
 	*Shared
 	// isStored is set for what a view or function of a catalog sees.
 	isStored bool
+	// settings name further catalogs. It may be nil.
+	settings *settings.Store
 }
 
 // Shared is what a session has in common with those that come from it.

@@ -16,15 +16,19 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/command"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 const settingSchema = "key string, value string"
 
-var secretKey = regexp.MustCompile(`(?i)secret|password|token|access[.]?key`)
+var secretKey = regexp.MustCompile(`(?i)secret|password|token|access[.]?key|credential|[.]header[.]|[.]key$`)
 
 func redacted(key, value string) string {
 	if secretKey.MatchString(key) {
 		return "*********(redacted)"
+	}
+	if settings.IsCatalogKey(key) {
+		return store.Redact(value)
 	}
 	return value
 }
@@ -36,7 +40,7 @@ func pairRows(pairs map[string]string) [][]any {
 // isHosts reports whether only the program, and not SQL, may change a key. Where SQL may not name a path, it is not trusted with
 // the host's resources either.
 func (r *runner) isHosts(key string) bool {
-	isSQLs := strings.HasPrefix(key, "spark.sql.") && key != settings.SQLOnFiles
+	isSQLs := strings.HasPrefix(key, "spark.sql.") && key != settings.SQLOnFiles && !settings.IsCatalogKey(key)
 	return key == settings.WarehouseDir || !r.env.SQLOnFiles && !isSQLs
 }
 

@@ -71,6 +71,7 @@ func (s *Store) checkForeign(key, text string) error {
 	case lo.HasKey(known, key), s.OnCluster && strings.HasPrefix(key, "spark."):
 	case lo.HasKey(sparkKeys(), key):
 		return sparkKeys()[key].check(key, text)
+	case IsCatalogKey(key):
 	case strings.HasPrefix(key, "spark.sql.") || !strings.HasPrefix(key, "spark."):
 		return unknownKey(key)
 	default:
