@@ -54,14 +54,15 @@ func TestAvroWithFastavro(t *testing.T) {
 	s, root := frametest.Session(t), t.TempDir()
 	put(t, root, "schema.json", everyAvroType)
 	rows := s.SQL(everyAvroQuery)
-	for _, codec := range avroCodecs {
+	// fastavro needs more packages for the other codecs, which the test with Spark covers.
+	for _, codec := range []string{"uncompressed", "deflate"} {
 		path := filepath.Join(root, "gleed-"+codec)
 		must(t, rows.Write(t.Context(), dfio.Avro(path, dfio.SingleFile(), dfio.Compression(codec), dfio.AvroSchema(everyAvroType))))
 	}
 	values := rows.Select(F.ToAvro(F.Struct("*"), everyAvroType).Alias("value"))
 	must(t, values.Write(t.Context(), dfio.Avro(filepath.Join(root, "values-of-gleed"), dfio.SingleFile())))
 	run("testdata/avro_fastavro.py", root)
-	for _, codec := range []string{"null", "deflate", "snappy", "zstandard", "bzip2"} {
+	for _, codec := range []string{"null", "deflate", "bzip2"} {
 		t.Run(codec, func(t *testing.T) {
 			peers := s.Read(dfio.Avro(filepath.Join(root, "peer-"+codec)))
 			wantSameRows(t, peers, rows)
@@ -84,10 +85,14 @@ func TestAvroWithSpark(t *testing.T) {
 	}
 	must(t, s.SQL(everyAvroQuery).Write(t.Context(), dfio.Avro(filepath.Join(root, "every"), dfio.AvroSchema(everyAvroType))))
 	run("testdata/avro_spark.py", root)
+	// Spark writes the entries of a map in the order of their hashes.
+	sorted := F.Expr("map_from_entries(array_sort(map_entries(entries)))")
 	want := s.SQL(typesQuery).WithColumn("tiny", F.Col("tiny").Cast("int")).WithColumn("small", F.Col("small").Cast("int"))
 	for _, name := range []string{"snappy", "zstandard", "legacy"} {
 		got := s.Read(dfio.Avro(filepath.Join(root, "spark-"+name)))
-		t.Run(name, func(t *testing.T) { wantSameRows(t, got, want) })
+		t.Run(name, func(t *testing.T) {
+			wantSameRows(t, got.WithColumn("entries", sorted), want.WithColumn("entries", sorted))
+		})
 	}
 	wantSameRows(t, s.Read(dfio.Avro(filepath.Join(root, "spark-every"))), s.SQL(everyAvroQuery))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -194,6 +195,39 @@ func TestAvroSurvivesAnyDamage(t *testing.T) {
 			t.Fatalf("got %+v", err)
 		}
 	})
+}
+
+func FuzzAvro(f *testing.F) {
+	f.Add(everyAvroType, "null", int64(1), "\x02\x02\x01\x00\x02\x04\x00ab\x02\x01"+strings.Repeat("\x00", 23)+"\x02\x00")
+	f.Add(avroOf(`{"type": "array", "items": ["string", "int"]}`), "snappy", int64(1), "\x01\x00\x00\xd2\x02\xef\x8d")
+	folder := f.TempDir()
+	f.Fuzz(func(t *testing.T, schema, codec string, rows int64, block string) {
+		path := put(t, folder, fmt.Sprint(os.Getpid()), avroHeader(schema, "avro.codec", codec)+avroBlock(rows%1000, block))
+		if err := tryRead(dfio.Avro(path)); errs.ClassOf(err) == "INTERNAL_ERROR" {
+			t.Fatalf("%+v", err)
+		}
+	})
+}
+
+func TestAvroStopsWithinABlockWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	env := newEnv(ctx, new(bytes.Buffer))
+	defer func() { _ = env.Close() }()
+	path := put(t, t.TempDir(), "a.avro", avroHeader(avroOf(`"null"`))+avroBlock(math.MaxInt32, ""))
+	table, err := source(dfio.Avro(path)).Open(env)
+	must(t, err)
+	scan, err := table.Scan([]int{0}, nil)
+	must(t, err)
+	batches := 0
+	err = scan.NewReader()(0, func(*vector.Batch) error {
+		batches++
+		cancel()
+		return nil
+	})
+	if !errors.Is(err, context.Canceled) || batches != 1 {
+		t.Errorf("got %v after %d batches", err, batches)
+	}
 }
 
 func TestAvroFromLaxWriters(t *testing.T) {

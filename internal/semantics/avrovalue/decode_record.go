@@ -40,10 +40,11 @@ func decodingRecord(writer, reader *Schema, positions []int) (decode, error) {
 		}
 	}
 	for i, field := range writer.children {
-		if steps[i].decode == nil {
+		if steps[i].decode == nil && !field.isEmpty {
 			steps[i] = fieldStep{decode: skipping(field), child: -1}
 		}
 	}
+	steps = slices.DeleteFunc(steps, func(step fieldStep) bool { return step.decode == nil })
 	return func(in *Input, v *vector.Vector) {
 		for _, step := range steps {
 			if step.child >= 0 {

@@ -16,6 +16,8 @@ func skipping(s *Schema) decode {
 	case atype.String, atype.Bytes:
 		return func(in *Input, _ *vector.Vector) { in.Bytes() }
 	case atype.Record:
+		// Without the fields that take no bytes, the time is bounded by the size of the data.
+		children = lo.Reject(children, func(_ decode, i int) bool { return s.children[i].isEmpty })
 		return func(in *Input, _ *vector.Vector) {
 			for _, skip := range children {
 				skip(in, nil)

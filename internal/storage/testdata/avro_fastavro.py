@@ -45,12 +45,12 @@ def encode(schema: Any, value: dict[str, Any]) -> bytes:
 def main(folder: Path) -> None:
     schema = fastavro.parse_schema(json.loads((folder / "schema.json").read_text()))
     rows = [row(n) for n in range(3000)]
-    for codec in ["snappy", "uncompressed", "deflate", "zstandard"]:
+    for codec in ["uncompressed", "deflate"]:
         assert read(folder / f"gleed-{codec}") == rows, f"fastavro reads {codec} differently"
     values = [io.BytesIO(record["value"]) for record in read(folder / "values-of-gleed")]
     assert [fastavro.schemaless_reader(value, schema, None) for value in values] == rows, "to_avro differs"
 
-    for codec in ["null", "deflate", "snappy", "zstandard", "bzip2"]:
+    for codec in ["null", "deflate", "bzip2"]:
         with (folder / f"peer-{codec}").open("wb") as file:
             fastavro.writer(file, schema, rows, codec=codec)
     holder = {"type": "record", "name": "Holder", "fields": [{"name": "value", "type": "bytes"}]}
