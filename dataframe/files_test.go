@@ -75,7 +75,7 @@ func TestWriterGetsOneFile(t *testing.T) {
 	s := frametest.Session(t)
 	df := s.Range(0, 200_000, 1, 4)
 	for name, format := range map[string]func(string, ...dfio.Option) dfio.Dataset{
-		"a.csv": dfio.CSV, "a.json.zst": dfio.JSON, "a.parquet": dfio.Parquet, "a.arrows": dfio.Arrow,
+		"a.csv": dfio.CSV, "a.json.zst": dfio.JSON, "a.parquet": dfio.Parquet, "a.arrows": dfio.Arrow, "a.avro": dfio.Avro,
 	} {
 		var out bytes.Buffer
 		lo.Must0(df.Write(t.Context(), format(name, dfio.Writer(&out))))

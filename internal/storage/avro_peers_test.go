@@ -57,10 +57,12 @@ func TestAvroWithFastavro(t *testing.T) {
 	// fastavro needs more packages for the other codecs, which the test with Spark covers.
 	for _, codec := range []string{"uncompressed", "deflate"} {
 		path := filepath.Join(root, "gleed-"+codec)
-		must(t, rows.Write(t.Context(), dfio.Avro(path, dfio.SingleFile(), dfio.Compression(codec), dfio.AvroSchema(everyAvroType))))
+		file := dfio.Avro(path, dfio.SingleFile(), dfio.Compression(codec), dfio.AvroSchema(everyAvroType))
+		must(t, rows.Write(t.Context(), file))
 	}
 	values := rows.Select(F.ToAvro(F.Struct("*"), everyAvroType).Alias("value"))
-	must(t, values.Write(t.Context(), dfio.Avro(filepath.Join(root, "values-of-gleed"), dfio.SingleFile())))
+	holder := dfio.Avro(filepath.Join(root, "values-of-gleed"), dfio.SingleFile(), dfio.Compression("none"))
+	must(t, values.Write(t.Context(), holder))
 	run("testdata/avro_fastavro.py", root)
 	for _, codec := range []string{"null", "deflate", "bzip2"} {
 		t.Run(codec, func(t *testing.T) {
@@ -90,6 +92,10 @@ func TestAvroWithSpark(t *testing.T) {
 	want := s.SQL(typesQuery).WithColumn("tiny", F.Col("tiny").Cast("int")).WithColumn("small", F.Col("small").Cast("int"))
 	for _, name := range []string{"snappy", "zstandard", "legacy"} {
 		got := s.Read(dfio.Avro(filepath.Join(root, "spark-"+name)))
+		if name == "legacy" {
+			inHybridCalendar := F.Expr("id != 278") // That row has one of the ten days that October 1582 skipped.
+			got, want = got.Filter(inHybridCalendar), want.Filter(inHybridCalendar)
+		}
 		t.Run(name, func(t *testing.T) {
 			wantSameRows(t, got.WithColumn("entries", sorted), want.WithColumn("entries", sorted))
 		})

@@ -198,7 +198,8 @@ func TestAvroSurvivesAnyDamage(t *testing.T) {
 }
 
 func FuzzAvro(f *testing.F) {
-	f.Add(everyAvroType, "null", int64(1), "\x02\x02\x01\x00\x02\x04\x00ab\x02\x01"+strings.Repeat("\x00", 23)+"\x02\x00")
+	f.Add(everyAvroType, "null", int64(1),
+		"\x02\x02\x01\x00\x02\x04\x00ab\x02\x01"+strings.Repeat("\x00", 23)+"\x02\x00")
 	f.Add(avroOf(`{"type": "array", "items": ["string", "int"]}`), "snappy", int64(1), "\x01\x00\x00\xd2\x02\xef\x8d")
 	folder := f.TempDir()
 	f.Fuzz(func(t *testing.T, schema, codec string, rows int64, block string) {
@@ -232,7 +233,8 @@ func TestAvroStopsWithinABlockWhenCancelled(t *testing.T) {
 
 func TestAvroFromLaxWriters(t *testing.T) {
 	content := avroHeader(avroRecord(`{"name": "a-b", "type": "string", "default": null},
-		{"name": "list", "type": {"type": "array", "items": "int"}}`)) + avroBlock(1, avroText("x")+"\x03\x04\x02\x04\x02\x06\x00")
+		{"name": "list", "type": {"type": "array", "items": "int"}}`)) +
+		avroBlock(1, avroText("x")+"\x03\x04\x02\x04\x02\x06\x00")
 	read(t, dfio.Avro(put(t, t.TempDir(), "a.avro", content))).want(t, "a-b:string,list:array<int>", "x|[1, 2, 3]")
 
 	const julianYearOne = -719164
@@ -263,7 +265,8 @@ func TestAvroRefusals(t *testing.T) {
 		wantError(t, column(name, one).write(dfio.Avro(path)), "INVALID_COLUMN_NAME_AS_PATH", "`"+name+"`")
 	}
 	for _, unsupported := range []types.Type{types.Variant, types.CalendarInterval, types.Map(types.Int, types.Int)} {
-		wantError(t, column("c", vector.Null(unsupported, 1)).write(dfio.Avro(path)), "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "`c`")
+		err := column("c", vector.Null(unsupported, 1)).write(dfio.Avro(path))
+		wantError(t, err, "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "`c`")
 	}
 	wantError(t, longs(1).write(dfio.Avro(path, dfio.Compression("xz"))), "CODEC_NOT_AVAILABLE", "xz")
 	wantError(t, longs(1).write(dfio.Avro(path, dfio.RecordNamespace("a..b"))), "INVALID_OPTIONS", "a..b")
@@ -279,10 +282,17 @@ func TestAvroRefusals(t *testing.T) {
 }
 
 func TestAvroUnderAMemoryLimit(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "a.avro")
-	must(t, column("s", vector.OfStrings(strings.Repeat("x", 33<<20))).write(dfio.Avro(path, dfio.SingleFile())))
 	s := frametest.Session(t, dataframe.WithConf(conf.MemoryLimit, "64MB"))
-	_ = frametest.WantError(t, s.Read(dfio.Avro(path)), "a.avro", "32 MiB that the memory limit allows")
+	folder, large := t.TempDir(), column("s", vector.OfStrings(strings.Repeat("x", 33<<20)))
+	for _, codec := range []string{"snappy", "deflate", "zstandard"} {
+		path := filepath.Join(folder, codec)
+		must(t, large.write(dfio.Avro(path, dfio.Compression(codec))))
+		_ = frametest.WantError(t, s.Read(dfio.Avro(path)), path, "once decompressed", conf.MemoryLimit)
+	}
+	// A byte of the file becomes a long symbol.
+	symbols := `{"type": "array", "items": {"type": "enum", "name": "e", "symbols": ["` + strings.Repeat("s", 1<<20) + `"]}}`
+	path := put(t, folder, "symbols", avroHeader(avroOf(symbols))+avroBlock(1, avroText(strings.Repeat("\x00", 1<<20))+"\x00"))
+	_ = frametest.WantError(t, s.Read(dfio.Avro(path)), path, "an Avro value needs more", conf.MemoryLimit)
 }
 
 func TestAvroInSQL(t *testing.T) {

@@ -31,7 +31,7 @@ import (
 const smallLimit = 64 << 20
 
 var allFormats = map[string]func(string, ...dfio.Option) dfio.Dataset{
-	"parquet": dfio.Parquet, "arrow": dfio.Arrow, "csv": dfio.CSV, "json": dfio.JSON,
+	"parquet": dfio.Parquet, "arrow": dfio.Arrow, "csv": dfio.CSV, "json": dfio.JSON, "avro": dfio.Avro,
 }
 
 func smallEnv(ctx context.Context, t *testing.T) (*runenv.Env, *memory.Budget) {

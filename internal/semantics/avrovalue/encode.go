@@ -64,10 +64,7 @@ func encoding(t types.Type, s *Schema, at place) (Encoder, error) {
 		if v.Nulls != nil && v.Nulls[row] {
 			return writeNull(dst, v, row)
 		}
-		for _, b := range branch {
-			dst = append(dst, b)
-		}
-		return write(dst, v, row)
+		return write(append(dst, branch...), v, row)
 	}, err
 }
 

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/settings"
 )
 
 // maxEmptyItems is how many items that take no bytes the arrays of one value may have. Nothing else bounds their count.
@@ -138,7 +140,8 @@ func (in *Input) Items(areEmpty bool) int64 {
 // grow counts bytes that are about to be added to vectors, and reports whether there is room for them.
 func (in *Input) grow(bytes int64) bool {
 	if in.grown += bytes; in.grown > in.Room {
-		in.fail(memory.TooLarge("an Avro value", in.grown, in.Room))
+		in.fail(errs.New(memory.ErrorClass, "an Avro value needs more than the %s that it may take under %s",
+			memory.Format(in.Room), settings.MemoryLimit))
 	}
 	return in.err == nil
 }

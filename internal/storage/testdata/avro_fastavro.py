@@ -36,14 +36,14 @@ def read(path: Path) -> list[Any]:
         return list(fastavro.reader(file))
 
 
-def encode(schema: Any, value: dict[str, Any]) -> bytes:
+def encode(schema: dict[str, Any], value: dict[str, Any]) -> bytes:
     out = io.BytesIO()
     fastavro.schemaless_writer(out, schema, value)
     return out.getvalue()
 
 
 def main(folder: Path) -> None:
-    schema = fastavro.parse_schema(json.loads((folder / "schema.json").read_text()))
+    schema = json.loads((folder / "schema.json").read_text())
     rows = [row(n) for n in range(3000)]
     for codec in ["uncompressed", "deflate"]:
         assert read(folder / f"gleed-{codec}") == rows, f"fastavro reads {codec} differently"

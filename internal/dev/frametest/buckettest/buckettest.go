@@ -92,6 +92,7 @@ func (b Bucket) formats(t *testing.T, s *dataframe.Session) {
 	expected := Rows(t, df.SelectExpr(summary...))
 	for key, describe := range map[string]func(string, ...dfio.Option) dfio.Dataset{
 		"f.parquet": dfio.Parquet, "f.csv": dfio.CSV, "f.csv.gz": dfio.CSV, "f.json": dfio.JSON, "f.arrow": dfio.Arrow, "f.arrows": dfio.Arrow,
+		"f.avro": dfio.Avro,
 	} {
 		Check(t, df.Write(t.Context(), describe(b.URL(key), dfio.SingleFile())))
 		want(t, s.Read(describe(b.URL(key))).SelectExpr(summary...), expected)

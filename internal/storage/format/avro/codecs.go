@@ -4,14 +4,18 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"compress/flate"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/avro/ocf"
 
 	"github.com/gleed/gleed/internal/base/errs"
+	"github.com/gleed/gleed/internal/base/memory"
+	"github.com/gleed/gleed/internal/base/settings"
 	"github.com/gleed/gleed/internal/storage/format"
 )
 
@@ -53,11 +57,25 @@ func (f *inflater) inflate(codec string, block []byte, hold func(size int64) err
 		return nil, err
 	}
 	data, err := decompressors[codec](f, block)
-	if err != nil {
-		return nil, fmt.Errorf("it is damaged, or has more than the %d MiB that the memory limit allows a block: %s: %w",
-			f.limit>>20, codec, err)
+	switch {
+	case err == nil:
+		return data, hold(int64(len(data)))
+	case isTooLarge(err):
+		return nil, errs.New(memory.ErrorClass, "it has more than %s once decompressed: the most is half of %s, up to %s",
+			memory.Format(f.limit), settings.MemoryLimit, memory.Format(maxBlockBytes))
 	}
-	return data, hold(int64(len(data)))
+	return nil, fmt.Errorf("its %s data is damaged: %w", codec, err)
+}
+
+// isTooLarge goes by the text too, as the library's own errors have no types.
+func isTooLarge(err error) bool {
+	return errors.Is(err, zstd.ErrDecoderSizeExceeded) || strings.Contains(err.Error(), errTooLarge.Error())
+}
+
+var errTooLarge = errors.New("exceeds limit")
+
+func impossibleSize(block []byte, claimed uint64) error {
+	return fmt.Errorf("%d bytes cannot hold the %d that they claim", len(block), claimed)
 }
 
 func bounded(codec ocf.Codec, block []byte, limit int64) ([]byte, error) {
@@ -66,7 +84,10 @@ func bounded(codec ocf.Codec, block []byte, limit int64) ([]byte, error) {
 
 func (f *inflater) snappy(block []byte) ([]byte, error) {
 	const maxRatio = 22 // Three bytes copy 64.
-	return bounded(ocf.SnappyCodec(), block, min(f.limit, 1+maxRatio*int64(len(block))))
+	if claimed, _ := binary.Uvarint(block); claimed > maxRatio*uint64(len(block)) {
+		return nil, impossibleSize(block, claimed)
+	}
+	return bounded(ocf.SnappyCodec(), block, f.limit)
 }
 
 func (f *inflater) deflate(block []byte) ([]byte, error) {
@@ -77,7 +98,7 @@ func (f *inflater) zstandard(block []byte) ([]byte, error) {
 	const maxRatio = 32 << 10 // Four bytes repeat one 128 KiB times.
 	var frame zstd.Header
 	if frame.Decode(block) == nil && frame.FrameContentSize > maxRatio*uint64(len(block)) {
-		return nil, fmt.Errorf("%d bytes cannot hold the %d that they claim", len(block), frame.FrameContentSize)
+		return nil, impossibleSize(block, frame.FrameContentSize)
 	}
 	if f.zstd == nil {
 		f.zstd = ocf.MustZstdCodec(nil, nil)
@@ -88,7 +109,7 @@ func (f *inflater) zstandard(block []byte) ([]byte, error) {
 func (f *inflater) bzip2(block []byte) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(bzip2.NewReader(bytes.NewReader(block)), f.limit+1))
 	if int64(len(data)) > f.limit {
-		return nil, errors.New("the block is too large")
+		return nil, errTooLarge
 	}
 	return data, err
 }

@@ -180,7 +180,7 @@ func TestOnlyWhatIsNeededIsFetched(t *testing.T) {
 		maxRequests int64
 	}{
 		{"x.parquet", dfio.Parquet, 0.51, 3}, {"x.arrow", dfio.Arrow, 0.51, 20}, {"x.arrows", dfio.Arrow, 1.01, 9},
-		{"x.csv", dfio.CSV, 1, 20}, {"x.csv.zst", dfio.CSV, 1, 10},
+		{"x.csv", dfio.CSV, 1, 20}, {"x.csv.zst", dfio.CSV, 1, 10}, {"x.avro", dfio.Avro, 1.1, 15},
 	} {
 		check(t, df.Write(t.Context(), c.describe(b.URL(c.key), dfio.SingleFile())))
 		attributes, err := b.Client.Attributes(t.Context(), c.key)
