@@ -13,6 +13,7 @@ import (
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/store"
+	_ "github.com/gleed/gleed/internal/storage/table/delta" // It registers its format.
 	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 

@@ -122,7 +122,7 @@ func isReadableAs(earlier, later *layout) bool {
 			return false
 		}
 		if !a.own.IsNested() {
-			return a.own.Kind == types.KindVoid || a.own.Equal(b.own) || canWiden(a.own, b.own)
+			return a.own.Kind == types.KindVoid || widens(a.own, b.own)
 		}
 		return a.own.Kind == b.own.Kind && lo.EveryBy(a.children, func(c *field) bool { return fits(c, b.find([]string{c.name})) })
 	}

@@ -48,7 +48,10 @@ func (t *table) loadState(version *int64) (*state, error) {
 	if s.commits, err = t.readCommits(versions); err != nil {
 		return nil, err
 	}
-	return s, s.replay()
+	if err := s.replay(); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 func (t *table) noSuchVersion(version int64) error {

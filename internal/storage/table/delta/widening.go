@@ -22,6 +22,14 @@ type typeChange struct {
 	Path string `json:"fieldPath,omitempty"`
 }
 
+// widens reports whether files with one type can be read as another. The feature's preview allowed more than canWiden does.
+func widens(from, to types.Type) bool {
+	if from.IsNumeric() {
+		return fileschema.Convertible(from, to)
+	}
+	return from.Equal(to) || from.Kind == types.KindDate && to.Kind == types.KindTimestampNTZ
+}
+
 // canWiden reports whether the protocol allows a change of type.
 func canWiden(from, to types.Type) bool {
 	switch {
@@ -29,10 +37,8 @@ func canWiden(from, to types.Type) bool {
 		return to.Precision-to.Scale >= 20
 	case from.IsIntegral() && to.Kind == types.KindDecimal:
 		return to.Precision-to.Scale >= 10
-	case from.IsNumeric():
-		return fileschema.Convertible(from, to)
 	}
-	return from.Kind == types.KindDate && to.Kind == types.KindTimestampNTZ
+	return !from.Equal(to) && widens(from, to)
 }
 
 func (f *field) checkTypeChanges() error {
@@ -46,7 +52,7 @@ func (f *field) checkTypeChanges() error {
 	for _, c := range changes {
 		from, fromErr := types.Parse(c.From)
 		to, toErr := types.Parse(c.To)
-		if fromErr != nil || toErr != nil || !from.Equal(to) && !canWiden(from, to) {
+		if fromErr != nil || toErr != nil || !widens(from, to) {
 			return fmt.Errorf("%q was changed from %s to %s, which %s does not allow", f.name, c.From, c.To, typeWidening)
 		}
 	}
