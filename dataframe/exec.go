@@ -12,6 +12,7 @@ import (
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/command"
 	"github.com/gleed/gleed/internal/planner/sql"
+	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 
 // Exec runs statements that are separated by semicolons, at once and in order, and returns the result of the last. That is a
@@ -47,6 +48,10 @@ func discardRows(_ *runenv.Env, q backend.Query) error {
 }
 
 func (s *Session) execute(ctx context.Context, action string, parsed command.Statement) (result *DataFrame, err error) {
+	if ctx == nil {
+		return nil, errs.Public(errNilContext)
+	}
+	ctx = versioned.WatchReads(ctx)
 	session := statement.Session{
 		Backend: s.backend, Names: s.names, Settings: s.settings, Initial: s.initial, Cache: s.cache, Uncache: s.uncache,
 		Prepare: func(n unresolved.Node, work statement.Work) error { return s.frame(n).prepared(ctx, work) },

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/samber/lo"
-
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/plan/datasource"
@@ -116,6 +114,8 @@ func icebergOptions(o format.Options) (map[string]string, error) {
 	return given, nil
 }
 
+var dynamicOverwriteOptions = map[Kind]string{Delta: "partitionOverwriteMode", Iceberg: "overwrite-mode"}
+
 // tableForSpark is ForSpark for a table format.
 func (d Dataset) tableForSpark(writing bool) (s ForSpark, err error) {
 	o := d.options
@@ -129,7 +129,7 @@ func (d Dataset) tableForSpark(writing bool) (s ForSpark, err error) {
 	maps.Copy(s.Options, OptionsForSpark(o))
 	if s.Mode, err = TableMode(o); s.Mode == store.OverwritePartitions {
 		s.Mode = store.Overwrite
-		s.Options[lo.Ternary(d.kind == Delta, "partitionOverwriteMode", "overwrite-mode")] = "dynamic"
+		s.Options[dynamicOverwriteOptions[d.kind]] = "dynamic"
 	}
 	path, pathErr := ClusterPath(d.path)
 	s.Paths = []string{path}

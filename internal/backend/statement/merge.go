@@ -35,7 +35,10 @@ func (m *mutation) notePredicate(text string) {
 }
 
 func (r *runner) updateOrDelete(c *command.Change) unresolved.Node {
-	operation := lo.Ternary(c.Deletes, "DELETE", "UPDATE")
+	operation := "UPDATE"
+	if c.Deletes {
+		operation = "DELETE"
+	}
 	m := r.mutate(r.targetOf(operation, c.Target), operation, format.Options{})
 	m.notePredicate(c.Predicate)
 	m.apply(m.changing(c.Alias, c.Action))
@@ -111,9 +114,11 @@ func (m *mutation) merge(c *command.Merge, evolvesSchema bool) {
 		}
 		effects = union(effects, a.effects(&unresolved.Join{Binary: sides, Type: kind, Condition: c.On}))
 	}
-	// However many source rows match, to delete is the same.
-	onlyDeletes := len(c.Matched) == 1 && c.Matched[0].Deletes && c.Matched[0].Condition == nil
-	add(c.Matched, lo.Ternary(onlyDeletes, plan.LeftSemi, plan.Inner), false)
+	matching := plan.Inner
+	if len(c.Matched) == 1 && c.Matched[0].Deletes && c.Matched[0].Condition == nil {
+		matching = plan.LeftSemi // However many source rows match, to delete is the same.
+	}
+	add(c.Matched, matching, false)
 	add(c.NotMatched, plan.LeftAnti, true)
 	add(c.NotMatchedBySource, plan.LeftAnti, false)
 	m.apply(effects)

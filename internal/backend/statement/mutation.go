@@ -62,7 +62,10 @@ func (m *mutation) copy(copies []versioned.Copy) {
 				return column(f.Name)
 			}
 			// The transaction has added the column, or fields of it.
-			value := lo.Ternary(i < len(old), column(f.Name), null())
+			value := null()
+			if i < len(old) {
+				value = column(f.Name)
+			}
 			return named(&unresolved.Store{Input: value, To: f, ByName: true, AllowMissing: true}, f.Name)
 		})
 		m.write(&unresolved.Project{Unary: over(&unresolved.Read{Source: c.Source}), Exprs: values}, c.Sink)

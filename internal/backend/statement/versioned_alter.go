@@ -39,7 +39,10 @@ func (r *runner) alterVersioned(v *versionedTable, c *command.AlterTable) {
 		m.setCheck(strings.ToLower(c.Constraint), c.Check, c.Lenient)
 	}
 	if c.Set != nil || c.Unset != nil || c.Comment != nil {
-		operation := lo.Ternary(c.Unset == nil, "SET TBLPROPERTIES", "UNSET TBLPROPERTIES")
+		operation := "SET TBLPROPERTIES"
+		if c.Unset != nil {
+			operation = "UNSET TBLPROPERTIES"
+		}
 		m.edit(operation, versioned.SetProperties{Set: c.Set, Unset: c.Unset, Comment: c.Comment})
 	}
 	if m.Operation != "" {
@@ -110,7 +113,7 @@ func (m *mutation) setCheck(name, text string, lenient bool) {
 	case text != "":
 		condition := must(sql.Value(text, m.bindings()))
 		// Every writer must be able to compute it, so it may use nothing of this session's.
-		m.columnsOf(&unresolved.View{Unary: over(where(m.oldRows(""), condition)), Storing: true})
+		m.columnsOf(&unresolved.View{Unary: over(where(rowsOf(types.PlainFields(m.Definition().Columns), nil), condition)), Storing: true})
 		m.edit("ADD CONSTRAINT", versioned.SetCheck{Name: name, Condition: text})
 		m.requireOfAll(condition, "CHECK_CONSTRAINT_VIOLATION", fmt.Sprintf("a row breaks the new constraint `%s`, %s", name, text))
 	}

@@ -84,7 +84,10 @@ func checkDescribes(written, has *catalog.Table) {
 // the commit.
 func (r *runner) define(v *versionedTable, query unresolved.Node, options format.Options) (commit func() error) {
 	t := v.entry
-	operation := lo.Ternary(v.base == nil, "CREATE TABLE", "CREATE OR REPLACE TABLE")
+	operation := "CREATE TABLE"
+	if v.base != nil {
+		operation = "CREATE OR REPLACE TABLE"
+	}
 	switch {
 	case query != nil:
 		t.Columns, operation = catalog.ColumnsOf(plan.Fields(r.columnsOf(query))), operation+" AS SELECT"

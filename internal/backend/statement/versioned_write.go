@@ -47,7 +47,7 @@ func (r *runner) saveVersioned(c *command.SaveAsTable, t catalog.Table, existing
 		t.PartitionBy = o.PartitionBy
 		err := r.createVersioned(t, c.Query, existing != nil, o)
 		isTaken := errs.ClassOf(err) == "TABLE_OR_VIEW_ALREADY_EXISTS" || errs.ClassOf(err) == versioned.ConcurrentCreate
-		if !isTaken || mode == store.ErrorIfExists {
+		if !isTaken || mode == store.ErrorIfExists && o.Txn == nil {
 			check(err)
 			return
 		}
@@ -55,6 +55,7 @@ func (r *runner) saveVersioned(c *command.SaveAsTable, t catalog.Table, existing
 	}
 	switch {
 	case mode == store.Ignore:
+	case o.Txn != nil && existing.Format == t.Format && versioned.HasCommitted(r.openVersioned(existing).base, o.Txn):
 	case mode == store.ErrorIfExists:
 		check(catalog.TableExists(t.Name))
 	case existing.Format != t.Format:

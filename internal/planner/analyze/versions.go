@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
-
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/catalog"
@@ -89,8 +87,11 @@ func Version(written *unresolved.AsOf, valueOf func(unresolved.Expr) (*vector.Ve
 		return at, err
 	}
 	isNumber := written.Time == nil || written.Version != nil && value.Type.IsIntegral()
-	wanted := lo.Ternary(isNumber, types.Long, types.Timestamp)
-	fits := value.Type.Kind == types.KindString || lo.Ternary(isNumber, value.Type.IsIntegral(), value.Type.IsDatetime())
+	wanted, description, fits := types.Timestamp, "a valid timestamp", value.Type.IsDatetime()
+	if isNumber {
+		wanted, description, fits = types.Long, "a whole number", value.Type.IsIntegral()
+	}
+	fits = fits || value.Type.Kind == types.KindString
 	if fits {
 		value, err = valueOf(&unresolved.Cast{Input: &unresolved.Literal{Value: value}, To: wanted, Try: true})
 	}
@@ -98,7 +99,7 @@ func Version(written *unresolved.AsOf, valueOf func(unresolved.Expr) (*vector.Ve
 	case err != nil:
 		return at, err
 	case !fits || value.IsNull(0):
-		return at, errs.New("INVALID_TIME_TRAVEL_SPEC", "AS OF needs %s", lo.Ternary(isNumber, "a whole number", "a valid timestamp"))
+		return at, errs.New("INVALID_TIME_TRAVEL_SPEC", "AS OF needs %s", description)
 	case isNumber:
 		return versioned.At{Version: new(value.Integer(0))}, nil
 	}

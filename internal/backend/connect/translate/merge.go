@@ -43,7 +43,10 @@ type merging struct {
 
 func (m merging) actions(list []command.Action, kind int32) []*wire.Expression {
 	return lo.Map(list, func(a command.Action, _ int) *wire.Expression {
-		action := &wire.MergeAction{ActionType: lo.Ternary(a.Deletes, deleteAction, kind+int32(vector.Bit(a.TakesAll)))}
+		action := &wire.MergeAction{ActionType: kind + int32(vector.Bit(a.TakesAll))}
+		if a.Deletes {
+			action.ActionType = deleteAction
+		}
 		if a.Condition != nil {
 			action.Condition = m.value(a.Condition)
 		}

@@ -144,6 +144,10 @@ func (w *checkpointWriter) files(files []*fileAction) error {
 	return w.group(len(files), func(dst []byte, i int) []byte {
 		f := *files[i]
 		f.dataChange = false
+		if f.kind == removeFile {
+			// delta-rs cannot write its next checkpoint after one in which a tombstone has a null. A missing key means the same.
+			f.partition = lo.Reject(f.partition, func(p pair, _ int) bool { return p.isNull })
+		}
 		dst = f.appendOpen(dst, asText && f.kind == addFile)
 		if !asStruct || f.kind != addFile {
 			return append(dst, "}}"...)

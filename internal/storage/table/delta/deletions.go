@@ -2,7 +2,6 @@ package delta
 
 import (
 	"bytes"
-	"encoding/ascii85"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -138,20 +137,30 @@ func parseBitmap(data []byte) (*roaring64.Bitmap, error) {
 
 const z85Digits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
 
-// decodeZ85 returns nil unless the text is valid. Z85 is Ascii85 with other digits.
-func decodeZ85(text string) []byte {
-	standard := make([]byte, len(text))
-	for i := range standard {
-		digit := strings.IndexByte(z85Digits, text[i])
-		if digit < 0 {
+// decodeZ85 returns nil unless the text is valid. Five digits are four bytes. As in Rust's z85, which delta-kernel uses, the last
+// group may start with a # for each byte that it lacks.
+func decodeZ85(text string) (data []byte) {
+	const groupDigits, groupBytes = 5, 4
+	for ; len(text) >= groupDigits; text = text[groupDigits:] {
+		digits := text[:groupDigits]
+		if len(text) == groupDigits {
+			digits = strings.TrimLeft(digits, "#")
+		}
+		size, value := len(digits)-(groupDigits-groupBytes), uint64(0)
+		for _, character := range []byte(digits) {
+			digit := strings.IndexByte(z85Digits, character)
+			if digit < 0 {
+				return nil
+			}
+			value = value*uint64(len(z85Digits)) + uint64(digit)
+		}
+		if size < 1 || value>>(8*size) != 0 {
 			return nil
 		}
-		standard[i] = '!' + byte(digit)
+		data = append(data, binary.BigEndian.AppendUint32(nil, uint32(value))[groupBytes-size:]...)
 	}
-	data := make([]byte, len(text))
-	n, _, err := ascii85.Decode(data, standard, true)
-	if err != nil {
+	if text != "" {
 		return nil
 	}
-	return data[:n]
+	return data
 }

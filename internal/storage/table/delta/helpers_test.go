@@ -57,17 +57,29 @@ func (d table) want(query, rows string) {
 	frametest.Want(d.t, d.exec(query), rows)
 }
 
-// refuses also checks that the statement has committed nothing.
 func (d table) refuses(statement string, phrases ...string) {
 	d.t.Helper()
+	d.wantFailure(statement, func() error {
+		df, err := d.try(statement)
+		if err == nil {
+			_, err = df.Collect(d.t.Context())
+		}
+		return err
+	}, phrases...)
+}
+
+// wantFailure also checks that nothing was committed.
+func (d table) wantFailure(what string, run func() error, phrases ...string) {
+	d.t.Helper()
 	before := d.glob("_delta_log/*")
-	df, err := d.try(statement)
+	err := run()
 	if err == nil {
-		_, err = df.Collect(d.t.Context())
+		d.t.Errorf("%s succeeded, want an error with %q", what, phrases)
+		return
 	}
 	_ = frametest.Failure(d.t, err, phrases...)
 	if after := d.glob("_delta_log/*"); !slices.Equal(before, after) {
-		d.t.Errorf("%s has left %v in the log", statement, after)
+		d.t.Errorf("%s has left %v in the log", what, after)
 	}
 }
 
@@ -142,4 +154,36 @@ func metadataWith(configuration string, fields ...string) string {
 
 func column(name, typeName, metadata string) string {
 	return fmt.Sprintf(`{"name":%q,"type":%q,"nullable":true,"metadata":{%s}}`, name, typeName, metadata)
+}
+
+var appending, overwriting = dfio.Mode(dfio.Append), dfio.Mode(dfio.Overwrite)
+
+// wantRows checks the whole table, in the order of its columns.
+func (d table) wantRows(rows string) {
+	d.t.Helper()
+	d.want("SELECT * FROM $t ORDER BY ALL", rows)
+}
+
+func (d table) wantOperations(latestFirst string) {
+	d.t.Helper()
+	frametest.Want(d.t, d.exec("DESCRIBE HISTORY $t").Select("operation"), latestFirst)
+}
+
+func (d table) refusesWrite(query, phrase string, opts ...dfio.Option) {
+	d.t.Helper()
+	rows := d.exec(query)
+	d.wantFailure(query, func() error { return rows.Write(d.t.Context(), dfio.Delta(d.path, opts...)) }, phrase)
+}
+
+// vacuumAll deletes every file that the latest version does not need.
+func (d table) vacuumAll() {
+	d.t.Helper()
+	d.exec("SET spark.databricks.delta.retentionDurationCheck.enabled = false", "VACUUM $t RETAIN 0 HOURS")
+}
+
+func (d table) remove(names ...string) {
+	d.t.Helper()
+	for _, name := range names {
+		must(d.t, os.Remove(d.file(name)))
+	}
 }

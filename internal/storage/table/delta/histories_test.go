@@ -18,6 +18,7 @@ import (
 // history is a table with the rows that it should have.
 type history struct {
 	*rand.Rand
+	trial
 	path       string
 	partitions []*string
 	rows       map[int64]record
@@ -140,60 +141,99 @@ func replayed(t *testing.T, changes []record) (rows []record) {
 	return rows
 }
 
-func TestHistoriesAlone(t *testing.T) { testHistories(t, 4, map[string]engine{"Gleed": gleedEngine}) }
-
-func TestHistoriesWithDeltaRS(t *testing.T) {
-	testHistories(t, 12, map[string]engine{"Gleed": gleedEngine, "delta-rs": startPeer(t)})
+func TestHistoriesAlone(t *testing.T) {
+	testHistories(t, 4, trial{engines: map[string]engine{gleed: gleedEngine}, writers: []string{gleed}})
 }
 
-func testHistories(t *testing.T, cases int, engines map[string]engine) {
+func TestHistoriesWithDeltaRS(t *testing.T) {
+	engines := map[string]engine{gleed: gleedEngine, deltaRS: startPeer(t)}
+	t.Run("both write", func(t *testing.T) { testHistories(t, 10, trial{engines: engines, writers: []string{gleed, deltaRS}}) })
+	// delta-rs 1.5 reads tables with these, and does not write them all.
+	for name, properties := range map[string]map[string]string{
+		"column mapping": {"delta.columnMapping.mode": "name"},
+		"struct stats":   {"delta.checkpoint.writeStatsAsStruct": "true", "delta.checkpoint.writeStatsAsJson": "false"},
+		"v2 checkpoints": {"delta.checkpointPolicy": "v2", "delta.enableInCommitTimestamps": "true"},
+	} {
+		t.Run(name, func(t *testing.T) { testHistories(t, 1, trial{engines, []string{gleed}, properties}) })
+	}
+}
+
+const gleed, deltaRS = "Gleed", "delta-rs"
+
+// trial says who takes part in a history. All the engines read each version.
+type trial struct {
+	engines map[string]engine
+	writers []string
+	// properties, if set, take the place of the change feed.
+	properties map[string]string
+}
+
+func testHistories(t *testing.T, cases int, trial trial) {
 	for seed := range property.Seeds(t, cases) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			h := &history{
-				Rand: rand.New(rand.NewPCG(seed, 0)), path: t.TempDir(), partitions: plainPartitions,
+				Rand: rand.New(rand.NewPCG(seed, 0)), trial: trial, path: t.TempDir(), partitions: plainPartitions,
 				rows: map[int64]record{}, versions: map[int64][]record{},
 			}
-			h.run(t, engines)
+			h.run(t)
 		})
 	}
 }
 
-func (h *history) run(t *testing.T, engines map[string]engine) {
-	const steps = 16
-	names := slices.Sorted(maps.Keys(engines))
-	keys, hasFeed, hasEscapes := slices.Repeat([]string{"p"}, min(h.IntN(3), 1)), h.IntN(2) == 0, h.IntN(2) == 0
+func (h *history) run(t *testing.T) {
+	const steps, feedProperty = 16, "delta.enableChangeDataFeed"
+	keys := slices.Repeat([]string{"p"}, min(h.IntN(3), 1))
+	hasEscapes := h.IntN(2) == 0
 	if hasEscapes {
 		h.partitions = escapedPartitions
 	}
+	if h.properties == nil {
+		h.properties = map[string]string{feedProperty: fmt.Sprint(h.IntN(2) == 0)}
+	}
 	ops := []string{"append", "append", "overwrite", "update", "delete", "merge", "merge", "compact", "checkpoint", "restore"}
 	for step := range steps {
-		op, writer := ops[h.IntN(len(ops))], names[h.IntN(len(names))]
+		op, writer := ops[h.IntN(len(ops))], h.anyWriter()
 		switch {
 		case step == 0:
 			op = "create"
 		case op == "restore", op == "merge" && hasEscapes && len(keys) > 0:
 			// The MERGE of delta-rs 1.5 duplicates rows in a folder whose name has an escape, also in tables of its own.
-			writer = "Gleed"
+			writer = gleed
 		}
 		r := h.next(op)
-		r.Keys, r.Properties = keys, map[string]string{"delta.enableChangeDataFeed": fmt.Sprint(hasFeed)}
-		t.Logf("%s: %s", writer, lo.Must(json.Marshal(r)))
-		engines[writer](t, r)
-		want := lo.Values(h.rows)
-		h.versions[int64(len(lo.Must(filepath.Glob(filepath.Join(h.path, "_delta_log", "*.json"))))-1)] = want
-		where, meets := h.condition()
-		for _, name := range names {
-			wantRecords(t, name+"'s read", engines[name](t, request{Op: "read", Path: h.path}), want)
-			wantRecords(t, name+"'s read where "+where, engines[name](t, request{Op: "read", Path: h.path, Where: where}),
-				lo.Filter(want, func(r record, _ int) bool { return meets(r) }))
-		}
+		r.Keys, r.Properties = keys, h.properties
+		h.write(t, writer, r)
 	}
-	for _, name := range names {
-		for version, want := range h.versions {
-			wantRecords(t, fmt.Sprint(name, "'s version ", version), engines[name](t, request{Op: "read", Path: h.path, Version: &version}), want)
+	for version, want := range h.versions {
+		h.wantOfAll(t, request{Op: "read", Version: &version}, want)
+	}
+	if h.properties[feedProperty] == "true" {
+		h.wantOfAll(t, request{Op: "changes"}, lo.Values(h.rows))
+	}
+	h.write(t, h.anyWriter(), request{Op: "vacuum", Path: h.path})
+}
+
+func (h *history) anyWriter() string { return h.writers[h.IntN(len(h.writers))] }
+
+// write has an engine do what the model has done, and compares the outcomes.
+func (h *history) write(t *testing.T, writer string, r request) {
+	t.Logf("%s: %s", writer, lo.Must(json.Marshal(r)))
+	h.engines[writer](t, r)
+	want := lo.Values(h.rows)
+	commits := lo.Must(filepath.Glob(filepath.Join(h.path, "_delta_log", "*.json")))
+	h.versions[int64(len(commits)-1)] = want
+	h.wantOfAll(t, request{Op: "read"}, want)
+	where, meets := h.condition()
+	h.wantOfAll(t, request{Op: "read", Where: where}, lo.Filter(want, func(r record, _ int) bool { return meets(r) }))
+}
+
+func (h *history) wantOfAll(t *testing.T, r request, want []record) {
+	r.Path = h.path
+	for name, run := range h.engines {
+		got := run(t, r)
+		if r.Op == "changes" {
+			got = replayed(t, got)
 		}
-		if hasFeed {
-			wantRecords(t, name+"'s change feed", replayed(t, engines[name](t, request{Op: "changes", Path: h.path})), lo.Values(h.rows))
-		}
+		wantRecords(t, fmt.Sprintf("%s's answer to %s", name, lo.Must(json.Marshal(r))), got, want)
 	}
 }

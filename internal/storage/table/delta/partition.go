@@ -3,6 +3,7 @@ package delta
 import (
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -133,11 +134,25 @@ const maxFolderBytes = 255
 func (l *layout) folderOf(keys []*vector.Vector) string {
 	levels := make([]string, len(keys))
 	for k, v := range keys {
-		levels[k] = hive.FolderOf(l.stored[l.keys[k]].Name, v, time.UTC)
+		levels[k] = escapeFully(hive.FolderOf(l.stored[l.keys[k]].Name, v, time.UTC))
 		if len(levels[k]) > maxFolderBytes {
 			// Readers take the values from the log, so any name will do that no other value has.
 			levels[k] = uuid.NewSHA1(uuid.Nil, []byte(levels[k])).String()
 		}
 	}
 	return strings.Join(levels, "/")
+}
+
+// escapeFully also escapes what Spark leaves in a folder's name and a URI does not allow. When delta-rs removes a file from such
+// a folder, it spells the path in another way, and then takes the file to be still there.
+func escapeFully(folder string) string {
+	var escaped []byte
+	for _, b := range []byte(folder) {
+		if b < utf8.RuneSelf && (unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)) || strings.IndexByte("-_.~=%", b) >= 0) {
+			escaped = append(escaped, b)
+		} else {
+			escaped = valuetext.AppendHex(append(escaped, '%'), b)
+		}
+	}
+	return string(escaped)
 }

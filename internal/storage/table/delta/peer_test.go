@@ -101,6 +101,8 @@ func gleedEngine(t *testing.T, r request) []record {
 	case "checkpoint":
 		d.exec("ALTER TABLE $t SET TBLPROPERTIES (delta.checkpointInterval = 1)")
 		d.exec("ALTER TABLE $t SET TBLPROPERTIES (delta.checkpointInterval = 7)")
+	case "vacuum":
+		d.vacuumAll()
 	case "restore":
 		d.exec(fmt.Sprint("RESTORE $t TO VERSION AS OF ", *r.Version))
 	}

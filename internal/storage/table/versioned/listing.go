@@ -62,6 +62,10 @@ type Bounds struct {
 	Nulls int64
 }
 
+func (l *Listing) filesAt(positions []int32) []*File {
+	return lo.Map(positions, func(position int32, _ int) *File { return l.Files[position] })
+}
+
 // Matching returns the positions of the files in which a row may pass all the filters.
 func (l *Listing) Matching(filters []datasource.Filter) ([]int32, error) {
 	return l.matchingAmong(lo.RangeFrom(int32(0), len(l.Files)), filters)

@@ -72,14 +72,20 @@ func (m *Mutation) Layout() (_ *Layout, err error) {
 	if m.layout != nil {
 		return m.layout, nil
 	}
-	if m.layout, err = m.Transaction.Layout(); err == nil && m.base == nil {
-		err = checkVacant(m.layout.Folder)
+	if m.layout, err = m.Transaction.Layout(); err != nil {
+		return nil, err
 	}
-	return m.layout, err
+	if m.base == nil {
+		return m.layout, checkVacant(m.layout.Folder)
+	}
+	watcherOf(m.env).Store(m)
+	return m.layout, nil
 }
 
 // Listing returns that of the base snapshot.
 func (m *Mutation) Listing() (_ *Listing, err error) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	if m.listing == nil {
 		m.listing, err = m.base.Listing()
 	}
@@ -110,7 +116,8 @@ func (m *Mutation) RemoveAll() error {
 	}
 	listing, err := m.Listing()
 	if err == nil {
-		m.Removed, m.Read = listing.Files, &Read{Files: listing.Files}
+		m.Removed = listing.Files
+		m.dependOn(listing.Files, nil)
 	}
 	return err
 }
@@ -132,7 +139,7 @@ func (m *Mutation) RemoveWrittenPartitions() error {
 			m.Removed = append(m.Removed, f)
 		}
 	}
-	m.Read = &Read{Files: m.Removed, Filters: m.writtenKeys()}
+	m.dependOn(m.Removed, m.writtenKeys())
 	return nil
 }
 

@@ -29,20 +29,8 @@ func (s Source) Open(env *runenv.Env) (datasource.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	listing, err := s.listing(t)
-	if err != nil {
-		return nil, err
-	}
-	return listing.Table(env), nil
-}
-
-func (s Source) listing(t Table) (*Listing, error) {
 	if s.ChangesFrom != nil {
-		feed, ok := t.(ChangeFeed)
-		if !ok {
-			return nil, errs.New("UNSUPPORTED_FEATURE", "%s has no change feed: only Delta tables do", s)
-		}
-		return feed.Changes(*s.ChangesFrom, s.At)
+		return s.openChanges(env, t)
 	}
 	snapshot, err := t.Snapshot(s.At)
 	switch {
@@ -51,7 +39,27 @@ func (s Source) listing(t Table) (*Listing, error) {
 	case snapshot == nil:
 		return nil, NoTable(s.Format, s.Location)
 	}
-	return snapshot.Listing()
+	listing, err := snapshot.Listing()
+	if err != nil {
+		return nil, err
+	}
+	rows := listing.table(env, listing.Columns)
+	if m := watcherOf(env).Load(); m != nil && s.At == (At{}) {
+		err = m.watch(rows, snapshot.Version())
+	}
+	return rows, err
+}
+
+func (s Source) openChanges(env *runenv.Env, t Table) (datasource.Table, error) {
+	feed, ok := t.(ChangeFeed)
+	if !ok {
+		return nil, errs.New("UNSUPPORTED_FEATURE", "%s has no change feed: only Delta tables do", s)
+	}
+	listing, err := feed.Changes(*s.ChangesFrom, s.At)
+	if err != nil {
+		return nil, err
+	}
+	return listing.Table(env), nil
 }
 
 // NoTable returns the error for a place that has none.

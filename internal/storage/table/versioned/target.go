@@ -9,7 +9,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
@@ -41,30 +40,8 @@ func (m *Mutation) Target() (datasource.Source, error) {
 		return nil, err
 	}
 	t := listing.table(m.env, slices.Concat(listing.Columns, addressFields))
-	t.onScan = m.noteScan
+	m.dependOnScans(t)
 	return opened{t, "table"}, nil
-}
-
-// noteScan keeps the filters that all the scans have in common.
-func (m *Mutation) noteScan(files []int32, filters []datasource.Filter) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.Read == nil {
-		m.Read = &Read{Filters: filters}
-	}
-	m.Read.Files = lo.Union(m.Read.Files, lo.Map(files, func(file int32, _ int) *File { return m.listing.Files[file] }))
-	m.Read.Filters = lo.Filter(m.Read.Filters, func(f datasource.Filter, _ int) bool {
-		return slices.ContainsFunc(filters, func(other datasource.Filter) bool { return isSameFilter(f, other) })
-	})
-}
-
-func isSameFilter(a, b datasource.Filter) bool {
-	if a.Column != b.Column || a.Relation != b.Relation {
-		return false
-	}
-	return a.Values == nil || a.Values.Len == b.Values.Len && lo.EveryBy(lo.Range(a.Values.Len), func(i int) bool {
-		return vector.Compare(a.Values, i, b.Values, i) == 0
-	})
 }
 
 // Copy is rows of the base snapshot that must be written again.
@@ -99,9 +76,15 @@ func (m *Mutation) Rewrite() (copies []Copy) {
 	if m.layout.ChangeFolder == "" {
 		return copies
 	}
-	preimages := m.copyOf(updated, "update_preimage", func(file int32) (mask, error) { return mask{m.touched[file].updated, true}, nil })
-	deletions := m.copyOf(deleted, "delete", func(file int32) (mask, error) { return mask{m.touched[file].deleted, true}, nil })
-	return slices.Concat(copies, preimages, deletions)
+	return slices.Concat(copies, m.copyOf(updated, "update_preimage", m.updatedRows), m.copyOf(deleted, "delete", m.deletedRows))
+}
+
+func (m *Mutation) updatedRows(file int32) (mask, error) {
+	return mask{rows: m.touched[file].updated, isKept: true}, nil
+}
+
+func (m *Mutation) deletedRows(file int32) (mask, error) {
+	return mask{rows: m.touched[file].deleted, isKept: true}, nil
 }
 
 func (m *Mutation) unchangedRows(file int32) (mask, error) {
@@ -160,6 +143,6 @@ func (m *Mutation) Compact(filters []datasource.Filter) ([]Copy, error) {
 	}
 	files := lo.Flatten(lo.Values(lo.PickBy(groups, func(folder string, _ []int32) bool { return isWorthIt[folder] })))
 	slices.Sort(files)
-	m.Compacts, m.Removed = true, lo.Map(files, func(file int32, _ int) *File { return listing.Files[file] })
+	m.Compacts, m.Removed = true, listing.filesAt(files)
 	return m.copyOf(files, "", nil), nil
 }

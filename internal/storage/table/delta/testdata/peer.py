@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
-SCHEMA = pa.schema([("id", pa.int64()), ("p", pa.string()), ("n", pa.int32()), ("s", pa.string()), ("at", pa.timestamp("us", "UTC"))])
+SCHEMA = pa.schema({"id": pa.int64(), "p": pa.string(), "n": pa.int32(), "s": pa.string(), "at": pa.timestamp("us", "UTC")})
 
 Row = dict[str, int | str | None]
 
@@ -43,7 +43,8 @@ def change(r: Request) -> None:
         case "overwrite":
             write_deltalake(r.path, rows, mode="overwrite", predicate=r.where)
         case "update":
-            DeltaTable(r.path).update({"n": "n + 1"}, predicate=r.where)
+            # Without the cast, delta-rs 1.5 writes longs into an int column. By a partition alone, it updates only one file.
+            DeltaTable(r.path).update({"n": "CAST(n + 1 AS INT)"}, predicate=f"{r.where} AND id >= 0")
         case "delete":
             DeltaTable(r.path).delete(r.where)
         case "merge":
@@ -53,6 +54,8 @@ def change(r: Request) -> None:
             DeltaTable(r.path).optimize.compact()
         case "checkpoint":
             DeltaTable(r.path).create_checkpoint()
+        case "vacuum":
+            DeltaTable(r.path).vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
         case _:
             raise ValueError(r.op)
 
