@@ -53,6 +53,11 @@ func (t *Table) As(d *versioned.Definition) *Table {
 		return Column{Name: f.Name, Type: f.Type, NotNull: f.NotNull, Comment: f.Comment, Default: d.Defaults[f.Name]}
 	})
 	defined.SetPartitioning(d.PartitionBy)
+	// Another engine may have partitioned an Iceberg table by a field of a struct.
+	columns := lo.Intersect(lo.Map(d.Columns, func(f types.Field, _ int) string { return f.Name }), defined.PartitionBy)
+	if len(columns) < len(defined.PartitionBy) {
+		defined.PartitionBy, defined.Transforms = columns, d.PartitionBy
+	}
 	return &defined
 }
 

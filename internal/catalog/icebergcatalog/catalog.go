@@ -40,9 +40,9 @@ func open(name string, properties map[string]string) (catalog.Catalog, error) {
 	case properties[needed] == "":
 		return nil, errs.New("INVALID_CONF_VALUE", "a %s catalog needs the setting %s.%s", kind, key, needed)
 	case kind == "hadoop":
-		return &tables{&hadoop{warehouse: properties[needed], properties: properties}, name}, nil
+		return &tables{caseless{&hadoop{warehouse: properties[needed], properties: properties}}, name}, nil
 	}
-	return &tables{&restCatalog{name: name, properties: properties}, name}, nil
+	return &tables{caseless{&restCatalog{name: name, properties: properties}}, name}, nil
 }
 
 // directory is what differs between the types of catalog.
@@ -54,6 +54,8 @@ type directory interface {
 	dropEmptyDatabase(env *runenv.Env, name string) error
 
 	tableNames(env *runenv.Env, database string) ([]string, error)
+	// takenNames has the tableNames, and may have others that it would take long to rule out.
+	takenNames(env *runenv.Env, database string) ([]string, error)
 	keeper(env *runenv.Env, name catalog.Name, location string) (iceberg.Keeper, error)
 	rename(env *runenv.Env, from, to catalog.Name) error
 	drop(env *runenv.Env, name catalog.Name) error

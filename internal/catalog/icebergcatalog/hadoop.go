@@ -130,6 +130,10 @@ func (h *hadoop) tableNames(env *runenv.Env, database string) ([]string, error) 
 	}), nil
 }
 
+func (h *hadoop) takenNames(env *runenv.Env, database string) ([]string, error) {
+	return h.folders(env, database)
+}
+
 func (h *hadoop) folderKeeper(env *runenv.Env, name catalog.Name) (*iceberg.FolderKeeper, error) {
 	return iceberg.NewFolderKeeper(env, versioned.Place{Path: h.location(name.Database, name.Object)})
 }

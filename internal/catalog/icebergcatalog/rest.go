@@ -170,6 +170,10 @@ func (r *restCatalog) tableNames(env *runenv.Env, database string) (names []stri
 	return names, err
 }
 
+func (r *restCatalog) takenNames(env *runenv.Env, database string) ([]string, error) {
+	return r.tableNames(env, database)
+}
+
 func (r *restCatalog) rename(env *runenv.Env, from, to catalog.Name) error {
 	return r.call(env, func(c *rest.Catalog) error {
 		_, err := c.RenameTable(env.Ctx, identifierOf(from), identifierOf(to))

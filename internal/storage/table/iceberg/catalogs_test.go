@@ -3,12 +3,14 @@ package iceberg_test
 import (
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/dev/frametest"
+	dfio "github.com/gleed/gleed/io"
 )
 
 func TestCatalogs(t *testing.T) {
@@ -95,4 +97,24 @@ func TestCommitsThatAServerFails(t *testing.T) {
 	l.server.fail(http.StatusBadGateway)
 	l.refuses("INSERT INTO t VALUES 2", "Fault")
 	l.want("SELECT * FROM t", "2")
+}
+
+func TestNamesWithCapitals(t *testing.T) {
+	inBothCatalogs(t, func(t *testing.T, l *lake) {
+		if l.server == nil {
+			l.must(l.Range(1, 2).Write(t.Context(), dfio.Iceberg(filepath.Join(l.warehouse, "SALES", "Orders"))))
+		} else {
+			l.must(l.client().CreateNamespace(t.Context(), []string{"SALES"}, nil))
+			l.run("CREATE TABLE t AS SELECT 1L AS id")
+			lo.Must(l.client().RenameTable(t.Context(), []string{"db", "t"}, []string{"SALES", "Orders"}))
+		}
+		l.run("USE sales", "INSERT INTO ORDERS VALUES 2", "CREATE TABLE items AS SELECT 3 AS n")
+		l.want("SELECT * FROM SALES.Orders, items", "1 3; 2 3")
+		l.refuses("CREATE TABLE orders (id int)", "TABLE_OR_VIEW_ALREADY_EXISTS")
+		l.refuses("CREATE DATABASE sales", "SCHEMA_ALREADY_EXISTS")
+		l.run("DROP TABLE orders")
+		l.want("SHOW TABLES", "sales items false")
+		l.run("USE db", "DROP DATABASE sales CASCADE")
+		l.want("SHOW DATABASES", "db")
+	})
 }

@@ -2,9 +2,13 @@ package iceberg_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -44,6 +48,14 @@ func restLake(t *testing.T) *lake {
 	l.server = s
 	l.run("CREATE DATABASE c.db", "USE c.db")
 	return l
+}
+
+// another returns a second session of the same catalog.
+func (l *lake) another() *lake {
+	other := *l
+	other.Session = l.NewSession()
+	other.run("USE c.db")
+	return &other
 }
 
 func inBothCatalogs(t *testing.T, test func(*testing.T, *lake)) {
@@ -112,4 +124,34 @@ func (l *lake) version(table string) int64 {
 // files returns those of a table that match a pattern.
 func (l *lake) files(table, pattern string) []string {
 	return lo.Must(filepath.Glob(filepath.Join(l.warehouse, "db", table+"*", pattern)))
+}
+
+func (l *lake) must(err error) {
+	l.t.Helper()
+	if err != nil {
+		l.t.Fatalf("%+v", err)
+	}
+}
+
+// vacuumAll leaves only what the current snapshot needs.
+func (l *lake) vacuumAll(table string) {
+	l.t.Helper()
+	nextMillisecond()
+	l.run("SET spark.databricks.delta.retentionDurationCheck.enabled = false", "VACUUM "+table+" RETAIN 0 HOURS")
+}
+
+// nextMillisecond makes what follows later, by the clock of the metadata, than what came before.
+func nextMillisecond() { time.Sleep(2 * time.Millisecond) }
+
+var timeInMetadata = regexp.MustCompile(`("(?:timestamp|last-updated)-ms":)(\d+)`)
+
+// age moves the history of a table in a hadoop catalog into the past.
+func (l *lake) age(table string, by time.Duration) {
+	for _, file := range l.files(table, "metadata/*.json") {
+		aged := timeInMetadata.ReplaceAllStringFunc(string(lo.Must(os.ReadFile(file))), func(pair string) string {
+			match := timeInMetadata.FindStringSubmatch(pair)
+			return fmt.Sprint(match[1], lo.Must(strconv.ParseInt(match[2], 10, 64))-by.Milliseconds())
+		})
+		l.must(os.WriteFile(file, []byte(aged), 0o600))
+	}
 }

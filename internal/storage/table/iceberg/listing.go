@@ -42,13 +42,17 @@ func (s *snapshot) list() (*versioned.Listing, error) {
 	})
 	l := s.newLister(tasks)
 	listing := &versioned.Listing{
-		Folder: s.head.Folder, Columns: s.definition.Columns, Plan: s.planPartitions,
+		Folder: s.head.Folder, Columns: s.definition.Columns,
 		Mapping: parquet.Mapping{Stored: s.stored, ByID: true, Aliases: l.aliases},
 	}
 	if listing.Files, err = lo.MapErr(tasks, l.newFile); err != nil {
 		return nil, err
 	}
 	l.addKeys(listing)
+	listing.Plan = func(filters []datasource.Filter) (func(*versioned.File) bool, error) {
+		isOnKey := func(f datasource.Filter, _ int) bool { return slices.Contains(listing.Keys, f.Column) }
+		return s.partitionTest(lo.Reject(filters, isOnKey))
+	}
 	return listing, nil
 }
 
@@ -127,22 +131,6 @@ func (l *lister) addKeys(listing *versioned.Listing) {
 		}
 		listing.Keys, listing.Values = append(listing.Keys, column), append(listing.Values, values.Freeze())
 	}
-}
-
-// planPartitions implements Listing.Plan. It reads the manifests again only for what their bounds may not tell.
-func (s *snapshot) planPartitions(filters []datasource.Filter) (func(*versioned.File) bool, error) {
-	specs := s.head.PartitionSpecs()
-	filters = lo.Filter(filters, func(f datasource.Filter, _ int) bool {
-		return slices.ContainsFunc(specs, func(spec iceberg.PartitionSpec) bool {
-			return len(spec.FieldsBySourceID(int(s.stored[f.Column].ID))) > 0
-		})
-	})
-	if len(filters) == 0 {
-		return func(*versioned.File) bool { return true }, nil
-	}
-	tasks, err := s.plan(filters)
-	planned := byPath(tasks)
-	return func(file *versioned.File) bool { return lo.HasKey(planned, taskOf(file).File.FilePath()) }, err
 }
 
 func byPath(tasks []table.FileScanTask) map[string]*table.FileScanTask {

@@ -104,6 +104,10 @@ func newPartitioning(spec iceberg.PartitionSpec, schema *iceberg.Schema, stored 
 		key.Path = path
 		p.fields, p.keys, p.results = append(p.fields, f), append(p.keys, key), append(p.results, f.Transform.ResultType(own))
 	}
+	// iceberg-go gives all decimals one name in a manifest's schema.
+	if lo.CountBy(p.keys, func(k versioned.Key) bool { return k.Type.Kind == types.KindDecimal }) > 1 {
+		return nil, unsupported("a table that is partitioned by two decimals cannot be written: bucket one of them")
+	}
 	return p, nil
 }
 

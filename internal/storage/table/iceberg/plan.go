@@ -1,9 +1,6 @@
 package iceberg
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 	"github.com/samber/lo"
@@ -11,6 +8,7 @@ import (
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/datasource"
+	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 
 // plan returns the data files in which a row may pass the filters, each once and with its delete files.
@@ -43,11 +41,8 @@ func (s *snapshot) checkManifests(planned int) error {
 	if err != nil {
 		return err
 	}
-	data, deletes := lo.FilterReject(manifests, func(m iceberg.ManifestFile, _ int) bool {
-		return m.ManifestContent() == iceberg.ManifestContentData
-	})
-	if lo.SumBy(data, liveFiles) == planned {
-		manifests = deletes
+	if countDataFiles(manifests) == planned {
+		manifests = lo.Reject(manifests, isOfData)
 	}
 	for _, m := range manifests {
 		if _, err := s.head.entries(m); err != nil {
@@ -57,28 +52,57 @@ func (s *snapshot) checkManifests(planned int) error {
 	return nil
 }
 
-func liveFiles(m iceberg.ManifestFile) int { return int(m.AddedDataFiles() + m.ExistingDataFiles()) }
-
-func (h *Head) manifests(s *table.Snapshot) ([]iceberg.ManifestFile, error) {
-	manifests, err := s.Manifests(&fileIO{Site: h.Site})
-	if err == nil && len(manifests) == 0 && s.Summary != nil && s.Summary.Properties.GetInt("total-data-files", 0) > 0 {
-		err = errors.New("it lists no manifest, though the snapshot has files")
+// partitionTest returns a test that fails for the files in whose partition no row passes the filters. It reads nothing.
+func (s *snapshot) partitionTest(filters []datasource.Filter) (func(*versioned.File) bool, error) {
+	tests := map[int32]func(iceberg.DataFile) bool{}
+	for _, spec := range s.head.PartitionSpecs() {
+		projected, err := s.project(spec, filters)
+		if err != nil {
+			return nil, corrupt(s.head.File, err)
+		}
+		if projected.Equals(iceberg.AlwaysTrue{}) {
+			continue
+		}
+		fields := spec.PartitionType(s.schema)
+		evaluate, err := iceberg.ExpressionEvaluator(iceberg.NewSchema(0, fields.FieldList...), projected, true)
+		if err != nil {
+			return nil, corrupt(s.head.File, err)
+		}
+		tests[int32(spec.ID())] = func(file iceberg.DataFile) bool {
+			passes, err := evaluate(table.GetPartitionRecord(file, fields))
+			return passes || err != nil // Pruning is only a help.
+		}
 	}
-	return manifests, corrupt(lo.CoalesceOrEmpty(s.ManifestList, h.File), err)
+	return func(file *versioned.File) bool {
+		own := taskOf(file).File
+		test := tests[own.SpecID()]
+		return test == nil || test(own)
+	}, nil
 }
 
-// entries returns those of a manifest's files that are in the table.
-func (h *Head) entries(m iceberg.ManifestFile) (entries []iceberg.ManifestEntry, err error) {
-	for entry, err := range m.Entries(&fileIO{Site: h.Site}, true) {
-		if err != nil {
-			return nil, corrupt(m.FilePath(), err)
+// project returns a condition on a spec's fields that holds wherever all the filters do.
+func (s *snapshot) project(spec iceberg.PartitionSpec, filters []datasource.Filter) (iceberg.BooleanExpression, error) {
+	var all iceberg.BooleanExpression = iceberg.AlwaysTrue{}
+	for _, f := range filters {
+		for _, field := range spec.FieldsBySourceID(int(s.stored[f.Column].ID)) {
+			bound, err := iceberg.BindExpr(s.schema, s.predicate(f), true)
+			if err != nil {
+				return nil, err
+			}
+			predicate, ok := bound.(iceberg.BoundPredicate)
+			if !ok {
+				continue
+			}
+			projected, err := field.Transform.Project(field.Name, predicate)
+			if err != nil {
+				return nil, err
+			}
+			if projected != nil {
+				all = iceberg.NewAnd(all, projected)
+			}
 		}
-		entries = append(entries, entry)
 	}
-	if len(entries) < liveFiles(m) {
-		return nil, corrupt(m.FilePath(), fmt.Errorf("it has %d of its %d files", len(entries), liveFiles(m)))
-	}
-	return entries, nil
+	return all, nil
 }
 
 var operations = map[expr.Relation]iceberg.Operation{
@@ -102,7 +126,7 @@ func (s *snapshot) predicate(f datasource.Filter) iceberg.BooleanExpression {
 	isOwn := own.ID == int(column.ID) // A name with a dot may stand for a nested field.
 	isPlain := isOwn && (column.Type.Kind == types.KindDecimal || own.Type == primitives[column.Type.Kind])
 	// Iceberg does not order NaN and -0 as Spark does, nor does it mind initial defaults.
-	if !isPlain || column.Type.IsFloating() || own.InitialDefault != nil || s.wasPromoted(own) {
+	if !isPlain || column.Type.IsFloating() || own.InitialDefault != nil || s.wasPromoted(own) || s.wrapsAround(own, f) {
 		return iceberg.AlwaysTrue{}
 	}
 	switch operation, isComparison := operations[f.Relation]; {
@@ -117,6 +141,21 @@ func (s *snapshot) predicate(f datasource.Filter) iceberg.BooleanExpression {
 		return iceberg.NotNull(name)
 	}
 	return iceberg.AlwaysTrue{}
+}
+
+// wrapsAround reports whether a partition truncates a filter's value to less than its type holds, which iceberg-go takes for a
+// large number.
+func (s *snapshot) wrapsAround(column iceberg.NestedField, f datasource.Filter) bool {
+	return f.Values != nil && lo.SomeBy(s.head.PartitionSpecs(), func(spec iceberg.PartitionSpec) bool {
+		return lo.SomeBy(spec.FieldsBySourceID(column.ID), func(field iceberg.PartitionField) bool {
+			truncate, ok := field.Transform.(iceberg.TruncateTransform)
+			if !ok || truncate.Width <= 0 {
+				return false
+			}
+			_, overflow := truncated(f.Values, truncate.Width)
+			return overflow != nil
+		})
+	})
 }
 
 // wasPromoted reports whether manifests may have a field's bounds as a narrower type, on which iceberg-go's planning fails.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/apache/iceberg-go"
@@ -35,7 +37,17 @@ func (p producer) replace(removed *removal) ([]table.Update, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.publish(s)
+	kept := -len(lo.FromPtr(removed).data)
+	if parent := p.on.CurrentSnapshot(); parent != nil {
+		manifests, err := p.files.manifests(parent)
+		if err != nil {
+			return nil, err
+		}
+		if kept += countDataFiles(manifests); !hasCounts(manifests) {
+			kept = 0
+		}
+	}
+	return p.publish(s, kept)
 }
 
 // stage works on a copy of the metadata, of which only the snapshot is kept.
@@ -45,6 +57,9 @@ func (p producer) stage(removed *removal, first ...table.Update) (*table.Snapsho
 		first = append(first, table.NewSetPropertiesUpdate(iceberg.Properties{table.ManifestMergeEnabledKey: "true"}))
 	}
 	scratch, err := table.UpdateTableMetadata(p.on, first, "")
+	if err == nil {
+		scratch, err = withAvroNames(scratch)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +100,7 @@ func (p producer) replaceAll() (updates []table.Update, err error) {
 		return nil, err
 	}
 	s.ParentSnapshotID, s.Summary.Operation = &parent.SnapshotID, table.OpOverwrite
-	return p.publish(s)
+	return p.publish(s, 0)
 }
 
 func (p producer) empty() (*table.Snapshot, error) {
@@ -94,14 +109,34 @@ func (p producer) empty() (*table.Snapshot, error) {
 		SchemaID: new(p.on.CurrentSchema().ID), Summary: &table.Summary{Properties: summaryOf(p.change)},
 	}
 	s.ManifestList = fmt.Sprintf("%s/%s/snap-%d-0-%s.avro", p.files.Home, metadataFolder, s.SnapshotID, uuid.New())
-	var list bytes.Buffer
-	if err := iceberg.WriteManifestList(writtenVersion, &list, s.SnapshotID, nil, &s.SequenceNumber, 0, nil); err != nil {
-		return nil, err
-	}
-	return s, p.files.WriteFile(s.ManifestList, list.Bytes())
+	return s, p.writeList(s, nil)
 }
 
-func (p producer) publish(s *table.Snapshot) ([]table.Update, error) {
+func (p producer) writeList(s *table.Snapshot, manifests []iceberg.ManifestFile) error {
+	var list bytes.Buffer
+	err := iceberg.WriteManifestList(writtenVersion, &list, s.SnapshotID, s.ParentSnapshotID, &s.SequenceNumber, 0, manifests)
+	if err != nil {
+		return err
+	}
+	return p.files.WriteFile(s.ManifestList, list.Bytes())
+}
+
+// publish fails unless a snapshot has the added files and at least so many others. iceberg-go takes a manifest that was cut between
+// two blocks for whole, and would leave the rest of its files out for good.
+func (p producer) publish(s *table.Snapshot, kept int) ([]table.Update, error) {
+	manifests, err := p.files.manifests(s)
+	if err != nil {
+		return nil, err
+	}
+	if missing := kept + len(p.added) - countDataFiles(manifests); missing > 0 && hasCounts(manifests) {
+		return nil, fmt.Errorf("the new snapshot would lack %d files", missing)
+	}
+	if mended := withEmptyBounds(p.on, manifests); !slices.Equal(mended, manifests) {
+		if err := p.writeList(s, mended); err != nil {
+			return nil, err
+		}
+	}
+	s.Summary.Properties[manifestCountKey] = strconv.Itoa(len(manifests))
 	move, err := moveMain(p.on, s.SnapshotID)
 	return []table.Update{table.NewAddSnapshotUpdate(s), move}, err
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/apache/iceberg-go"
@@ -29,6 +30,8 @@ type server struct {
 	tables     map[string]loaded
 	// fault, unless 0, is the status with which commits are answered, after they have taken effect if it is 500 or more.
 	fault int
+	// meanwhile, unless nil, runs before the next commit is looked at.
+	meanwhile atomic.Pointer[func()]
 }
 
 type loaded struct {
@@ -69,6 +72,11 @@ func newServer(t *testing.T) *server {
 		answer(w, http.StatusOK, object{"access_token": accessToken, "token_type": "bearer", "expires_in": 3600})
 	})
 	mux.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			if run := s.meanwhile.Swap(nil); run != nil {
+				(*run)()
+			}
+		}
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		status, body := s.serve(r)

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	commentKey = "comment"
+	commentKey    = "comment"
+	encryptionKey = "encryption.key-id"
 	// txnPrefix starts the properties that have each application's version. They outlast the snapshots.
 	txnPrefix = "gleed.txn."
 	// noSnapshot is the version of a table that has never had rows.
@@ -110,7 +111,7 @@ func (h *Head) lastTxn(app string) (version int64, ok bool) {
 }
 
 func (h *Head) checkNotEncrypted() error {
-	if h.Properties()["encryption.key-id"] != "" {
+	if h.Properties()[encryptionKey] != "" {
 		return unsupported("the table at %s uses encryption, which is not supported", h.Location())
 	}
 	return nil

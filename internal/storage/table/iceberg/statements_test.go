@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/gleed/gleed/dataframe"
 	"github.com/gleed/gleed/internal/dev/frametest"
 	dfio "github.com/gleed/gleed/io"
+	"github.com/gleed/gleed/udf"
 )
 
 func TestRowChanges(t *testing.T) {
@@ -99,9 +102,7 @@ func TestPaths(t *testing.T) {
 	}
 	name := "iceberg.`" + path + "`"
 	then := l.result("DESCRIBE HISTORY " + name)[0].Values()[1].(time.Time)
-	for !time.Now().After(then.Add(time.Millisecond)) {
-		time.Sleep(time.Millisecond)
-	}
+	nextMillisecond()
 	l.run("ALTER TABLE " + name + " SET TBLPROPERTIES ('write.metadata.compression-codec' = 'gzip')")
 	lo.Must0(l.SQL("SELECT 2 AS id, 'b' AS s").Write(ctx, dfio.Iceberg(path, dfio.Mode(dfio.Append), dfio.MergeSchema())))
 	frametest.Want(t, l.Read(dfio.Iceberg(path)), "1 <nil>; 2 b")
@@ -171,7 +172,7 @@ func TestVacuum(t *testing.T) {
 		lo.Must0(os.WriteFile(notes, nil, 0o600))
 		l.refuses("VACUUM t RETAIN 0 HOURS", "VACUUM_RETENTION_TOO_SHORT")
 		l.run("ALTER TABLE t SET TBLPROPERTIES ('history.expire.max-snapshot-age-ms' = '0')")
-		time.Sleep(2 * time.Millisecond)
+		nextMillisecond()
 		l.run("VACUUM t DRY RUN")
 		l.want(fmt.Sprint("SELECT * FROM t VERSION AS OF ", first), "1")
 		l.run("VACUUM t")
@@ -192,4 +193,108 @@ func TestVacuumSparesAnotherTableInTheFolder(t *testing.T) {
 	clauses := " LOCATION '" + t.TempDir() + "' TBLPROPERTIES ('history.expire.max-snapshot-age-ms' = '0')"
 	l.run("CREATE TABLE a"+clauses+" AS SELECT 1 AS id", "CREATE TABLE b"+clauses+" AS SELECT 2 AS id", "UPDATE b SET id = 3", "VACUUM b")
 	l.want("SELECT * FROM a, b", "1 3")
+}
+
+func TestVacuumKeepsWhatWasCurrentWithinTheRetention(t *testing.T) {
+	l := hadoopLake(t)
+	l.run("CREATE TABLE t AS SELECT 1 AS id")
+	first := l.version("t")
+	l.run("INSERT OVERWRITE t VALUES 2")
+	second := l.version("t")
+	l.run("INSERT OVERWRITE t VALUES 3")
+	third := l.version("t")
+	l.age("t", 30*24*time.Hour)
+	l.run(fmt.Sprint("RESTORE t TO VERSION AS OF ", first), "VACUUM t")
+	l.wantError(fmt.Sprint("SELECT * FROM t VERSION AS OF ", second), "no snapshot")
+	l.want("SELECT * FROM t", "1")
+	l.run(fmt.Sprint("RESTORE t TO VERSION AS OF ", third))
+	l.want("SELECT * FROM t", "3")
+}
+
+func TestRuntimeFiltersPrune(t *testing.T) {
+	l := hadoopLake(t)
+	l.run("CREATE TABLE t PARTITIONED BY (bucket(4, id)) AS SELECT id FROM range(100000)", "CREATE TABLE keys AS SELECT 34L AS id")
+	for _, file := range lo.Without(l.files("t", "data/*/*"), l.files("t", "data/*=3/*")...) {
+		l.must(os.Remove(file))
+	}
+	l.want("SELECT t.id FROM t JOIN keys USING (id)", "34")
+}
+
+func TestOverwritesOfPartitions(t *testing.T) {
+	l := hadoopLake(t)
+	l.run("CREATE TABLE t PARTITIONED BY (truncate(10, id)) AS SELECT id FROM VALUES 1, 2, 11, 21 v(id)")
+	l.must(l.SQL("SELECT 5 AS id").SaveAsTable(t.Context(), "t", dfio.Mode(dfio.OverwritePartitions)))
+	l.want("SELECT * FROM t ORDER BY id", "5; 11; 21")
+	l.run("INSERT INTO t REPLACE WHERE id > 20 SELECT 30")
+	l.want("SELECT * FROM t ORDER BY id", "5; 11; 30")
+}
+
+func TestMergeWithAllItsClauses(t *testing.T) {
+	inBothCatalogs(t, func(_ *testing.T, l *lake) {
+		l.must(l.Register(udf.Func1("shout", strings.ToUpper)))
+		l.run("CREATE TABLE t AS SELECT 1 AS id, 'a' AS s", "INSERT INTO t VALUES (2, 'b'), (3, 'c'), (4, 'd')")
+		untouched := l.files("t", "data/*")
+		l.refuses("MERGE INTO t USING (VALUES 2, 2) s(id) ON t.id = s.id WHEN MATCHED THEN UPDATE SET s = 'x'", "MERGE_CARDINALITY")
+		l.run(`MERGE WITH SCHEMA EVOLUTION INTO t USING (VALUES (2, 'x', 20), (3, NULL, 30), (5, 'e', 50)) s(id, s, n) ON t.id = s.id
+			WHEN MATCHED AND s.s IS NULL THEN DELETE WHEN MATCHED THEN UPDATE SET s = shout(s.s) WHEN NOT MATCHED THEN INSERT *
+			WHEN NOT MATCHED BY SOURCE AND id > 1 THEN UPDATE SET s = shout(t.s)`)
+		l.want("SELECT * FROM t ORDER BY id", "1 a <nil>; 2 X <nil>; 4 D <nil>; 5 e 50")
+		l.vacuumAll("t")
+		if kept := lo.Intersect(untouched, l.files("t", "data/*")); len(kept) != 1 {
+			l.t.Error("not rewritten:", kept)
+		}
+	})
+}
+
+// editMetadata replaces text in the latest metadata of a table with fewer than ten versions, as another engine might have.
+func (l *lake) editMetadata(table, old, replacement string) {
+	l.t.Helper()
+	file := slices.Max(l.files(table, "metadata/*.json"))
+	before, after, isThere := strings.Cut(string(lo.Must(os.ReadFile(file))), old)
+	if !isThere {
+		l.t.Fatalf("%s lacks %s", file, old)
+	}
+	l.must(os.WriteFile(file, []byte(before+replacement+after), 0o600))
+}
+
+func TestVacuumKeepsTagsAndTheFewestSnapshots(t *testing.T) {
+	l := hadoopLake(t)
+	l.run("CREATE TABLE t TBLPROPERTIES ('history.expire.min-snapshots-to-keep' = 2) AS SELECT 0 AS id")
+	ids := []int64{l.version("t")}
+	for id := range 3 {
+		l.run(fmt.Sprint("INSERT OVERWRITE t VALUES ", id+1))
+		ids = append(ids, l.version("t"))
+	}
+	l.editMetadata("t", `"refs":{`, fmt.Sprintf(`"refs":{"first":{"snapshot-id":%d,"type":"tag"},`, ids[0]))
+	l.vacuumAll("t")
+	l.wantError(fmt.Sprint("SELECT * FROM t VERSION AS OF ", ids[1]), "no snapshot")
+	for _, kept := range []int{0, 2, 3} {
+		l.want(fmt.Sprint("SELECT * FROM t VERSION AS OF ", ids[kept]), fmt.Sprint(kept))
+	}
+}
+
+func TestAnUnknownTransformIsOnlyRead(t *testing.T) {
+	l := hadoopLake(t)
+	l.run("CREATE TABLE t PARTITIONED BY (bucket(2, id)) AS SELECT id FROM range(4)")
+	l.editMetadata("t", "bucket[2]", "hilbert")
+	l.want("SELECT id FROM t WHERE id = 3", "3")
+	l.refuses("INSERT INTO t VALUES 4", "hilbert")
+}
+
+func TestEncryptionIsRefused(t *testing.T) {
+	l := hadoopLake(t)
+	l.run("CREATE TABLE t TBLPROPERTIES ('owner' = 'me') AS SELECT 1 AS id")
+	l.refuses("ALTER TABLE t SET TBLPROPERTIES ('encryption.key-id' = 'k')", "encryption")
+	l.editMetadata("t", `"owner"`, `"encryption.key-id"`)
+	l.wantError("SELECT * FROM t", "encryption")
+	l.refuses("INSERT INTO t VALUES 2", "encryption")
+}
+
+func TestPropertiesOfFiles(t *testing.T) {
+	l := hadoopLake(t)
+	l.run("CREATE TABLE t TBLPROPERTIES ('write.parquet.compression-codec' = 'ZSTD') AS SELECT 1Y AS id")
+	frametest.WantTypes(t, l.Table("t"), "id int")
+	if files := l.files("t", "data/*.zstd.parquet"); len(files) != 1 {
+		t.Error(l.files("t", "data/*"))
+	}
 }

@@ -118,6 +118,9 @@ func (t *transaction) setProperties(p versioned.SetProperties) error {
 	if version, ok := set[table.PropertyFormatVersion]; ok && version != strconv.Itoa(writtenVersion) {
 		return unsupported("only format version %d of Iceberg is written, and not %q", writtenVersion, version)
 	}
+	if set[encryptionKey] != "" {
+		return unsupported("%s cannot be set, as encryption is not supported", encryptionKey)
+	}
 	maps.DeleteFunc(set, func(key, _ string) bool { return key == table.PropertyFormatVersion })
 	switch {
 	case lo.FromPtr(p.Comment) != "":

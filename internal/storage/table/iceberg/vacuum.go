@@ -55,18 +55,43 @@ func retentionOf(head *Head, v versioned.Vacuum) (time.Duration, error) {
 	return retention, nil
 }
 
-// expire returns the updates that remove old snapshots. The one that was current at the cutoff stays, for those who read it then.
+// expire returns the updates that remove old snapshots. Those that someone may have read since the cutoff stay.
 func expire(head *Head, cutoff time.Time) ([]table.Update, error) {
-	ancestors := table.AncestorsOf(idOf(head.CurrentSnapshot()), head.SnapshotByID)
-	younger := lo.CountBy(ancestors, func(s table.Snapshot) bool { return s.TimestampMs > cutoff.UnixMilli() })
-	kept := max(younger+1, head.Properties().GetInt(table.MinSnapshotsToKeepKey, 1))
 	tx := open(head.Metadata, nil).NewTransaction()
-	err := tx.ExpireSnapshots(table.WithOlderThan(max(time.Since(cutoff), 0)), table.WithRetainLast(kept), table.WithPostCommit(false))
+	err := tx.ExpireSnapshots(table.WithOlderThan(max(time.Since(cutoff), 0)), table.WithPostCommit(false))
 	if err != nil {
 		return nil, invalid(err)
 	}
 	commit, err := tx.TableCommit()
-	return commit.Updates, invalid(err)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	next, err := table.UpdateTableMetadata(head.Metadata, commit.Updates, "")
+	if err != nil {
+		return nil, invalid(err)
+	}
+	updates := lo.Reject(commit.Updates, func(u table.Update, _ int) bool { return u.Action() == table.UpdateRemoveSnapshots })
+	isRecent := currentSince(head, cutoff)
+	expired := lo.FilterMap(head.Snapshots(), func(s table.Snapshot, _ int) (int64, bool) {
+		return s.SnapshotID, next.SnapshotByID(s.SnapshotID) == nil && !isRecent[s.SnapshotID]
+	})
+	if len(expired) > 0 {
+		updates = append(updates, table.NewRemoveSnapshotsUpdate(expired, false))
+	}
+	return updates, nil
+}
+
+// currentSince returns the snapshots that have been the current one at some time since the cutoff. After a restore they need be
+// neither young nor ancestors.
+func currentSince(head *Head, cutoff time.Time) map[int64]bool {
+	ids := map[int64]bool{}
+	for entry := range head.SnapshotLogs() {
+		if entry.TimestampMs <= cutoff.UnixMilli() {
+			clear(ids)
+		}
+		ids[entry.SnapshotID] = true
+	}
+	return ids
 }
 
 // unusedFiles returns the files from before the cutoff that the table will not need after the updates.
