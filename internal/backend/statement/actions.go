@@ -60,8 +60,7 @@ func (a actions) withChoice(rows unresolved.Node) unresolved.Node {
 	for i, action := range a.list {
 		branches = append(branches, cmp.Or(action.Condition, literal(expr.Bool(true))), literal(expr.Int(int32(i))))
 	}
-	choice := unresolved.NewCall("when", branches...)
-	rows = &unresolved.WithColumns{Unary: over(rows), Names: []string{choiceColumn}, Exprs: []unresolved.Expr{choice}}
+	rows = withColumn(rows, choiceColumn, unresolved.NewCall("when", branches...))
 	if a.reportsAll {
 		return rows
 	}

@@ -144,7 +144,8 @@ func (r *runner) mergeOnCluster(c *command.Merge) unresolved.Node {
 
 func withOptions(c *command.Merge, o format.Options) *command.Merge {
 	if o.Txn != nil {
-		fail("UNSUPPORTED_FEATURE", "on a cluster, a merge takes no Txn: set spark.databricks.delta.write.txnAppId and txnVersion")
+		fail("UNSUPPORTED_FEATURE",
+			"on a cluster, a merge takes no Txn: set spark.databricks.delta.write.txnAppId and txnVersion")
 	}
 	merge := *c
 	merge.EvolvesSchema = c.EvolvesSchema || o.MergeSchema

@@ -40,7 +40,7 @@ func (m *mutation) checked(rows unresolved.Node, hasEffects bool) unresolved.Nod
 		}
 		computed := &unresolved.Cast{Input: must(sql.Value(text, m.bindings())), To: f.Type.Plain()}
 		value := &unresolved.Store{Input: unresolved.NewCall("coalesce", column(f.Name), computed), To: f}
-		rows = &unresolved.WithColumns{Unary: over(rows), Names: []string{f.Name}, Exprs: []unresolved.Expr{ofWritten(value, null())}}
+		rows = withColumn(rows, f.Name, ofWritten(value, null()))
 		require(unresolved.NewCall("<=>", column(f.Name), computed), fmt.Sprintf("the rule that `%s` is %s", f.Name, text))
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Checks)) {
@@ -93,14 +93,15 @@ func withDistinctKeys(rows unresolved.Node, key []string) unresolved.Node {
 	const countColumn = "_gleed_count"
 	window := unresolved.WindowSpec{PartitionBy: lo.Map(key, func(name string, _ int) unresolved.Expr { return column(name) })}
 	count := &unresolved.Over{Input: unresolved.NewCall("count", &unresolved.Star{}), Window: window}
-	counted := &unresolved.WithColumns{Unary: over(rows), Names: []string{countColumn}, Exprs: []unresolved.Expr{count}}
+	counted := withColumn(rows, countColumn, count)
 	var isDistinct unresolved.Expr = unresolved.NewCall("=", column(countColumn), literal(expr.Long(1)))
 	for _, part := range window.PartitionBy {
 		isDistinct = unresolved.NewCall("and", isDistinct, unresolved.NewCall("isnotnull", part))
 	}
 	// These are built-ins, as the plan may go to a cluster.
 	keyText := unresolved.NewCall("to_json", unresolved.NewCall("struct", window.PartitionBy...))
-	problem := unresolved.NewCall("concat", literal(expr.String("the Key of a new row has a null, or is that of another: ")), keyText)
+	explanation := literal(expr.String("the Key of a new row has a null, or is that of another: "))
+	problem := unresolved.NewCall("concat", explanation, keyText)
 	holds := unresolved.NewCall("when", isDistinct, literal(expr.Bool(true)), unresolved.NewCall("raise_error", problem))
 	return &unresolved.Drop{Unary: over(where(counted, holds)), Names: []string{countColumn}}
 }

@@ -40,7 +40,8 @@ func (r *runner) optimize(c *command.Optimize) unresolved.Node {
 	var filters []datasource.Filter
 	if c.Where != nil {
 		columns := m.Definition().Columns
-		filters = lo.Filter(must(BindCondition(r.env, r.names, "WHERE", c.Where, columns)).Filters, func(f datasource.Filter, _ int) bool {
+		condition := must(BindCondition(r.env, r.names, "WHERE", c.Where, columns))
+		filters = lo.Filter(condition.Filters, func(f datasource.Filter, _ int) bool {
 			return versioned.CanPrune(f, columns[f.Column].Type)
 		})
 	}

@@ -155,7 +155,8 @@ func (a actions) checkSourceHasAll() {
 // upsert returns the merge that Mode(Upsert) stands for.
 func upsert(rows unresolved.Node, key []string) *command.Merge {
 	all := []command.Action{{TakesAll: true}}
-	c := &command.Merge{Source: &unresolved.As{Unary: over(withDistinctKeys(rows, key)), Name: "source"}, Matched: all, NotMatched: all}
+	source := &unresolved.As{Unary: over(withDistinctKeys(rows, key)), Name: "source"}
+	c := &command.Merge{Source: source, Matched: all, NotMatched: all}
 	c.Alias, c.On = "target", literal(expr.Bool(true))
 	for _, name := range key {
 		old, given := &unresolved.Name{Parts: []string{"target", name}}, &unresolved.Name{Parts: []string{"source", name}}

@@ -111,7 +111,8 @@ func callOf(name string, result types.Type, kernel expr.Kernel, args ...unresolv
 
 // finish commits the mutation, unless it would change nothing.
 func (m *mutation) finish() {
-	if m.HasFiles() || m.Txn != nil || !slices.EqualFunc(m.Definition().Columns, m.target.base.Definition().Columns, isSameField) {
+	hasEvolved := !slices.EqualFunc(m.Definition().Columns, m.target.base.Definition().Columns, isSameField)
+	if m.HasFiles() || m.Txn != nil || hasEvolved {
 		m.publish(m.target, m.Commit)
 	}
 }

@@ -126,6 +126,10 @@ func named(e unresolved.Expr, name string) unresolved.Expr {
 	return &unresolved.Alias{Input: e, Names: []string{name}}
 }
 
+func withColumn(input unresolved.Node, name string, value unresolved.Expr) unresolved.Node {
+	return &unresolved.WithColumns{Unary: over(input), Names: []string{name}, Exprs: []unresolved.Expr{value}}
+}
+
 func where(input unresolved.Node, condition unresolved.Expr) unresolved.Node {
 	if condition == nil {
 		return input

@@ -72,7 +72,8 @@ func (m *mutation) addColumn(writtenParent []string, c catalog.Column) {
 	case parent != nil && within.Type.Kind != types.KindStruct:
 		fail("INVALID_FIELD_NAME", "`%s` is not a struct, so it has no fields", types.JoinName(parent...))
 	case c.NotNull || c.Default != "":
-		fail("UNSUPPORTED_FEATURE", "the older rows of %s have null in a new column, so `%s` can be neither NOT NULL nor have a DEFAULT",
+		fail("UNSUPPORTED_FEATURE",
+			"the older rows of %s have null in a new column, so `%s` can be neither NOT NULL nor have a DEFAULT",
 			m.target, c.Name)
 	}
 	m.checkIsFree(append(slices.Clip(parent), c.Name))
@@ -113,8 +114,10 @@ func (m *mutation) setCheck(name, text string, lenient bool) {
 	case text != "":
 		condition := must(sql.Value(text, m.bindings()))
 		// Every writer must be able to compute it, so it may use nothing of this session's.
-		m.columnsOf(&unresolved.View{Unary: over(where(rowsOf(types.PlainFields(m.Definition().Columns), nil), condition)), Storing: true})
+		noRows := rowsOf(types.PlainFields(m.Definition().Columns), nil)
+		m.columnsOf(&unresolved.View{Unary: over(where(noRows, condition)), Storing: true})
 		m.edit("ADD CONSTRAINT", versioned.SetCheck{Name: name, Condition: text})
-		m.requireOfAll(condition, "CHECK_CONSTRAINT_VIOLATION", fmt.Sprintf("a row breaks the new constraint `%s`, %s", name, text))
+		problem := fmt.Sprintf("a row breaks the new constraint `%s`, %s", name, text)
+		m.requireOfAll(condition, "CHECK_CONSTRAINT_VIOLATION", problem)
 	}
 }

@@ -30,13 +30,14 @@ func (r *runner) createVersioned(t catalog.Table, query unresolved.Node, replace
 		return r.createInPlace(&t, query, replace, options)
 	}
 	old := must(in.Table(r.env, t.Name))
-	if replace && old != nil && old.Format == t.Format && old.External == t.External && (!t.External || old.Location == t.Location) {
+	if replace && old != nil && staysInPlace(old, &t) {
 		t.ID, t.Location = old.ID, old.Location
 		v := r.openVersioned(&t)
 		r.publish(v, r.define(v, query, options))
 		return nil
 	}
-	staged := must(in.StageTable(r.env, catalog.Table{Name: t.Name, Format: t.Format, Location: t.Location, External: t.External}, replace))
+	listed := catalog.Table{Name: t.Name, Format: t.Format, Location: t.Location, External: t.External}
+	staged := must(in.StageTable(r.env, listed, replace))
 	v := &versionedTable{entry: &t}
 	v.Table = must(versioned.Open(r.env, t.Format, versioned.Place{Path: staged.Table.Location, Home: staged.Home}))
 	v.base = must(v.Snapshot(versioned.At{}))
@@ -44,10 +45,16 @@ func (r *runner) createVersioned(t catalog.Table, query unresolved.Node, replace
 	case v.base == nil || replace && (query != nil || t.Columns != nil):
 		return staged.Commit(r.define(v, query, options))
 	case query != nil:
-		return errs.New("LOCATION_ALREADY_EXISTS", "%s has a table already: leave out the query to give it a name", store.Redact(t.Location))
+		return errs.New("LOCATION_ALREADY_EXISTS", "%s has a table already: leave out the query to give it a name",
+			store.Redact(t.Location))
 	}
 	checkDescribes(&t, v.defined())
 	return staged.Commit(nil)
+}
+
+func staysInPlace(old, replacement *catalog.Table) bool {
+	isAlike := old.Format == replacement.Format && old.External == replacement.External
+	return isAlike && (!old.External || old.Location == replacement.Location)
 }
 
 // createInPlace creates a table that the warehouse does not list.
@@ -125,7 +132,8 @@ func (r *runner) definitionOf(t *catalog.Table) *versioned.Definition {
 	if t.Buckets != nil {
 		fail("UNSUPPORTED_FEATURE", "a %s table has no CLUSTERED BY", t.Format)
 	}
-	d := &versioned.Definition{Columns: catalog.Fields(t.Columns), Comment: t.Comment, Properties: lo.Assign(t.Options, t.Properties)}
+	d := &versioned.Definition{Columns: catalog.Fields(t.Columns), Comment: t.Comment}
+	d.Properties = lo.Assign(t.Options, t.Properties)
 	check(fileschema.CheckDistinct(d.Columns))
 	for _, transform := range t.Partitioning() {
 		transform.Column = t.Columns[positionIn(t.Columns, transform.Column)].Name

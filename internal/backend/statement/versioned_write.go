@@ -101,7 +101,8 @@ func (r *runner) insertVersioned(v *versionedTable, c *command.Insert) {
 func (m *mutation) admit(fields []types.Field, mayAdd bool) {
 	checkDistinct(types.Names(fields))
 	if missing := missingFields(nil, m.Definition().Columns, fields); len(missing) > 0 && !mayAdd {
-		fail("INCOMPATIBLE_DATA_FOR_TABLE", "%s has no column `%s`: give the option MergeSchema to add it, or drop it from the rows",
+		fail("INCOMPATIBLE_DATA_FOR_TABLE",
+			"%s has no column `%s`: give the option MergeSchema to add it, or drop it from the rows",
 			m.target, types.JoinName(append(missing[0].Parent, missing[0].Field.Name)...))
 	}
 	m.evolve(fields)

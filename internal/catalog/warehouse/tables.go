@@ -53,7 +53,11 @@ func (*Warehouse) StageTable(env *runenv.Env, t catalog.Table, replace bool) (ca
 			return tx.publish(&t, draft.Location, replace)
 		})
 	}
-	return catalog.Staged{Table: &draft, Home: lo.Ternary(folder != nil, t.Location, ""), Commit: commit}, err
+	staged := catalog.Staged{Table: &draft, Commit: commit}
+	if folder != nil {
+		staged.Home = t.Location
+	}
+	return staged, err
 }
 
 // place gives a new managed table its location, and fails if the name or the folder is taken. It returns what is replaced.

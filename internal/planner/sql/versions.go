@@ -28,7 +28,8 @@ func (p *parser) tableChanges() unresolved.Node {
 	args := nonEmptyList(p, p.expr)
 	name, ok := args[0].(*unresolved.Literal)
 	if !ok || name.Value.Type.Kind != types.KindString || name.Value.IsNull(0) || len(args) < 2 || len(args) > 3 {
-		p.fail("WRONG_NUM_ARGS", "table_changes takes a table's name as a string, a first version or time, and perhaps a last one")
+		p.fail("WRONG_NUM_ARGS",
+			"table_changes takes a table's name as a string, a first version or time, and perhaps a last one")
 	}
 	parts, err := SplitName(name.Value.Str(0))
 	if err != nil {
@@ -100,7 +101,8 @@ var partitionFunctions = map[string]string{
 
 func (p *parser) partitionFunction() (t versioned.Transform) {
 	if t.Function = partitionFunctions[p.peek().key]; t.Function == "" {
-		p.fail("UNSUPPORTED_FEATURE", "a table is partitioned by columns or, in Iceberg, by years, months, days, hours, bucket or truncate")
+		p.fail("UNSUPPORTED_FEATURE",
+			"a table is partitioned by columns or, in Iceberg, by years, months, days, hours, bucket or truncate")
 	}
 	p.next()
 	p.expect("(")

@@ -169,7 +169,8 @@ func (l *lister) add(name, rel string) error {
 	for _, child := range children {
 		base := filepath.Base(child)
 		if base == "_delta_log" {
-			l.env.Logger.WarnContext(l.env.Ctx, "gleed: a Delta table is used as plain files, which hold its old rows too: use io.Delta",
+			l.env.Logger.WarnContext(l.env.Ctx,
+				"gleed: a Delta table is used as plain files, which hold its old rows too: use io.Delta",
 				"path", l.store.Path(name))
 		}
 		if !isHidden(base) {

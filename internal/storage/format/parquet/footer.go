@@ -78,7 +78,8 @@ func (r *footerReader) read(position int, listed store.File) (*file, error) {
 	if _, err := meta.Decode(encoded, &footer); err != nil {
 		return nil, err
 	}
-	f := &file{File: listed, number: position, columnOrders: footer.ColumnOrders, dataEnd: listed.Size - int64(trailerBytes+len(encoded))}
+	dataEnd := listed.Size - int64(trailerBytes+len(encoded))
+	f := &file{File: listed, number: position, columnOrders: footer.ColumnOrders, dataEnd: dataEnd}
 	if f.layout, err = r.layoutOf(&footer); err != nil {
 		return nil, err
 	}

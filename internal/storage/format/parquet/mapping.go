@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -79,6 +80,8 @@ func (k Known) adapt(columns []*node) error {
 	return nil
 }
 
+const unmatchedPrefix = "\x00"
+
 type renaming struct {
 	Mapping
 	hasIDs bool
@@ -88,7 +91,7 @@ type renaming struct {
 func (r renaming) fields(nodes []*node, stored, named []types.Field) {
 	positions := r.match(nodes, stored)
 	for position, n := range nodes {
-		n.Name = "\x00" + strconv.Itoa(position)
+		n.Name = unmatchedPrefix + strconv.Itoa(position)
 	}
 	for i, position := range positions {
 		if position >= 0 {
@@ -119,6 +122,7 @@ func (r renaming) within(n *node, stored, named types.Type) {
 	switch named.Kind {
 	case types.KindStruct:
 		r.fields(n.children, stored.Fields, named.Fields)
+		n.ignoreUnmatched()
 		n.Type = types.Struct(fieldsOf(n.children)...)
 	case types.KindArray:
 		r.within(n.children[0], stored.Elem(), named.Elem())
@@ -129,6 +133,23 @@ func (r renaming) within(n *node, stored, named types.Type) {
 		r.within(entry.children[1], stored.Value(), named.Value())
 		n.Type = types.Map(entry.children[0].Type, entry.children[1].Type)
 		entry.Type = n.Type.Elem()
+	}
+}
+
+// ignoreUnmatched keeps a struct's fields that match nothing from being read. The first stays, as its levels give the shape.
+func (n *node) ignoreUnmatched() {
+	for i, child := range n.children {
+		if i > 0 && strings.HasPrefix(child.Name, unmatchedPrefix) {
+			child.ignore()
+		}
+	}
+	n.children = slices.DeleteFunc(n.children, func(child *node) bool { return child.isIgnored })
+}
+
+func (n *node) ignore() {
+	n.isIgnored = true
+	for _, child := range n.children {
+		child.ignore()
 	}
 }
 

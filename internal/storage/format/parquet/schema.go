@@ -35,6 +35,8 @@ type node struct {
 	isUUID bool
 	// isRequired is set if it may be null only where what it is in is.
 	isRequired bool
+	// isIgnored is set for a field of a struct that no column of the table has, and for all within it.
+	isIgnored bool
 	storage
 }
 

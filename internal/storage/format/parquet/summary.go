@@ -24,8 +24,8 @@ type LeafSummary struct {
 	ID   int32
 	// Nulls counts the rows in which it, or a struct that it is in, is null.
 	Nulls, Bytes int64
-	// Low and High are the least and the greatest value, as one row. They are nil if all are null, or if there is a NaN or a bound
-	// of more than 1,024 bytes.
+	// Low and High are the least and the greatest value, as one row. They are nil if all are null, or if there is a NaN or a
+	// bound of more than 1,024 bytes.
 	Low, High *vector.Vector
 }
 

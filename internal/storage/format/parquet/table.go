@@ -64,7 +64,8 @@ func (t *table) open(footers *footerReader, listed []store.File) error {
 		f.positions = fileschema.Match(types.Names(t.fields), types.Names(stored[i]))
 		for _, position := range f.leavesOf(nil, lo.Range(len(t.fields))) {
 			if leaf := f.leaves[position]; leaf.unreadable != nil {
-				return errs.New("PARQUET_TYPE_NOT_SUPPORTED", "cannot read the column %q of %s: %w; a Schema without it reads the others",
+				return errs.New("PARQUET_TYPE_NOT_SUPPORTED",
+					"cannot read the column %q of %s: %w; a Schema without it reads the others",
 					leaf.path[0], f.Path, leaf.unreadable)
 			}
 		}
@@ -97,7 +98,9 @@ func (f *file) leavesOf(leaves, columns []int) []int {
 			end = f.columns[position+1].leaf
 		}
 		for leaf := f.columns[position].leaf; leaf < end; leaf++ {
-			leaves = append(leaves, leaf)
+			if !f.leaves[leaf].isIgnored {
+				leaves = append(leaves, leaf)
+			}
 		}
 	}
 	return leaves

@@ -74,7 +74,8 @@ func Of(t types.Type) Type {
 	case types.KindArray:
 		return Type{Nested: &Nested{Kind: "array", Element: Of(t.Elem()), ContainsNull: new(!t.Fields[0].NotNull)}}
 	case types.KindMap:
-		return Type{Nested: &Nested{Kind: "map", Key: Of(t.Key()), Value: Of(t.Value()), ValueContainsNull: new(!t.Fields[1].NotNull)}}
+		hasNulls := !t.Fields[1].NotNull
+		return Type{Nested: &Nested{Kind: "map", Key: Of(t.Key()), Value: Of(t.Value()), ValueContainsNull: &hasNulls}}
 	case types.KindStruct:
 		fields := make([]Field, len(t.Fields))
 		for i, f := range t.Fields {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/samber/lo"
-
 	"github.com/gleed/gleed/internal/storage/store"
 )
 
@@ -68,7 +66,11 @@ func (s *view) Create(name string) (store.Part, error) {
 
 // Put implements store.Objects.
 func (s *view) Put(name string, content []byte, replace bool) error {
-	part, err := s.single(name, lo.Ternary(replace, store.Overwrite, store.ErrorIfExists)).Create("")
+	mode := store.ErrorIfExists
+	if replace {
+		mode = store.Overwrite
+	}
+	part, err := s.single(name, mode).Create("")
 	if err != nil {
 		return err
 	}

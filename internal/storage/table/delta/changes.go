@@ -110,7 +110,8 @@ func (s *snapshot) checkFeed(version int64, m *metadata) error {
 
 func (s *snapshot) incompatibleChanges(version int64) error {
 	return errs.New("DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_SCHEMA_CHANGE",
-		"the changes of %s in version %d do not fit the columns of version %d: read those before and after the change of columns apart",
+		"the changes of %s in version %d do not fit the columns of version %d: "+
+			"read those before and after the change of columns apart",
 		s.folder.Location(), version, s.version)
 }
 
@@ -124,7 +125,8 @@ func isReadableAs(earlier, later *layout) bool {
 		if !a.own.IsNested() {
 			return a.own.Kind == types.KindVoid || widens(a.own, b.own)
 		}
-		return a.own.Kind == b.own.Kind && lo.EveryBy(a.children, func(c *field) bool { return fits(c, b.find([]string{c.name})) })
+		stillFits := func(child *field) bool { return fits(child, b.find([]string{child.name})) }
+		return a.own.Kind == b.own.Kind && lo.EveryBy(a.children, stillFits)
 	}
 	return fits(earlier.root, later.root)
 }
@@ -136,7 +138,8 @@ func (s *snapshot) listChanges(changes []*change, versions, times *vector.Vector
 	}
 	typeColumn := len(s.columns)
 	l.Columns, l.Stored = slices.Concat(types.PlainFields(s.columns), changeColumns), slices.Concat(s.stored, changeColumns)
-	l.Keys, l.Values = slices.Concat(l.Keys, []int{typeColumn + 1, typeColumn + 2}), slices.Concat(l.Values, []*vector.Vector{versions, times})
+	l.Keys = slices.Concat(l.Keys, []int{typeColumn + 1, typeColumn + 2})
+	l.Values = slices.Concat(l.Values, []*vector.Vector{versions, times})
 	l.Overridden = []int{typeColumn} // Spark leaves it in data files, full of nulls.
 	for i, file := range l.Files {
 		changes[i].entry = file.Entry.(*entry)

@@ -21,6 +21,7 @@ import (
 // checkpointFile is a part of a checkpoint, or a sidecar. If it is in Parquet, its file actions are still in rows.
 type checkpointFile struct {
 	actions
+	file store.File
 	rows datasource.Table
 }
 
@@ -41,7 +42,7 @@ func (t *table) openPart(name string, size int64) (*checkpointFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	part := &checkpointFile{actions: actions{name: name}}
+	part := &checkpointFile{actions: actions{name: name}, file: file}
 	if part.rows, err = t.openParquet(file); err != nil {
 		return nil, err
 	}
@@ -76,7 +77,9 @@ func (t *table) sidecarsOf(part *checkpointFile) (names []string) {
 }
 
 // scanColumns converts each batch of each of the named columns that a file has. The vectors are flat and borrowed.
-func scanColumns[T any](t *table, part *checkpointFile, keys []string, convert func(string, *vector.Vector) (T, error)) ([]T, error) {
+func scanColumns[T any](
+	t *table, part *checkpointFile, keys []string, convert func(key string, v *vector.Vector) (T, error),
+) ([]T, error) {
 	fields := part.rows.Schema()
 	columns := lo.Filter(lo.Range(len(fields)), func(i, _ int) bool { return slices.Contains(keys, fields[i].Name) })
 	scan, err := part.rows.Scan(columns, nil)
@@ -128,10 +131,23 @@ func (s *state) checkpointed(kind fileKind) ([][]fileAction, error) {
 			runs[i] = [][]fileAction{part.files}
 			return nil
 		}
-		runs[i], err = scanColumns(s.table, part, []string{fileKeys[kind]}, kind.actionsOf)
+		runs[i], err = s.fileActionsIn(*part, kind)
 		return err
 	})
 	return slices.Concat(runs...), err
+}
+
+// tombstoneColumns has what is needed of a tombstone. delta-rs 1.5 writes partition values that cannot be decoded if one is null.
+var tombstoneColumns = lo.Must(types.ParseSchema(`remove struct<path string, deletionTimestamp long, ` + deletionVectorDDL + `>`))
+
+func (t *table) fileActionsIn(part checkpointFile, kind fileKind) (_ [][]fileAction, err error) {
+	if kind == removeFile {
+		part.rows, err = parquet.OpenKnown(t.env, []store.File{part.file}, parquet.Known{Fields: tombstoneColumns})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return scanColumns(t, &part, []string{fileKeys[kind]}, kind.actionsOf)
 }
 
 func (t *table) openSidecar(name string) (*checkpointFile, error) {
@@ -140,7 +156,7 @@ func (t *table) openSidecar(name string) (*checkpointFile, error) {
 		return nil, err
 	}
 	rows, err := t.openParquet(file)
-	return &checkpointFile{actions{name: name}, rows}, err
+	return &checkpointFile{actions{name: name}, file, rows}, err
 }
 
 // member returns a field of a vector of structs, or nil.

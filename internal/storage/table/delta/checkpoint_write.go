@@ -145,8 +145,7 @@ func (w *checkpointWriter) files(files []*fileAction) error {
 		f := *files[i]
 		f.dataChange = false
 		if f.kind == removeFile {
-			// delta-rs cannot write its next checkpoint after one in which a tombstone has a null. A missing key means the same.
-			f.partition = lo.Reject(f.partition, func(p pair, _ int) bool { return p.isNull })
+			f.size = unknownSize // That leaves out the partition values, among which delta-rs 1.5 cannot take a null.
 		}
 		dst = f.appendOpen(dst, asText && f.kind == addFile)
 		if !asStruct || f.kind != addFile {

@@ -128,30 +128,37 @@ func (p *pending) publish() (version int64, err error) {
 		if err := p.folder.PutNew(commitName(version), p.content(version)); !errors.Is(err, fs.ErrExist) {
 			return version, err
 		}
-		tried := version
-		for ; ; version++ {
-			winner, err := p.readJSON(commitName(version))
-			switch {
-			case errors.Is(err, fs.ErrNotExist):
-			case err != nil:
-				return 0, err
-			case winner.info.ID == p.id:
-				return version, nil // The store's client sent it again, after the answer was lost.
-			default:
-				if err := p.rebase(version, winner); err != nil {
-					return 0, err
-				}
-				continue
-			}
-			break
+		free, hasLanded, err := p.catchUp(version)
+		if hasLanded || err != nil {
+			return free, err
 		}
-		if version > tried {
-			tries = 0
+		if free > version {
+			version, tries = free, 0
 		} else {
 			time.Sleep(rand.N(pauseBetweenTries))
 		}
 	}
-	return 0, errs.New("TASK_WRITE_FAILED", "cannot write %s: the name is taken, but no file appears", p.folder.Path(commitName(version)))
+	return 0, errs.New("TASK_WRITE_FAILED", "cannot write %s: the name is taken, but no file appears",
+		p.folder.Path(commitName(version)))
+}
+
+// catchUp rebases the commit on those from a version on, and returns the first free version. It may find the commit itself, if
+// the store's client has sent that again after the answer was lost, and then returns its version.
+func (p *pending) catchUp(from int64) (version int64, hasLanded bool, err error) {
+	for version = from; ; version++ {
+		winner, err := p.readJSON(commitName(version))
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return version, false, nil
+		case err != nil:
+			return 0, false, err
+		case winner.info.ID == p.id:
+			return version, true, nil
+		}
+		if err := p.rebase(version, winner); err != nil {
+			return 0, false, err
+		}
+	}
 }
 
 func (p *pending) content(version int64) (lines []byte) {

@@ -98,7 +98,8 @@ func TestCheckpointsKeepTheState(t *testing.T) {
 				t.Errorf("the tombstones are %+v", tombstones)
 			}
 			listing := lo.Must(s.Listing())
-			found := lo.Must(listing.Matching(append(equalTo(0, vector.Of(types.Long, int64(7))), equalTo(1, vector.OfStrings("a: b"))...)))
+			filters := append(equalTo(0, vector.Of(types.Long, int64(7))), equalTo(1, vector.OfStrings("a: b"))...)
+			found := lo.Must(listing.Matching(filters))
 			if len(listing.Files) != 19 || len(found) != 1 || listing.Files[found[0]].Name != "p=a%3A b/7" {
 				t.Errorf("found %v among %v", found, l.names())
 			}

@@ -1,6 +1,7 @@
 package delta_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/gleed/gleed/internal/dev/frametest"
@@ -10,7 +11,8 @@ import (
 const mapByName = "ALTER TABLE $t SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name')"
 
 func TestAddRenameAndDropColumns(t *testing.T) {
-	d := newTable(t, "CREATE TABLE $t USING delta PARTITIONED BY (p) AS SELECT 1 id, 'a' p, 'old' s, named_struct('x', 1, 'y', 2) r",
+	d := newTable(t,
+		"CREATE TABLE $t USING delta PARTITIONED BY (p) AS SELECT 1 id, 'a' p, 'old' s, named_struct('x', 1, 'y', 2) r",
 		"ALTER TABLE $t ADD COLUMNS (n int, r.z int)")
 	d.refuses("ALTER TABLE $t ADD COLUMN N int", "COLUMN_ALREADY_EXISTS")
 	d.refuses("ALTER TABLE $t RENAME COLUMN id TO key", "delta.columnMapping.mode")
@@ -33,7 +35,9 @@ func TestTypeWidening(t *testing.T) {
 	d := newTable(t, "CREATE TABLE $t USING delta AS SELECT 1 i, float(0.1) f, date '2024-01-02' d, 1.5 x, array(1) a")
 	d.refuses("ALTER TABLE $t ALTER COLUMN i TYPE long", "delta.enableTypeWidening")
 	d.exec("ALTER TABLE $t SET TBLPROPERTIES (delta.enableTypeWidening = true)")
-	for _, change := range []string{"i TYPE long", "f TYPE double", "d TYPE timestamp_ntz", "x TYPE decimal(30, 3)", "a.element TYPE long"} {
+	for _, change := range []string{
+		"i TYPE long", "f TYPE double", "d TYPE timestamp_ntz", "x TYPE decimal(30, 3)", "a.element TYPE long",
+	} {
 		d.exec("ALTER TABLE $t ALTER COLUMN " + change)
 	}
 	d.exec("INSERT INTO $t (i) VALUES (5000000000)")
@@ -58,7 +62,8 @@ func TestNotNull(t *testing.T) {
 		d.refuses(statement, "NULL")
 	}
 	d.refusesWrite("SELECT 1 AS n", "NULL", appending)
-	d.exec("MERGE INTO $t t USING range(1, 3) s ON t.id = s.id WHEN MATCHED AND n = 5 THEN UPDATE SET n = 0 WHEN MATCHED THEN DELETE",
+	d.exec("MERGE INTO $t t USING range(1, 3) s ON t.id = s.id "+
+		"WHEN MATCHED AND n = 5 THEN UPDATE SET n = 0 WHEN MATCHED THEN DELETE",
 		"ALTER TABLE $t ALTER COLUMN id DROP NOT NULL", "INSERT INTO $t (n) VALUES (1)")
 	d.wantRows("<nil> <nil> 1")
 }
@@ -107,16 +112,23 @@ func TestAppendOnly(t *testing.T) {
 }
 
 func TestTheLowestProtocolIsWritten(t *testing.T) {
-	const listed = `3,"minWriterVersion":7,"readerFeatures":`
-	for definition, versions := range map[string]string{
-		"(id int NOT NULL) USING delta":                                          `1,"minWriterVersion":2}`,
-		"(id int) USING delta TBLPROPERTIES (delta.enableChangeDataFeed = true)": `1,"minWriterVersion":4}`,
-		"(id int) USING delta TBLPROPERTIES (delta.columnMapping.mode = 'name')": `2,"minWriterVersion":5}`,
-		"(id int DEFAULT 1) USING delta":                                         `1,"minWriterVersion":7,"writerFeatures":["allowColumnDefaults"]}`,
-		"(at array<timestamp_ntz>) USING delta":                                  listed + `["timestampNtz"],"writerFeatures":["timestampNtz"]}`,
-		"(v variant) USING delta":                                                listed + `["variantType"],"writerFeatures":["variantType"]}`,
+	for _, c := range []struct {
+		column, properties string
+		reader, writer     int
+		feature            string
+	}{
+		{"int NOT NULL", "owner_team = 'a'", 1, 2, ""},
+		{"int", "delta.enableChangeDataFeed = true", 1, 4, ""},
+		{"int", "delta.columnMapping.mode = 'name'", 2, 5, ""},
+		{"int DEFAULT 1", "delta.appendOnly = false", 1, 7, "allowColumnDefaults"},
+		{"array<timestamp_ntz>", "delta.appendOnly = false", 3, 7, "timestampNtz"},
+		{"variant", "delta.appendOnly = false", 3, 7, "variantType"},
 	} {
-		newTable(t, "CREATE TABLE $t "+definition).wantInCommit(0, `"minReaderVersion":`+versions)
+		d := newTable(t, fmt.Sprintf("CREATE TABLE $t (x %s) USING delta TBLPROPERTIES (%s)", c.column, c.properties))
+		d.wantInCommit(0, fmt.Sprintf(`"minReaderVersion":%d,"minWriterVersion":%d`, c.reader, c.writer))
+		if c.feature != "" {
+			d.wantInCommit(0, `"writerFeatures":["`+c.feature+`"]`)
+		}
 	}
 	d := newTable(t, "CREATE TABLE $t (id int) USING delta", "ALTER TABLE $t ADD CONSTRAINT c CHECK (id > 0)",
 		"ALTER TABLE $t ADD COLUMN at timestamp_ntz")

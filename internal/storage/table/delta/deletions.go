@@ -65,7 +65,8 @@ func (t *table) vectorFile(f *fileAction) (string, error) {
 			return path.Join(d.PathOrData[:split], "deletion_vector_"+id.String()+".bin"), nil
 		}
 	}
-	return "", t.damaged(t.nameOf(f.path), fmt.Errorf("the log gives it the deletion vector %q, which is not valid", f.deletions.id()))
+	cause := fmt.Errorf("the log gives it the deletion vector %q, which is not valid", f.deletions.id())
+	return "", t.damaged(t.nameOf(f.path), cause)
 }
 
 // deletedRows returns a new bitmap.
@@ -115,7 +116,8 @@ func (t *table) readVector(name string, d *deletionVector) ([]byte, error) {
 		return nil, file.Failed(err)
 	}
 	data := framed[word : word+d.Size]
-	if int64(binary.BigEndian.Uint32(framed)) != d.Size || binary.BigEndian.Uint32(framed[word+d.Size:]) != crc32.ChecksumIEEE(data) {
+	size, checksum := binary.BigEndian.Uint32(framed), binary.BigEndian.Uint32(framed[word+d.Size:])
+	if int64(size) != d.Size || checksum != crc32.ChecksumIEEE(data) {
 		return nil, t.damaged(name, errors.New("a deletion vector does not match its size or its checksum"))
 	}
 	return data, nil

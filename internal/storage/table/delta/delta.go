@@ -72,7 +72,8 @@ func (t *table) existing(at versioned.At) (*snapshot, error) {
 }
 
 func (t *table) missing() error {
-	return errs.New("DELTA_MISSING_DELTA_TABLE", "%s is not a Delta table, as it has no commit in %s", t.folder.Location(), logFolder)
+	return errs.New("DELTA_MISSING_DELTA_TABLE", "%s is not a Delta table, as it has no commit in %s",
+		t.folder.Location(), logFolder)
 }
 
 // damaged returns the error for a file that does not follow the protocol.

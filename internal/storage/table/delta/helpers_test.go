@@ -144,12 +144,14 @@ func (d table) putData(name, query string) string {
 }
 
 func protocolWith(reader, writer string) string {
-	return `{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":[` + reader + `],"writerFeatures":[` + writer + `]}}`
+	const action = `{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":[%s],"writerFeatures":[%s]}}`
+	return fmt.Sprintf(action, reader, writer)
 }
 
 func metadataWith(configuration string, fields ...string) string {
 	schema := `{"type":"struct","fields":[` + strings.Join(fields, ",") + `]}`
-	return fmt.Sprintf(`{"metaData":{"id":"x","format":{"provider":"parquet"},"schemaString":%q,"configuration":{%s}}}`, schema, configuration)
+	return fmt.Sprintf(`{"metaData":{"id":"x","format":{"provider":"parquet"},"schemaString":%q,"configuration":{%s}}}`,
+		schema, configuration)
 }
 
 func column(name, typeName, metadata string) string {

@@ -210,7 +210,11 @@ func (h *history) run(t *testing.T) {
 	if h.properties[feedProperty] == "true" {
 		h.wantOfAll(t, request{Op: "changes"}, lo.Values(h.rows))
 	}
-	h.write(t, h.anyWriter(), request{Op: "vacuum", Path: h.path})
+	cleaner := h.anyWriter()
+	if len(keys) > 0 {
+		cleaner = gleed // The VACUUM of delta-rs 1.5 fails once a file of the null partition has been removed.
+	}
+	h.write(t, cleaner, request{Op: "vacuum", Path: h.path})
 }
 
 func (h *history) anyWriter() string { return h.writers[h.IntN(len(h.writers))] }

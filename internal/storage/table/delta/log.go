@@ -57,6 +57,8 @@ type stamp struct {
 	time    time.Time
 }
 
+func (s stamp) compareVersion(version int64) int { return cmp.Compare(s.version, version) }
+
 func versionsOf(stamps []stamp) []int64 {
 	return lo.Map(stamps, func(s stamp, _ int) int64 { return s.version })
 }
@@ -160,8 +162,7 @@ func (t *table) listFor(version *int64) (*logListing, error) {
 func (t *table) versionsBetween(l *logListing, from, to int64) (versions []int64, err error) {
 	for version := from; version <= to; version++ {
 		versions = append(versions, version)
-		_, isListed := slices.BinarySearchFunc(l.commits, version, func(s stamp, v int64) int { return cmp.Compare(s.version, v) })
-		if isListed {
+		if _, isListed := slices.BinarySearchFunc(l.commits, version, stamp.compareVersion); isListed {
 			continue
 		}
 		// A listing can miss a file that appears during it, and yet have a later one.

@@ -77,7 +77,8 @@ func (s *snapshot) partitionValues(files []*fileAction) ([]*vector.Vector, error
 			if text == "" {
 				v.AppendNull()
 			} else if !parser.append(v, vector.Bytes(text)) {
-				return nil, errs.New("DELTA_PARTITION_COLUMN_CAST_FAILED", "the log gives %s the value %q for %q, which is of type %s",
+				return nil, errs.New("DELTA_PARTITION_COLUMN_CAST_FAILED",
+					"the log gives %s the value %q for %q, which is of type %s",
 					s.folder.Path(s.nameOf(f.path)), text, s.columns[key].Name, column.Type)
 			}
 		}
@@ -103,7 +104,8 @@ func (l *layout) partitionOf(keys []*vector.Vector) ([]pair, error) {
 		column, text := l.columns[l.keys[k]], partitionText(v)
 		switch {
 		case !utf8.ValidString(text):
-			return nil, errs.New("INVALID_PARTITION_VALUE", "a value of the partition column %q is not UTF-8: %q", column.Name, text)
+			return nil, errs.New("INVALID_PARTITION_VALUE", "a value of the partition column %q is not UTF-8: %q",
+				column.Name, text)
 		case text == "" && column.NotNull:
 			return nil, errs.New("DELTA_NOT_NULL_CONSTRAINT_VIOLATED",
 				"the partition column %q is NOT NULL, and Delta Lake stores an empty partition value as null", column.Name)

@@ -122,3 +122,19 @@ func wantRecords(t *testing.T, what string, got, want []record) {
 		t.Fatalf("%s has %d rows, want %d\nextra:   %v\nmissing: %v", what, len(got), len(want), extra, missing)
 	}
 }
+
+func TestTombstonesOfANullPartitionThatDeltaRSHasCheckpointed(t *testing.T) {
+	peer, d := startPeer(t), newTable(t)
+	rows := []record{{ID: 1}, {ID: 2, P: new("a")}}
+	for _, op := range []string{"create", "overwrite", "checkpoint"} {
+		peer(t, request{Op: op, Path: d.path, Rows: rows, Keys: []string{"p"}})
+	}
+	d.want("VACUUM $t", "")
+	d.exec("ALTER TABLE $t SET TBLPROPERTIES (delta.checkpointInterval = 1)", "DELETE FROM $t WHERE p IS NULL")
+	if len(d.glob(logName(3, "checkpoint.parquet"))) != 1 {
+		t.Error("there is no new checkpoint")
+	}
+	peer(t, request{Op: "append", Path: d.path, Rows: rows[:1]})
+	peer(t, request{Op: "checkpoint", Path: d.path})
+	d.want("SELECT id FROM $t ORDER BY id", "1; 2")
+}

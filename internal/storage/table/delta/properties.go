@@ -64,7 +64,8 @@ type domain struct {
 }
 
 func oneOf(values ...string) domain {
-	return domain{"one of " + strings.Join(values, ", "), func(v string) bool { return slices.Contains(values, strings.ToLower(v)) }}
+	has := func(v string) bool { return slices.Contains(values, strings.ToLower(v)) }
+	return domain{"one of " + strings.Join(values, ", "), has}
 }
 
 func between(low, high int64) domain {

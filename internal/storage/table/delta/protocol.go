@@ -44,8 +44,10 @@ const (
 	previewSuffix = "-preview"
 )
 
+type versions struct{ reader, writer int }
+
 // features has those that Gleed reads and writes, with the lowest versions that have them.
-var features = map[string]struct{ reader, writer int }{
+var features = map[string]versions{
 	appendOnly:                       {1, 2},
 	invariants:                       {1, 2},
 	checkConstraints:                 {1, 3},
@@ -114,8 +116,8 @@ func (p *protocol) checkWritable(location string) error {
 }
 
 func unwritable(location, what string) error {
-	return errs.New("DELTA_UNSUPPORTED_FEATURES_FOR_WRITE", "cannot change %s: it needs features that Gleed lacks for writing: %s",
-		location, what)
+	return errs.New("DELTA_UNSUPPORTED_FEATURES_FOR_WRITE",
+		"cannot change %s: it needs features that Gleed lacks for writing: %s", location, what)
 }
 
 // serving returns the lowest protocol that has some features and versions, and all that p has. For a new table, p is nil.

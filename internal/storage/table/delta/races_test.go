@@ -34,10 +34,12 @@ func TestAStatementWithARival(t *testing.T) {
 			"INSERT INTO $t REPLACE WHERE p = 'new' SELECT meanwhile(3), 'new'", "INSERT INTO $t VALUES (8, 'new')",
 			"CONCURRENT_APPEND", "1 a; 2 b; 8 new",
 		},
-		"insert's source": {"INSERT INTO $t SELECT meanwhile(max(n)) + 1, 'a' FROM $t", addToB, "CONCURRENT_APPEND", "1 a; 2 b; 5 b"},
-		"unread rows":     {"INSERT INTO $t SELECT meanwhile(n), 'c' FROM $t WHERE p = 'a'", addToB, "", "1 a; 1 c; 2 b; 5 b"},
-		"fixed version":   {"INSERT INTO $t SELECT meanwhile(max(n)), 'c' FROM $t VERSION AS OF 0", clearB, "", "1 a; 2 c"},
-		"subquery":        {update + " AND EXISTS (SELECT * FROM $t WHERE p = 'b')", clearB, "CONCURRENT_DELETE", "1 a"},
+		"insert's source": {
+			"INSERT INTO $t SELECT meanwhile(max(n)) + 1, 'a' FROM $t", addToB, "CONCURRENT_APPEND", "1 a; 2 b; 5 b",
+		},
+		"unread rows":   {"INSERT INTO $t SELECT meanwhile(n), 'c' FROM $t WHERE p = 'a'", addToB, "", "1 a; 1 c; 2 b; 5 b"},
+		"fixed version": {"INSERT INTO $t SELECT meanwhile(max(n)), 'c' FROM $t VERSION AS OF 0", clearB, "", "1 a; 2 c"},
+		"subquery":      {update + " AND EXISTS (SELECT * FROM $t WHERE p = 'b')", clearB, "CONCURRENT_DELETE", "1 a"},
 		"view": {
 			"CREATE TEMP VIEW b AS SELECT * FROM $t WHERE p = 'b'; " +
 				"MERGE INTO $t t USING b ON t.p = 'a' WHEN MATCHED THEN UPDATE SET n = meanwhile(b.n)",

@@ -27,11 +27,10 @@ func TestFilesArePrunedBeforeTheyAreOpened(t *testing.T) {
 	} {
 		d := newTable(t, "CREATE TABLE $t (id long, p int, s string, at timestamp, n int) USING delta PARTITIONED BY (p) "+
 			"TBLPROPERTIES ("+properties+")",
-			"INSERT INTO $t SELECT id, id DIV 10000, 's' || (id DIV 10000), timestamp_seconds(id), nullif(id, 20005) FROM range(40000)",
+			"INSERT INTO $t SELECT id, id DIV 10000, 's' || (id DIV 10000), timestamp_seconds(id), nullif(id, 20005) "+
+				"FROM range(40000)",
 			"CREATE TEMP VIEW few AS SELECT int(id) AS p, id + 20000 AS id FROM range(5) WHERE id * id = 4")
-		for _, name := range lo.Reject(d.glob("*=*/*.parquet"), func(name string, _ int) bool { return strings.Contains(name, "=2/") }) {
-			must(t, os.Remove(d.file(name)))
-		}
+		d.remove(d.glob("*=[013]/*.parquet")...)
 		for rest, count := range map[string]string{
 			"WHERE p = 2":                       "10000",
 			"WHERE p * p = 4":                   "10000",
@@ -57,9 +56,7 @@ func TestFilesArePrunedBeforeTheyAreOpened(t *testing.T) {
 
 func TestThePlannerHasTheStatisticsOfTheLog(t *testing.T) {
 	d := newTable(t, "CREATE TABLE $t USING delta AS SELECT id FROM range(1000)")
-	for _, name := range d.glob("*.parquet") {
-		must(t, os.Remove(d.file(name)))
-	}
+	d.remove(d.glob("*.parquet")...)
 	var plan []string
 	must(t, d.exec("EXPLAIN COST SELECT * FROM $t WHERE id < 250").CollectInto(t.Context(), &plan))
 	if !strings.Contains(plan[0], "rowCount=250") {
@@ -133,12 +130,13 @@ func TestCheckpointsInPartsAndWithSidecars(t *testing.T) {
 		},
 		"sidecars in Parquet": func(d table, adds, others string) {
 			d.putData("_delta_log/_sidecars/s.parquet", adds)
-			d.putData(logName(2, id+"parquet"), "SELECT *, if(protocol IS NULL, NULL, named_struct('path', 's.parquet')) AS sidecar "+
-				"FROM ("+others+")")
+			d.putData(logName(2, id+"parquet"),
+				"SELECT *, if(protocol IS NULL, NULL, named_struct('path', 's.parquet')) AS sidecar FROM ("+others+")")
 		},
 		"sidecars in JSON": func(d table, adds, _ string) {
 			d.putData("_delta_log/_sidecars/s.parquet", adds)
-			d.put(logName(2, id+"json"), d.commit(0)+`{"checkpointMetadata":{"version":2}}`+"\n"+`{"sidecar":{"path":"s.parquet"}}`)
+			d.put(logName(2, id+"json"),
+				d.commit(0)+`{"checkpointMetadata":{"version":2}}`+"\n"+`{"sidecar":{"path":"s.parquet"}}`)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

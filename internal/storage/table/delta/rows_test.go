@@ -142,7 +142,8 @@ func TestMergeUnderASmallMemoryLimit(t *testing.T) {
 	for _, keys := range [][]string{nil, {"p"}} {
 		d := table{t, frametest.Session(t, dataframe.WithConf(conf.MemoryLimit, "32MB")), t.TempDir()}
 		rows := func(from, to, step int64, n int) *dataframe.DataFrame {
-			return d.session.Range(from, to, step).SelectExpr("id", "id % 7 AS p", fmt.Sprint(n, " AS n"), "lpad(id, 250, 'x') AS s")
+			return d.session.Range(from, to, step).
+				SelectExpr("id", "id % 7 AS p", fmt.Sprint(n, " AS n"), "lpad(id, 250, 'x') AS s")
 		}
 		d.write(rows(0, 300_000, 1, 0), dfio.PartitionBy(keys...))
 		d.write(rows(0, 400_000, 2, 1), dfio.Mode(dfio.Upsert), dfio.Key("id"))
@@ -162,7 +163,9 @@ type mergeClause struct {
 }
 
 func randomClauses(r *rand.Rand, mayDelete bool) []mergeClause {
-	clauses := lo.Times(r.IntN(3), func(int) mergeClause { return mergeClause{r.IntN(5), mayDelete && r.IntN(3) == 0, r.IntN(2)} })
+	clauses := lo.Times(r.IntN(3), func(int) mergeClause {
+		return mergeClause{r.IntN(5), mayDelete && r.IntN(3) == 0, r.IntN(2)}
+	})
 	if len(clauses) > 0 && r.IntN(2) == 0 {
 		clauses[len(clauses)-1].limit = -1
 	}
@@ -267,7 +270,8 @@ func TestMergeAgreesWithANaiveLoop(t *testing.T) {
 			return d.session.FromRows("key int, n int", values).SelectExpr("nullif(key, -1) AS key", "nullif(n, -1) AS n")
 		}
 		partitioning := []string{"", "PARTITIONED BY (key)", "PARTITIONED BY (n)"}[r.IntN(3)]
-		d.exec("CREATE TABLE $t (key int, n int) USING delta " + partitioning + " TBLPROPERTIES (delta.enableChangeDataFeed = true)")
+		d.exec("CREATE TABLE $t (key int, n int) USING delta " + partitioning +
+			" TBLPROPERTIES (delta.enableChangeDataFeed = true)")
 		rows := draw(15)
 		d.write(frame(rows), appending, dfio.MaxRecordsPerFile(3))
 		for range 3 {
@@ -285,7 +289,8 @@ func TestMergeAgreesWithANaiveLoop(t *testing.T) {
 			rows = after
 		}
 		changes := d.read(dfio.ChangeFeed(0))
-		came, went := changes.Where("_change_type IN ('insert', 'update_postimage')"), changes.Where("_change_type RLIKE 'delete|pre'")
+		came := changes.Where("_change_type IN ('insert', 'update_postimage')")
+		went := changes.Where("_change_type IN ('delete', 'update_preimage')")
 		dftest.Equal(t, came.Select("key", "n"), frame(rows).Union(went.Select("key", "n")))
 	}
 }

@@ -33,7 +33,8 @@ func (t *table) loadState(version *int64) (*state, error) {
 	if err != nil || l.latest() < 0 {
 		return nil, err
 	}
-	s := &state{table: t, version: lo.FromPtrOr(version, l.latest()), txns: map[string]*txn{}, domains: map[string]*domainMetadata{}}
+	s := &state{table: t, version: lo.FromPtrOr(version, l.latest())}
+	s.txns, s.domains = map[string]*txn{}, map[string]*domainMetadata{}
 	if s.version < l.earliest() || s.version > l.latest() {
 		return nil, t.noSuchVersion(s.version)
 	}

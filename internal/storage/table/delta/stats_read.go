@@ -53,7 +53,8 @@ func (f *fileAction) bounds(column types.Field, wasWidened bool) versioned.Bound
 	if isInexact && b.Nulls != 0 && b.Nulls != count(stats.Get("numRecords")) {
 		b.Nulls = -1
 	}
-	low, high := parseBound(stats.Get("minValues", column.Name), column.Type), parseBound(stats.Get("maxValues", column.Name), column.Type)
+	low := parseBound(stats.Get("minValues", column.Name), column.Type)
+	high := parseBound(stats.Get("maxValues", column.Name), column.Type)
 	if low == nil || high == nil || !loosen(low, -1, wasWidened) || !loosen(high, +1, wasWidened) {
 		return b
 	}

@@ -48,7 +48,8 @@ func (t *table) begin(base *snapshot) (*transaction, error) {
 	if base == nil {
 		m := metadata{ID: uuid.NewString(), CreatedTime: time.Now().UnixMilli()}
 		m.Format.Provider = "parquet"
-		return &transaction{table: t, layout: &layout{root: newField(types.Field{Type: types.Struct()})}, metadata: m.clone()}, nil
+		empty := &layout{root: newField(types.Field{Type: types.Struct()})}
+		return &transaction{table: t, layout: empty, metadata: m.clone()}, nil
 	}
 	if err := base.checkWritable(); err != nil {
 		return nil, err
@@ -115,11 +116,13 @@ func (tx *transaction) Define(d *versioned.Definition) error {
 func (tx *transaction) partitionBy(by versioned.Transform) error {
 	switch column := tx.root.find([]string{by.Column}); {
 	case by.Function != "":
-		return errs.New("DELTA_OPERATION_NOT_ALLOWED", "Delta Lake cannot partition by %s: add a generated column, and partition by that", by)
+		return errs.New("DELTA_OPERATION_NOT_ALLOWED",
+			"Delta Lake cannot partition by %s: add a generated column, and partition by that", by)
 	case column == nil:
 		return errs.New("DELTA_PARTITION_COLUMN_NOT_FOUND", "the table has no column %q to partition by", by.Column)
 	case column.own.IsNested() || column.own.Kind == types.KindVariant:
-		return errs.New("DELTA_INVALID_PARTITION_COLUMN_TYPE", "cannot partition by %q, which is of type %s", by.Column, column.declared().Type)
+		return errs.New("DELTA_INVALID_PARTITION_COLUMN_TYPE",
+			"cannot partition by %q, which is of type %s", by.Column, column.declared().Type)
 	case slices.Contains(tx.metadata.PartitionColumns, column.name):
 		return errs.New("DELTA_DUPLICATE_COLUMNS_FOUND", "the table is partitioned by %q twice", by.Column)
 	default:
@@ -131,7 +134,7 @@ func (tx *transaction) partitionBy(by versioned.Transform) error {
 func (tx *transaction) setProperty(key, value string) error {
 	key = canonicalKey(key)
 	if name, ok := strings.CutPrefix(key, featurePrefix); ok {
-		known, ok := lo.FindKeyBy(features, func(f string, _ struct{ reader, writer int }) bool { return strings.EqualFold(f, name) })
+		known, ok := lo.FindKeyBy(features, func(f string, _ versions) bool { return strings.EqualFold(f, name) })
 		if !ok {
 			return unwritable(tx.folder.Location(), name)
 		}
@@ -166,7 +169,8 @@ func (tx *transaction) checkNewFields(parent *field) error {
 			return errs.New("DELTA_UNSUPPORTED_DATA_TYPES", "Delta Lake cannot hold %q, which is of type %s: cast it", f.name, t)
 		case strings.ContainsAny(f.name, special) && tx.metadata.Configuration.mappingMode() == unmapped:
 			return errs.New("DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES",
-				"the name %q has one of the characters %q: rename it, or give the table the property '%s' = 'name'", f.name, special, mappingMode)
+				"the name %q has one of the characters %q: rename it, or give the table the property '%s' = 'name'",
+				f.name, special, mappingMode)
 		}
 		if err := tx.checkNewFields(f); err != nil {
 			return err
@@ -197,16 +201,19 @@ func (tx *transaction) settle() (err error) {
 func (tx *transaction) checkDefinition() error {
 	p := tx.metadata.Configuration
 	if len(tx.root.children) == len(tx.metadata.PartitionColumns) {
-		return errs.New("DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION", "a Delta table needs a column that is not a partition column")
+		return errs.New("DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION",
+			"a Delta table needs a column that is not a partition column")
 	}
 	for _, reserved := range changeColumns {
 		if p.flag(hasChangeFeed) && tx.root.position(reserved.Name) >= 0 {
-			return errs.New("DELTA_TABLE_ALREADY_CONTAINS_CDC_COLUMNS", "a table with a change feed cannot have a column named %s", reserved.Name)
+			return errs.New("DELTA_TABLE_ALREADY_CONTAINS_CDC_COLUMNS",
+				"a table with a change feed cannot have a column named %s", reserved.Name)
 		}
 	}
 	for _, names := range p.statsPaths() {
 		if tx.root.find(names) == nil {
-			return errs.New("DELTA_INVALID_PROPERTY_VALUE", "%s names %s, which the table lacks", statsColumns, types.JoinName(names...))
+			return errs.New("DELTA_INVALID_PROPERTY_VALUE",
+				"%s names %s, which the table lacks", statsColumns, types.JoinName(names...))
 		}
 	}
 	return fileschema.CheckDistinct(tx.root.declared().Type.Fields)

@@ -41,7 +41,8 @@ func TestTimeTravel(t *testing.T) {
 func TestTimesWithinCommitsOutlastACopy(t *testing.T) {
 	d := newTable(t, "CREATE TABLE $t USING delta AS SELECT 1 AS id")
 	d.setTime(dayOf2024(1), logName(0, "json"))
-	d.exec("ALTER TABLE $t SET TBLPROPERTIES (delta.enableInCommitTimestamps = true)", "INSERT INTO $t VALUES (2)", "DELETE FROM $t")
+	d.exec("ALTER TABLE $t SET TBLPROPERTIES (delta.enableInCommitTimestamps = true)",
+		"INSERT INTO $t VALUES (2)", "DELETE FROM $t")
 	d.setTime(dayOf2024(2), d.glob("_delta_log/*")...)
 	var times []time.Time
 	must(t, d.exec("DESCRIBE HISTORY $t").Select("timestamp").CollectInto(t.Context(), &times))
@@ -51,9 +52,9 @@ func TestTimesWithinCommitsOutlastACopy(t *testing.T) {
 
 func TestHistoryAndRestore(t *testing.T) {
 	d := threeDays(t)
-	latest := d.exec("DESCRIBE HISTORY $t LIMIT 1")
-	frametest.Want(t, latest.SelectExpr("version", "day(timestamp)", "operationParameters.predicate", "operationMetrics.numUpdatedRows"),
-		"2 3 id = 1 1")
+	latest := d.exec("DESCRIBE HISTORY $t LIMIT 1").
+		SelectExpr("version", "day(timestamp)", "operationParameters.predicate", "operationMetrics.numUpdatedRows")
+	frametest.Want(t, latest, "2 3 id = 1 1")
 	d.exec("ALTER TABLE $t ADD COLUMN n int", "RESTORE TABLE $t TO TIMESTAMP AS OF '2024-01-02'")
 	d.wantRows("1; 2")
 	d.exec("RESTORE $t TO VERSION AS OF 3")
@@ -72,7 +73,8 @@ func TestChangeFeed(t *testing.T) {
 		"1 2 insert; 2 1 update_preimage; 2 5 update_postimage; 4 2 delete; 4 3 insert; 5 3 delete; 5 5 delete; 5 9 insert")
 	frametest.Want(t, d.read(dfio.ChangeFeed(0), dfio.VersionAsOf(1)).SelectExpr("id", "day(_commit_timestamp)").OrderBy("id"),
 		"1 1; 2 2")
-	d.want("SELECT id FROM table_changes('$t', '2024-01-01 12:00', '2024-01-03') WHERE _change_type <> 'insert' ORDER BY id", "1; 5")
+	d.want("SELECT id FROM table_changes('$t', '2024-01-01 12:00', '2024-01-03') WHERE _change_type <> 'insert' ORDER BY id",
+		"1; 5")
 	d.refuses("SELECT * FROM table_changes('$t', 9)", "no version 9")
 	d.exec("ALTER TABLE $t ADD COLUMN n int", "UPDATE $t SET n = 1")
 	d.want("SELECT count(*), count(n) FROM table_changes('$t', 5)", "5 1")

@@ -82,11 +82,12 @@ func (tx *transaction) changeType(f *field, to types.Type, holder *field, within
 		f.own = to
 		return nil
 	case !canWiden(from, to):
-		return errs.New("DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP", "cannot change %q from %s to %s without rewriting the table",
-			holder.name, from.Declared(), to.Declared())
+		return errs.New("DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP",
+			"cannot change %q from %s to %s without rewriting the table", holder.name, from.Declared(), to.Declared())
 	case !tx.metadata.Configuration.flag(widensTypes):
 		return errs.New("DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP",
-			"to change %q from %s to %s, first run ALTER TABLE ... SET TBLPROPERTIES ('%s' = 'true')", holder.name, from, to, widensTypes)
+			"to change %q from %s to %s, first run ALTER TABLE ... SET TBLPROPERTIES ('%s' = 'true')",
+			holder.name, from, to, widensTypes)
 	}
 	var changes []json.RawMessage
 	_ = json.Unmarshal(holder.metadata[typeChangesKey], &changes) // They are absent, or have been checked.

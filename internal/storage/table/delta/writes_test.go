@@ -81,7 +81,8 @@ func TestMergeSchema(t *testing.T) {
 	d.refusesWrite(wider, "MergeSchema", appending)
 	d.write(d.exec(wider), appending, dfio.MergeSchema())
 	d.write(d.exec("SELECT 3 AS id"), appending)
-	d.want("SELECT id, s.a, s.b, list[0].y, more FROM $t ORDER BY id", "1 1 <nil> <nil> <nil>; 2 2 b 3 true; 3 <nil> <nil> <nil> <nil>")
+	d.want("SELECT id, s.a, s.b, list[0].y, more FROM $t ORDER BY id",
+		"1 1 <nil> <nil> <nil>; 2 2 b 3 true; 3 <nil> <nil> <nil> <nil>")
 	frametest.WantTypes(t, d.read(dfio.VersionAsOf(0)), "id int, s struct<a:int>, list array<struct<x:int>>")
 }
 
@@ -139,16 +140,19 @@ func TestAwkwardPartitionValues(t *testing.T) {
 		"boolean":        "true, false",
 		"binary":         "x'0001', x'41'",
 		"date":           "'0001-01-01', '1582-10-10', '9999-12-31', '+10000-01-01', '-0001-01-01'",
-		"timestamp":      "'2024-11-03 08:30:00Z', '2024-11-03 09:30:00Z', '1969-12-31 23:59:59.999999Z', '+10000-01-01 00:00:00Z'",
-		"timestamp_ntz":  "'2024-03-10 02:30:00', '2024-03-10 02:30:00.000001'",
+		"timestamp": "'2024-11-03 08:30:00Z', '2024-11-03 09:30:00Z', '1969-12-31 23:59:59.999999Z', " +
+			"'+10000-01-01 00:00:00Z'",
+		"timestamp_ntz": "'2024-03-10 02:30:00', '2024-03-10 02:30:00.000001'",
 	} {
 		t.Run(kind, func(t *testing.T) {
 			d := newTable(t, "SET TIME ZONE 'America/Los_Angeles'",
-				fmt.Sprintf("CREATE TEMP VIEW rows AS SELECT id, CAST(v AS %s) AS p FROM posexplode(array(%s, NULL)) AS (id, v)", kind, values))
+				fmt.Sprintf("CREATE TEMP VIEW rows AS SELECT id, CAST(v AS %s) AS p ", kind)+
+					"FROM posexplode(array("+values+", NULL)) AS (id, v)")
 			rows := d.session.Table("rows")
 			d.write(rows, dfio.PartitionBy("p"))
 			d.write(rows, appending)
-			d.exec("SET TIME ZONE 'Asia/Tokyo'", "OPTIMIZE $t", "SET TIME ZONE 'America/Los_Angeles'", "UPDATE $t SET id = id + 1")
+			d.exec("SET TIME ZONE 'Asia/Tokyo'", "OPTIMIZE $t",
+				"SET TIME ZONE 'America/Los_Angeles'", "UPDATE $t SET id = id + 1")
 			d.vacuumAll()
 			dftest.Equal(t, d.read(), rows.Union(rows).SelectExpr("id + 1 AS id", "p"))
 			d.want("SELECT count(*) = 2 * (SELECT count(*) FROM rows) FROM $t t JOIN rows r ON t.p <=> r.p", "true")
@@ -163,9 +167,10 @@ func TestAnEmptyPartitionValueIsNull(t *testing.T) {
 
 func TestEveryTypeSurvivesARewrite(t *testing.T) {
 	for _, mode := range []string{"none", "name", "id"} {
-		d := newTable(t, `CREATE TEMP VIEW rows AS SELECT id, tinyint(id) a, smallint(id) b, float(id / 3) c, id * 1.5 d, id > 0 e,
-			binary('x') f, date '1500-01-01' g, timestamp '1969-12-31 23:59:59.999999' h, timestamp_ntz '2024-01-01 00:00:00' i,
-			array(named_struct('n', nullif(id, 1))) j, map('k', array(id)) k, parse_json('{"a":[1,null]}') v FROM range(3)`,
+		d := newTable(t, `CREATE TEMP VIEW rows AS SELECT id, tinyint(id) a, smallint(id) b, float(id / 3) c,
+			id * 1.5 d, id > 0 e, binary('x') f, date '1500-01-01' g, timestamp '1969-12-31 23:59:59.999999' h,
+			timestamp_ntz '2024-01-01 00:00:00' i, array(named_struct('n', nullif(id, 1))) j,
+			map('k', array(id)) k, parse_json('{"a":[1,null]}') v FROM range(3)`,
 			"CREATE TABLE $t USING delta TBLPROPERTIES (delta.columnMapping.mode = '"+mode+"') AS SELECT * FROM rows",
 			"UPDATE $t SET id = id WHERE id = 1")
 		dftest.Equal(t, d.read().SelectExpr("to_json(struct(*)) AS text"), d.exec("SELECT to_json(struct(*)) AS text FROM rows"))

@@ -78,7 +78,7 @@ func (w *fileWriter) add(b *vector.Batch, keys []*vector.Vector) error {
 		to := from + sort.Search(b.Rows-from, func(i int) bool {
 			return slices.ContainsFunc(keys, func(v *vector.Vector) bool { return vector.Compare(v, from, v, from+i) != 0 })
 		})
-		w.enter(lo.Map(keys, func(v *vector.Vector, _ int) *vector.Vector { return expr.NewLiteral(v.Slice(from, from+1)).Value }))
+		w.enter(copyRow(keys, from))
 		run := data.Slice(from, to)
 		w.pending += run.FlatSize()
 		if err := w.write.AppendTo(w.folder, run); err != nil {
@@ -87,6 +87,11 @@ func (w *fileWriter) add(b *vector.Batch, keys []*vector.Vector) error {
 		from = to
 	}
 	return nil
+}
+
+// copyRow returns values that keep no batch in memory.
+func copyRow(columns []*vector.Vector, row int) []*vector.Vector {
+	return lo.Map(columns, func(v *vector.Vector, _ int) *vector.Vector { return expr.NewLiteral(v.Slice(row, row+1)).Value })
 }
 
 // enter prepares for rows of a partition.

@@ -72,7 +72,8 @@ func (l *Listing) Matching(filters []datasource.Filter) ([]int32, error) {
 }
 
 func (l *Listing) matchingAmong(files []int32, filters []datasource.Filter) ([]int32, error) {
-	onKeys, onStored := lo.FilterReject(filters, func(f datasource.Filter, _ int) bool { return slices.Contains(l.Keys, f.Column) })
+	isOnKey := func(f datasource.Filter, _ int) bool { return slices.Contains(l.Keys, f.Column) }
+	onKeys, onStored := lo.FilterReject(filters, isOnKey)
 	for _, f := range onKeys {
 		values := l.Values[slices.Index(l.Keys, f.Column)]
 		files = lo.Filter(files, func(file int32, _ int) bool { return f.Passes(values, int(file)) })

@@ -45,16 +45,21 @@ func (t *table) maskOf(file int32) (m mask, err error) {
 
 // maskedScan leaves out the rows that masks hide.
 type maskedScan struct {
-	table  *table
 	stored datasource.Scan
 	// wanted is how many of the stored scan's columns go on. The address is among them, or follows.
 	wanted        int
 	fileAt, rowAt int
-	masks         sync.Map // a file's position to a func() (mask, error)
+	// masks loads that of a file, by its position in the listing, when it is first read.
+	masks map[int32]func() (mask, error)
 }
 
-func (t *table) maskedScan(stored datasource.Table, columns []int, filters []datasource.Filter) (datasource.Scan, error) {
-	s := &maskedScan{table: t, wanted: len(columns)}
+func (t *table) maskedScan(
+	files []int32, stored datasource.Table, columns []int, filters []datasource.Filter,
+) (datasource.Scan, error) {
+	s := &maskedScan{wanted: len(columns), masks: make(map[int32]func() (mask, error), len(files))}
+	for _, file := range files {
+		s.masks[file] = sync.OnceValues(func() (mask, error) { return t.maskOf(file) })
+	}
 	address := []int{len(t.Columns), len(t.Columns) + 1}
 	columns = slices.Concat(columns, lo.Without(address, columns...))
 	s.fileAt, s.rowAt = slices.Index(columns, address[0]), slices.Index(columns, address[1])
@@ -104,9 +109,7 @@ func (s *maskedScan) visitLive(
 	if err := cmp.Or(filesErr, positionsErr); err != nil {
 		return err
 	}
-	file := int32(files.Integer(0))
-	load, _ := s.masks.LoadOrStore(file, sync.OnceValues(func() (mask, error) { return s.table.maskOf(file) }))
-	m, err := load.(func() (mask, error))()
+	m, err := s.masks[int32(files.Integer(0))]()
 	if err != nil {
 		return err
 	}

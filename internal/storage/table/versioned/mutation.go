@@ -132,8 +132,8 @@ func (m *Mutation) RemoveWrittenPartitions() error {
 	for _, f := range listing.Files {
 		folder, ok := f.Partition()
 		if !ok {
-			return errs.New("UNSUPPORTED_FEATURE", "%s was written when the table had other partitions, so they cannot be replaced "+
-				"one by one: use ReplaceWhere, or run OPTIMIZE first", listing.Folder.Path(f.Name))
+			return errs.New("UNSUPPORTED_FEATURE", "%s was written when the table had other partitions, so they cannot be "+
+				"replaced one by one: use ReplaceWhere, or run OPTIMIZE first", listing.Folder.Path(f.Name))
 		}
 		if lo.HasKey(isWritten, folder) {
 			m.Removed = append(m.Removed, f)

@@ -99,7 +99,7 @@ func (t *table) Scan(columns []int, filters []datasource.Filter) (datasource.Sca
 	if t.masks == nil && !slices.ContainsFunc(files, func(file int32) bool { return t.Files[file].HasDeletions() }) {
 		return stored.Scan(columns, filters)
 	}
-	return t.maskedScan(stored, columns, filters)
+	return t.maskedScan(files, stored, columns, filters)
 }
 
 // open returns the rows of some files, deleted ones too, with their addresses.

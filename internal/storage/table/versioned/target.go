@@ -51,8 +51,8 @@ type Copy struct {
 	Sink   datasource.Sink
 }
 
-// Rewrite follows the plans that change rows. It removes the files in which they did, and returns what is left to write: the other
-// rows of those files and, for a change feed, the old values of the changed ones.
+// Rewrite follows the plans that change rows. It removes the files in which they did, and returns what is left to write: the
+// other rows of those files and, for a change feed, the old values of the changed ones.
 func (m *Mutation) Rewrite() (copies []Copy) {
 	var kept, updated, deleted []int32
 	for _, file := range slices.Sorted(maps.Keys(m.touched)) {

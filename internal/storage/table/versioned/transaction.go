@@ -79,8 +79,8 @@ type Layout struct {
 	// FolderOf returns the folder for the files of a partition, from one row for each key, of which there may be none. Rows that
 	// get the same folder share files.
 	FolderOf func(keys []*vector.Vector) string
-	// ChangeFolder, if set, makes UPDATE, DELETE, MERGE and ReplaceWhere write change data too, into the partitions' folders below it.
-	// Those files have the further column _change_type.
+	// ChangeFolder, if set, makes UPDATE, DELETE, MERGE and ReplaceWhere write change data too, into the partitions' folders
+	// below it. Those files have the further column _change_type.
 	ChangeFolder string
 	// Compression is the table's codec, or nil.
 	Compression *string
@@ -148,7 +148,8 @@ const (
 
 // Conflict returns the error of a change that lost to another. what says what the other did: "version 7 added x.parquet".
 func Conflict(class, location, what string) error {
-	return Refused(errs.New(class, "%s was changed during this write, as %s: nothing was written, so run it again", location, what))
+	return Refused(errs.New(class, "%s was changed during this write, as %s: nothing was written, so run it again",
+		location, what))
 }
 
 // Refused marks an error of Commit after which the version surely will not appear.

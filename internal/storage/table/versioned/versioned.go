@@ -31,7 +31,8 @@ func Register(name string, f Format) { formats[name] = f }
 func Open(env *runenv.Env, format string, place Place) (Table, error) {
 	open := formats[format]
 	if open == nil {
-		return nil, errs.New("UNSUPPORTED_FEATURE", `%s tables need one more import: _ "github.com/gleed/gleed/io/%[1]s"`, format)
+		return nil, errs.New("UNSUPPORTED_FEATURE",
+			`%s tables need one more import: _ "github.com/gleed/gleed/io/%[1]s"`, format)
 	}
 	return open(env, place)
 }
@@ -120,7 +121,7 @@ type Commit struct {
 // Vacuum says which old files go.
 type Vacuum struct {
 	// Retain is how long old versions stay readable. Nil is the table's own retention. A shorter one is refused with the class
-	// VACUUM_RETENTION_TOO_SHORT, unless Unguarded is set. Files that are younger stay too, as a write may be about to commit them.
+	// VACUUM_RETENTION_TOO_SHORT, unless Unguarded is set. Younger files stay too, as a write may be about to commit them.
 	Retain    *time.Duration
 	Unguarded bool
 	DryRun    bool
