@@ -1,4 +1,5 @@
-// Lakehouse keeps a slowly changing dimension and a daily upsert in Delta tables, and travels back in time. README.md explains it.
+// Lakehouse keeps a slowly changing dimension and a daily upsert in Delta tables, and travels back in time. README.md
+// explains it.
 package main
 
 import (
@@ -17,7 +18,7 @@ const definitions = `
 CREATE TABLE customers (id bigint NOT NULL, city string NOT NULL, since date NOT NULL, until date) USING delta;
 CREATE TABLE orders (id bigint NOT NULL, customer bigint, placed date, status string, amount int) USING delta`
 
-// keepHistory has a customer who moved in its source twice: once to close the current row, and once without a key, to add the next.
+// keepHistory has two source rows for a customer who moved: one closes the current row, and one without a key adds the next.
 const keepHistory = `
 MERGE INTO customers c
 USING (
@@ -44,8 +45,14 @@ type delivery struct {
 }
 
 var deliveries = []delivery{
-	{1, "2025-03-01", [][]any{{1, "Hanoi"}, {2, "Hue"}}, [][]any{{10, 1, "2025-03-01", "paid", 25}, {11, 2, "2025-03-01", "open", 80}}},
-	{2, "2025-03-02", [][]any{{1, "Da Nang"}, {2, "Hue"}}, [][]any{{11, 2, "2025-03-01", "paid", 80}, {12, 1, "2025-03-02", "paid", 13}}},
+	{
+		number: 1, day: "2025-03-01", customers: [][]any{{1, "Hanoi"}, {2, "Hue"}},
+		orders: [][]any{{10, 1, "2025-03-01", "paid", 25}, {11, 2, "2025-03-01", "open", 80}},
+	},
+	{
+		number: 2, day: "2025-03-02", customers: [][]any{{1, "Da Nang"}, {2, "Hue"}},
+		orders: [][]any{{11, 2, "2025-03-01", "paid", 80}, {12, 1, "2025-03-02", "paid", 13}},
+	},
 }
 
 func main() {

@@ -13,8 +13,8 @@ func TestIcebergWithoutItsImport(t *testing.T) {
 	folder := t.TempDir()
 	s := frametest.Session(t, dataframe.WithConf("spark.sql.warehouse.dir", t.TempDir()),
 		dataframe.WithConf("spark.sql.catalog.c.type", "hadoop"), dataframe.WithConf("spark.sql.catalog.c.warehouse", folder))
-	frametest.WantError(t, s.Read(dfio.Iceberg(folder)), missing)
-	frametest.Failure(t, s.Range(0, 1).Write(t.Context(), dfio.Iceberg(folder)), missing)
+	_ = frametest.WantError(t, s.Read(dfio.Iceberg(folder)), missing)
+	_ = frametest.Failure(t, s.Range(0, 1).Write(t.Context(), dfio.Iceberg(folder)), missing)
 	for _, statement := range []string{
 		"SELECT * FROM c.db.t", "SELECT * FROM iceberg.`" + folder + "`", "CREATE TABLE t (id int) USING iceberg", "USE c.db",
 	} {
@@ -22,6 +22,6 @@ func TestIcebergWithoutItsImport(t *testing.T) {
 		if err == nil {
 			_, err = result.Collect(t.Context())
 		}
-		frametest.Failure(t, err, missing)
+		_ = frametest.Failure(t, err, missing)
 	}
 }

@@ -55,7 +55,8 @@ func TestAnIcebergCommitWhoseAnswerIsLostLandsOnce(t *testing.T) {
 func TestAnIcebergCatalogInABucket(t *testing.T) {
 	onEach(t, func(t *testing.T, b testBucket) {
 		s := frametest.Session(t, dataframe.WithConf("spark.sql.warehouse.dir", t.TempDir()),
-			dataframe.WithConf("spark.sql.catalog.c.type", "hadoop"), dataframe.WithConf("spark.sql.catalog.c.warehouse", b.URL("lake")),
+			dataframe.WithConf("spark.sql.catalog.c.type", "hadoop"),
+			dataframe.WithConf("spark.sql.catalog.c.warehouse", b.URL("lake")),
 			dataframe.WithConf("spark.databricks.delta.retentionDurationCheck.enabled", false))
 		run := func(statements string) *dataframe.DataFrame {
 			t.Helper()

@@ -19,7 +19,9 @@ func spelling(name string, listed []string) string {
 	if slices.Contains(listed, name) {
 		return name
 	}
-	return lo.FindOrElse(slices.Sorted(slices.Values(listed)), name, func(other string) bool { return strings.EqualFold(other, name) })
+	return lo.FindOrElse(slices.Sorted(slices.Values(listed)), name, func(other string) bool {
+		return strings.EqualFold(other, name)
+	})
 }
 
 func (c caseless) spellDatabase(env *runenv.Env, name string) string {

@@ -47,7 +47,9 @@ func (h *hadoop) folders(env *runenv.Env, names ...string) ([]string, error) {
 	} else {
 		found, err = localFolders(root)
 	}
-	found = lo.FilterMap(found, func(name string, _ int) (string, bool) { return path.Base(name), checkNames(path.Base(name)) == nil })
+	found = lo.FilterMap(found, func(name string, _ int) (string, bool) {
+		return path.Base(name), checkNames(path.Base(name)) == nil
+	})
 	return found, store.File{Path: store.Redact(location)}.Failed(err)
 }
 
@@ -91,7 +93,8 @@ func (h *hadoop) CreateDatabase(env *runenv.Env, db catalog.Database) error {
 }
 
 func (*hadoop) AlterDatabase(*runenv.Env, string, func(*catalog.Database)) error {
-	return errs.New("UNSUPPORTED_FEATURE", "a database of a hadoop catalog is only a folder, with no comment, location or properties")
+	return errs.New("UNSUPPORTED_FEATURE",
+		"a database of a hadoop catalog is only a folder, with no comment, location or properties")
 }
 
 func (h *hadoop) dropEmptyDatabase(env *runenv.Env, name string) error {
@@ -144,7 +147,8 @@ func (h *hadoop) keeper(env *runenv.Env, name catalog.Name, location string) (ic
 		return nil, err
 	}
 	if location != "" && store.Redact(location) != keeper.String() {
-		return nil, errs.New("UNSUPPORTED_FEATURE", "a hadoop catalog keeps `%s` at %s, so it can have no other LOCATION", name, keeper)
+		return nil, errs.New("UNSUPPORTED_FEATURE",
+			"a hadoop catalog keeps `%s` at %s, so it can have no other LOCATION", name, keeper)
 	}
 	return keeper, nil
 }

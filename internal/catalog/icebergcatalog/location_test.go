@@ -3,7 +3,9 @@ package icebergcatalog
 import "testing"
 
 func TestPropertiesSayWhereABucketIs(t *testing.T) {
-	properties := map[string]string{"s3.endpoint": "http://127.0.0.1:9000", "s3.path-style-access": "true", "client.region": "north"}
+	properties := map[string]string{
+		"s3.endpoint": "http://127.0.0.1:9000", "s3.path-style-access": "true", "client.region": "north",
+	}
 	const parameters = "?endpoint=http%3A%2F%2F127.0.0.1%3A9000&region=north&use_path_style=true"
 	for location, want := range map[string]string{
 		"s3a://bucket/lake/":           "s3://bucket/lake/db/t" + parameters,

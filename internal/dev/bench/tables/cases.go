@@ -26,8 +26,9 @@ func (b *bench) allOrders() *dataframe.DataFrame {
 
 // writeOrders makes a table of each format, unless an earlier case has.
 func (b *bench) writeOrders(ctx context.Context) error {
+	fileSize := dfio.MaxRecordsPerFile(b.scaled(fullRows / filesOfOrders))
 	for _, format := range []string{deltaFormat, icebergFormat} {
-		table := datasets[format](b.path(format), dfio.Mode(dfio.Ignore), dfio.MaxRecordsPerFile(b.scaled(fullRows/filesOfOrders)))
+		table := datasets[format](b.path(format), dfio.Mode(dfio.Ignore), fileSize)
 		if err := b.allOrders().Coalesce(1).Write(ctx, table); err != nil {
 			return err
 		}
@@ -40,7 +41,9 @@ func (b *bench) scan(ctx context.Context) error {
 	if err = errors.Join(err, b.writeOrders(ctx)); err != nil {
 		return err
 	}
-	for _, c := range []struct{ name, format, files string }{{"Delta", deltaFormat, "*.parquet"}, {"Iceberg", icebergFormat, "data"}} {
+	for _, c := range []struct{ name, format, files string }{
+		{"Delta", deltaFormat, "*.parquet"}, {"Iceberg", icebergFormat, "data"},
+	} {
 		read := job{Op: "read", Format: c.format, Path: b.path(c.format)}
 		table, peer := ours(c.name, read), theirs(read)
 		files := ours("its Parquet files", job{Op: "read", Format: "parquet", Path: b.path(c.format, c.files)})
@@ -124,8 +127,8 @@ func (b *bench) open(ctx context.Context) error {
 	}
 	b.report("open", delta, deltaRS, "1")
 
-	const commitsSinceCheckpoint = 9
-	checkpoint := job{Op: "checkpoint", Format: deltaFormat, Path: readDelta.Path, Version: h.commits - 1 - commitsSinceCheckpoint}
+	const laterCommits = 9
+	checkpoint := job{Op: "checkpoint", Format: deltaFormat, Path: readDelta.Path, Version: h.commits - 1 - laterCommits}
 	if _, err := b.start(ctx, theirs(checkpoint)); err != nil {
 		return fmt.Errorf("writing the checkpoint: %w", err)
 	}

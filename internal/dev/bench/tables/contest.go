@@ -81,7 +81,8 @@ func (b *bench) start(ctx context.Context, e *entrant) (m measurement, err error
 func (b *bench) report(name string, gleed, other *entrant, target string) {
 	theirs := fmt.Sprintf("over %s | | ", b.timeout)
 	if other.best != nil {
-		theirs = fmt.Sprintf("%.0f ms | %d MB | %.2f", 1e3*other.best.Seconds, other.best.PeakMB, gleed.best.Seconds/other.best.Seconds)
+		theirs = fmt.Sprintf("%.0f ms | %d MB | %.2f",
+			1e3*other.best.Seconds, other.best.PeakMB, gleed.best.Seconds/other.best.Seconds)
 	}
 	fmt.Printf("| %s | %s | %.0f ms | %d MB | %s | %s | %s |\n",
 		name, gleed.name, 1e3*gleed.best.Seconds, gleed.best.PeakMB, other.name, theirs, target)

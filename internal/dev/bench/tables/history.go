@@ -49,8 +49,8 @@ func (b *bench) newHistory(ctx context.Context) (*history, error) {
 		return nil, err
 	}
 	for function, bounds := range map[string]*values{"min": &h.low, "max": &h.high} {
-		found, err := dataframe.Collect[values](ctx, b.session.SQL(fmt.Sprintf(
-			"SELECT %s(id) AS id, %[1]s(customer) AS customer, %[1]s(cents) AS cents, %[1]s(note) AS note FROM ?", function), rows))
+		const query = "SELECT %s(id) AS id, %[1]s(customer) AS customer, %[1]s(cents) AS cents, %[1]s(note) AS note FROM ?"
+		found, err := dataframe.Collect[values](ctx, b.session.SQL(fmt.Sprintf(query, function), rows))
 		if err != nil {
 			return nil, err
 		}

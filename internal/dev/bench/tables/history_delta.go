@@ -18,12 +18,15 @@ const (
 	deltaProtocol = `{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}` + "\n"
 	deltaMetadata = `{"metaData":{"id":%q,"format":{"provider":"parquet","options":{}},"schemaString":%q,` +
 		`"partitionColumns":["day"],"configuration":{},"createdTime":%d}}` + "\n"
-	deltaAdd = `{"add":{"path":%q,"partitionValues":{"day":"%d"},"size":%d,"modificationTime":%d,"dataChange":true,"stats":%q}}` + "\n"
+	deltaAdd = `{"add":{"path":%q,"partitionValues":{"day":"%d"},"size":%d,"modificationTime":%d,` +
+		`"dataChange":true,"stats":%q}}` + "\n"
 )
 
 func (h *history) writeDelta(folder string) error {
 	var fields []string
-	for _, f := range [][2]string{{"id", "long"}, {"customer", "long"}, {"cents", "long"}, {"note", "string"}, {"day", "integer"}} {
+	for _, f := range [][2]string{
+		{"id", "long"}, {"customer", "long"}, {"cents", "long"}, {"note", "string"}, {"day", "integer"},
+	} {
 		fields = append(fields, fmt.Sprintf(deltaField, f[0], f[1]))
 	}
 	schema := `{"type":"struct","fields":[` + strings.Join(fields, ",") + "]}"

@@ -24,8 +24,9 @@ var (
 		iceberg.NestedField{ID: 3, Name: "cents", Type: iceberg.Int64Type{}},
 		iceberg.NestedField{ID: 4, Name: "note", Type: iceberg.StringType{}},
 		iceberg.NestedField{ID: dayID, Name: "day", Type: iceberg.Int32Type{}})
-	icebergSpec = iceberg.NewPartitionSpec(
-		iceberg.PartitionField{SourceIDs: []int{dayID}, FieldID: dayPartitionID, Name: "day", Transform: iceberg.IdentityTransform{}})
+	icebergSpec = iceberg.NewPartitionSpec(iceberg.PartitionField{
+		SourceIDs: []int{dayID}, FieldID: dayPartitionID, Name: "day", Transform: iceberg.IdentityTransform{},
+	})
 )
 
 // idOf returns a commit's snapshot id, which is also its sequence number.
@@ -37,7 +38,8 @@ func listOf(folder string, commit int) string {
 
 // writeIceberg records every snapshot, but writes the manifest list of only the last, as a read of the table opens no other.
 func (h *history) writeIceberg(folder string) error {
-	manifests, err := lo.MapErr(lo.Chunk(lo.Range(h.commits), commitsPerManifest), func(commits []int, _ int) (iceberg.ManifestFile, error) {
+	runs := lo.Chunk(lo.Range(h.commits), commitsPerManifest)
+	manifests, err := lo.MapErr(runs, func(commits []int, _ int) (iceberg.ManifestFile, error) {
 		return h.writeManifest(folder, commits)
 	})
 	if err != nil {
@@ -45,14 +47,17 @@ func (h *history) writeIceberg(folder string) error {
 	}
 	var list bytes.Buffer
 	last := h.commits - 1
-	if err := iceberg.WriteManifestList(formatVersion, &list, idOf(last), new(idOf(last-1)), new(idOf(last)), 0, manifests); err != nil {
+	err = iceberg.WriteManifestList(formatVersion, &list, idOf(last), new(idOf(last-1)), new(idOf(last)), 0, manifests)
+	if err != nil {
 		return err
 	}
 	metadata, err := h.icebergMetadata(folder)
 	if err != nil {
 		return err
 	}
-	for path, content := range map[string][]byte{listOf(folder, last): list.Bytes(), folder + "/metadata/v1.metadata.json": metadata} {
+	for path, content := range map[string][]byte{
+		listOf(folder, last): list.Bytes(), folder + "/metadata/v1.metadata.json": metadata,
+	} {
 		if err := writeFile(path, content); err != nil {
 			return err
 		}
@@ -70,8 +75,9 @@ func (h *history) writeManifest(folder string, commits []int) (iceberg.ManifestF
 	each := func(n int64) map[int]int64 { return lo.MapValues(low, func([]byte, int) int64 { return n }) }
 	var entries []iceberg.ManifestEntry
 	for _, file := range lo.RangeFrom(commits[0]*filesPerCommit, len(commits)*filesPerCommit) {
-		builder, err := iceberg.NewDataFileBuilder(icebergSpec, iceberg.EntryContentData, folder+"/data/"+nameOf(file), iceberg.ParquetFile,
-			map[int]any{dayPartitionID: int32(file / filesPerDay)}, nil, nil, rowsPerFile, int64(len(h.content)))
+		partition := map[int]any{dayPartitionID: int32(file / filesPerDay)}
+		builder, err := iceberg.NewDataFileBuilder(icebergSpec, iceberg.EntryContentData, folder+"/data/"+nameOf(file),
+			iceberg.ParquetFile, partition, nil, nil, rowsPerFile, int64(len(h.content)))
 		if err != nil {
 			return nil, err
 		}

@@ -76,7 +76,9 @@ func serve(ctx context.Context, text string) error {
 }
 
 // inNewSession lets no run learn from the one before.
-func (j job) inNewSession(ctx context.Context, work func(context.Context, *dataframe.Session) (measurement, error)) (measurement, error) {
+func (j job) inNewSession(
+	ctx context.Context, work func(context.Context, *dataframe.Session) (measurement, error),
+) (measurement, error) {
 	var opts []dataframe.Option
 	if j.Limit != "" {
 		opts = append(opts, dataframe.WithConf(conf.MemoryLimit, j.Limit))

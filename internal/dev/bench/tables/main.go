@@ -43,8 +43,8 @@ func main() {
 	flag.Float64Var(&b.scale, "scale", 1, "share of the full number of rows, commits and files")
 	flag.IntVar(&b.runs, "runs", 3, "processes for each engine, of which the fastest counts")
 	flag.DurationVar(&b.timeout, "timeout", 2*time.Minute, "how long one process of a peer may take")
-	deltaPython := flag.String("delta-python", pythonFor(deltaFormat), "a Python that has deltalake and pyarrow")
-	icebergPython := flag.String("iceberg-python", pythonFor(icebergFormat), "a Python that has pyiceberg, pyarrow and sqlalchemy")
+	deltaPython := flag.String("delta-python", pythonFor(deltaFormat), "a Python with deltalake and pyarrow")
+	icebergPython := flag.String("iceberg-python", pythonFor(icebergFormat), "a Python with pyiceberg, pyarrow and sqlalchemy")
 	ownJob := flag.String("job", "", "do one job in this process, and print JSON")
 	flag.Parse()
 	b.pythons = map[string]string{deltaFormat: *deltaPython, icebergFormat: *icebergPython}

@@ -40,7 +40,8 @@ func TestCatalogs(t *testing.T) {
 
 func TestWhatOnlyAServerCan(t *testing.T) {
 	statements := []string{
-		"ALTER TABLE t RENAME TO u", "ALTER DATABASE db SET DBPROPERTIES ('a' = 'b')", "CREATE TABLE x (id int) LOCATION '" + t.TempDir() + "'",
+		"ALTER TABLE t RENAME TO u", "ALTER DATABASE db SET DBPROPERTIES ('a' = 'b')",
+		"CREATE TABLE x (id int) LOCATION '" + t.TempDir() + "'",
 	}
 	folders, served := hadoopLake(t), restLake(t)
 	folders.run("CREATE TABLE t AS SELECT 1 AS id")
@@ -65,7 +66,8 @@ func TestSettingsOfCatalogs(t *testing.T) {
 		newSession(t, "", properties).wantError("SELECT * FROM c.db.t", phrase)
 	}
 	l := newSession(t, "", nil)
-	l.run("SET spark.sql.catalog.d.type = hadoop", "SET spark.sql.catalog.d.warehouse = "+t.TempDir(), "CREATE TABLE d.db.t (id int)")
+	l.run("SET spark.sql.catalog.d.type = hadoop", "SET spark.sql.catalog.d.warehouse = "+t.TempDir(),
+		"CREATE TABLE d.db.t (id int)")
 	lo.Must0(l.Conf().Set("spark.sql.runSQLOnFiles", "false"))
 	l.refuses("SET spark.sql.catalog.d.warehouse = "+t.TempDir(), "CANNOT_MODIFY_CONFIG")
 	l.want("SELECT count(*) FROM d.db.t", "0")

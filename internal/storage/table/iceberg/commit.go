@@ -83,7 +83,8 @@ func requirementsOf(head *Head) []table.Requirement {
 func (t *transaction) Commit(c *versioned.Change) error {
 	added, err := t.dataFiles(c.Added)
 	if err == nil && c.Txn != nil {
-		err = t.edit(table.NewSetPropertiesUpdate(iceberg.Properties{txnPrefix + c.Txn.App: strconv.FormatInt(c.Txn.Version, 10)}))
+		version := strconv.FormatInt(c.Txn.Version, 10)
+		err = t.edit(table.NewSetPropertiesUpdate(iceberg.Properties{txnPrefix + c.Txn.App: version}))
 	}
 	switch {
 	case err != nil:

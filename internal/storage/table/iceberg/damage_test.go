@@ -13,7 +13,9 @@ import (
 
 // damages returns a file's content, spoiled in several ways. An Avro file is also cut after its header and after each block.
 func damages(content []byte) [][]byte {
-	spoiled := [][]byte{{}, []byte("{}"), []byte("null"), content[:len(content)/2], content[:len(content)-1], make([]byte, len(content))}
+	spoiled := [][]byte{
+		{}, []byte("{}"), []byte("null"), content[:len(content)/2], content[:len(content)-1], make([]byte, len(content)),
+	}
 	if !bytes.HasPrefix(content, []byte("Obj")) {
 		return spoiled
 	}

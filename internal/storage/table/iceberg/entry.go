@@ -37,7 +37,8 @@ func (e *entry) Rows() int64 { return e.task.File.Count() }
 func (e *entry) Bounds(column int) versioned.Bounds {
 	m, own, t := e.metrics(), e.lister.fields[column], e.lister.stored[column].Type
 	return versioned.Bounds{
-		Low: boundOf(m.low[own.ID], own.Type, t), High: boundOf(m.high[own.ID], own.Type, t), Nulls: lo.ValueOr(m.nulls, own.ID, -1),
+		Low: boundOf(m.low[own.ID], own.Type, t), High: boundOf(m.high[own.ID], own.Type, t),
+		Nulls: lo.ValueOr(m.nulls, own.ID, -1),
 	}
 }
 

@@ -46,7 +46,8 @@ func (d *deletes) newKeys(file iceberg.DataFile) (*deletedKeys, error) {
 		return nil, err
 	}
 	keys := &deletedKeys{fields: pruned.Fields(), numbers: map[string]*roaring.Bitmap{}}
-	keys.known.Fields, keys.known.Mapping = types.PlainFields(stored), parquet.Mapping{Stored: stored, ByID: true, Aliases: d.aliases}
+	keys.known.Fields = types.PlainFields(stored)
+	keys.known.Mapping = parquet.Mapping{Stored: stored, ByID: true, Aliases: d.aliases}
 	var keyTypes []types.Type
 	for _, id := range ids {
 		path, field := pathTo(stored, id)
@@ -99,7 +100,9 @@ func (d *deletes) readKeys(files []iceberg.DataFile) (*deletedKeys, error) {
 
 // addEqual adds the rows of a data file that equal a row of one of the delete files.
 func (d *deletes) addEqual(deleted *roaring64.Bitmap, e *entry, keys *deletedKeys, files []iceberg.DataFile) error {
-	applying := roaring.FastOr(lo.Map(files, func(f iceberg.DataFile, _ int) *roaring.Bitmap { return keys.numbers[f.FilePath()] })...)
+	applying := roaring.FastOr(lo.Map(files, func(f iceberg.DataFile, _ int) *roaring.Bitmap {
+		return keys.numbers[f.FilePath()]
+	})...)
 	known := keys.known
 	known.Missing = func(_, column int) *vector.Vector { return e.missing(keys.fields[column], known.Fields[column].Type) }
 	var arena vector.Arena

@@ -113,7 +113,8 @@ func (k *FolderKeeper) Latest() (string, error) {
 		name, version, err = k.highest(catalogName, "")
 	}
 	if hinted, _ := strconv.ParseInt(string(bytes.TrimSpace(hint)), 10, 64); err == nil && hinted > version {
-		return "", corrupt(k.site.Folder.Path(versionFile(hinted, "")), errors.New("version-hint.text names it, but it is missing"))
+		lost := k.site.Folder.Path(versionFile(hinted, ""))
+		return "", corrupt(lost, errors.New("version-hint.text names it, but it is missing"))
 	}
 	return name, err
 }

@@ -39,7 +39,8 @@ type foreignTable struct {
 func (l *lake) foreignCreate(version int, keys ...iceberg.PartitionField) {
 	l.t.Helper()
 	schema := iceberg.NewSchema(0, iceberg.NestedField{ID: 1, Name: "id", Type: iceberg.Int64Type{}},
-		iceberg.NestedField{ID: 2, Name: "p", Type: iceberg.StringType{}}, iceberg.NestedField{ID: 3, Name: "s", Type: iceberg.StringType{}})
+		iceberg.NestedField{ID: 2, Name: "p", Type: iceberg.StringType{}},
+		iceberg.NestedField{ID: 3, Name: "s", Type: iceberg.StringType{}})
 	_, err := l.client().CreateTable(l.t.Context(), []string{"db", "t"}, schema,
 		catalog.WithProperties(iceberg.Properties{table.PropertyFormatVersion: fmt.Sprint(version)}),
 		catalog.WithPartitionSpec(new(iceberg.NewPartitionSpec(keys...))))
@@ -146,7 +147,9 @@ func TestFormatVersions(t *testing.T) {
 				l.want("SELECT id, s FROM t WHERE p = 'a' ORDER BY id", "1 x; 6 new")
 				return
 			}
-			for _, statement := range []string{"INSERT INTO t (id) VALUES 8", "DELETE FROM t", "VACUUM t", "ALTER TABLE t DROP COLUMN s"} {
+			for _, statement := range []string{
+				"INSERT INTO t (id) VALUES 8", "DELETE FROM t", "VACUUM t", "ALTER TABLE t DROP COLUMN s",
+			} {
 				l.refuses(statement, fmt.Sprint("format version ", version))
 			}
 		})

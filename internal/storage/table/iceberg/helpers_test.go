@@ -37,7 +37,9 @@ func newSession(t *testing.T, warehouse string, properties map[string]string) *l
 
 func hadoopLake(t *testing.T) *lake {
 	folder := t.TempDir()
-	l := newSession(t, folder, map[string]string{"": "org.apache.iceberg.spark.SparkCatalog", ".type": "hadoop", ".warehouse": folder})
+	l := newSession(t, folder, map[string]string{
+		"": "org.apache.iceberg.spark.SparkCatalog", ".type": "hadoop", ".warehouse": folder,
+	})
 	l.run("CREATE DATABASE c.db", "USE c.db")
 	return l
 }
@@ -79,7 +81,7 @@ func (l *lake) run(statements ...string) {
 
 func (l *lake) refuses(statement string, phrases ...string) {
 	l.t.Helper()
-	frametest.Failure(l.t, l.try(statement), phrases...)
+	_ = frametest.Failure(l.t, l.try(statement), phrases...)
 }
 
 func (l *lake) result(statement string) []dataframe.Row {
@@ -112,7 +114,7 @@ func (l *lake) want(statement, want string) {
 
 func (l *lake) wantError(query string, phrases ...string) {
 	l.t.Helper()
-	frametest.WantError(l.t, l.SQL(query), phrases...)
+	_ = frametest.WantError(l.t, l.SQL(query), phrases...)
 }
 
 // version returns the id of a table's current snapshot.

@@ -41,12 +41,15 @@ var (
 	// The texts differ only where bounds cut them.
 	texts = []string{"a", "z", strings.Repeat("é", 20) + "a", strings.Repeat("é", 20) + "😀"}
 	specs = [][]key{
-		nil, {{"p", "identity"}}, {{"id", "bucket[3]"}}, {{"at", "day"}, {"p", "truncate[1]"}}, {{"id", "truncate[10]"}, {"at", "year"}},
+		nil, {{"p", "identity"}}, {{"id", "bucket[3]"}}, {{"at", "day"}, {"p", "truncate[1]"}},
+		{{"id", "truncate[10]"}, {"at", "year"}},
 	}
 )
 
 // moment is near the start of 1970, where the transforms of time change their sign.
-func (h *history) moment() int64 { return (h.Int64N(5)-2)*24*time.Hour.Microseconds() + h.Int64N(3) - 1 }
+func (h *history) moment() int64 {
+	return (h.Int64N(5)-2)*24*time.Hour.Microseconds() + h.Int64N(3) - 1
+}
 
 func (h *history) newRecord(id int64) record {
 	r := record{ID: id, P: partitions[h.IntN(len(partitions))], At: h.moment()}
@@ -195,8 +198,10 @@ func testHistories(t *testing.T, cases int, newLake func(*testing.T) *lake, writ
 	for seed := range property.Seeds(t, cases) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			l := newLake(t)
-			h := &history{Rand: rand.New(rand.NewPCG(seed, 0)), state: state{map[int64]record{}, "n"}, snapshots: map[int64]state{}}
-			h.hasPeer = len(readers) > 1
+			h := &history{
+				Rand: rand.New(rand.NewPCG(seed, 0)), state: state{map[int64]record{}, "n"},
+				snapshots: map[int64]state{}, hasPeer: len(readers) > 1,
+			}
 			h.step(l, writers[h.IntN(min(len(writers), 2))], "create", readers)
 			for range steps {
 				w := writers[h.IntN(len(writers))]
@@ -230,6 +235,7 @@ func (h *history) check(l *lake, readers []writer) {
 	some := lo.Filter(all, func(r record, _ int) bool { return meets(r) })
 	for _, reader := range readers {
 		wantRecords(l.t, reader.name+"'s read", reader.engine(l, operation{Op: "read", Table: "t"}), all)
-		wantRecords(l.t, reader.name+"'s read where "+where, reader.engine(l, operation{Op: "read", Table: "t", Where: where}), some)
+		got := reader.engine(l, operation{Op: "read", Table: "t", Where: where})
+		wantRecords(l.t, reader.name+"'s read where "+where, got, some)
 	}
 }

@@ -55,7 +55,9 @@ func countDataFiles(manifests []iceberg.ManifestFile) int {
 
 // hasCounts reports whether all the manifests say how many files they have, which those of version 1 need not.
 func hasCounts(manifests []iceberg.ManifestFile) bool {
-	return lo.EveryBy(manifests, func(m iceberg.ManifestFile) bool { return m.AddedDataFiles() >= 0 && m.ExistingDataFiles() >= 0 })
+	return lo.EveryBy(manifests, func(m iceberg.ManifestFile) bool {
+		return m.AddedDataFiles() >= 0 && m.ExistingDataFiles() >= 0
+	})
 }
 
 var avroName = regexp.MustCompile(`^[A-Za-z_]\w*$`)

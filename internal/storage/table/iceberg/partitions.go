@@ -33,7 +33,8 @@ func transformsOf(spec iceberg.PartitionSpec, schema *iceberg.Schema) (items []v
 		case iceberg.TruncateTransform:
 			item.Function, item.Width = "truncate", t.Width
 		}
-		if name, ok := lo.FindKeyBy(plainTransforms, func(_ string, t iceberg.Transform) bool { return t.Equals(f.Transform) }); ok {
+		isOwn := func(_ string, t iceberg.Transform) bool { return t.Equals(f.Transform) }
+		if name, ok := lo.FindKeyBy(plainTransforms, isOwn); ok {
 			item.Function = name
 		}
 		if isThere {

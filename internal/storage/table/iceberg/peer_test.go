@@ -107,7 +107,9 @@ func gleedEngine(l *lake, o operation) []record {
 	l.t.Helper()
 	values := lo.Map(o.Rows, func(r record, _ int) []any { return []any{r.ID, r.P, r.N, r.S, time.UnixMicro(r.At)} })
 	columns := "id long, p string, " + cmp.Or(o.Counter, "n") + " int, s string, at timestamp"
-	save := func(opts ...dfio.Option) { l.must(l.FromRows(columns, values).SaveAsTable(l.t.Context(), o.Table, opts...)) }
+	save := func(opts ...dfio.Option) {
+		l.must(l.FromRows(columns, values).SaveAsTable(l.t.Context(), o.Table, opts...))
+	}
 	switch o.Op {
 	case "read":
 		return l.records(o)

@@ -9,7 +9,8 @@ import (
 )
 
 var underTest = tabletest.Format{
-	Name: "iceberg", Dataset: dfio.Iceberg, WriterTest: "TestWriterProcess", Properties: "'commit.manifest.min-count-to-merge' = 2",
+	Name: "iceberg", Dataset: dfio.Iceberg, WriterTest: "TestWriterProcess",
+	Properties: "'commit.manifest.min-count-to-merge' = 2",
 }
 
 func TestWriterProcess(t *testing.T) { underTest.Serve(t) }

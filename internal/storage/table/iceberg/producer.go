@@ -67,7 +67,14 @@ func (p producer) stage(removed *removal, first ...table.Update) (*table.Snapsho
 	case removed == nil:
 		return snapshotAfter(tx, tx.AddDataFiles(p.ctx, p.added, summary, table.WithoutDuplicateCheck()))
 	case p.change.Compacts:
-		return snapshotAfter(tx, tx.NewRewrite(summary).Apply(removed.data, p.added, removed.deletes).Commit(p.ctx))
+		rewrite := tx.NewRewrite(summary)
+		for _, file := range slices.Concat(removed.data, removed.deletes) {
+			rewrite.DeleteFile(file)
+		}
+		for _, file := range p.added {
+			rewrite.AddDataFile(file)
+		}
+		return snapshotAfter(tx, rewrite.Commit(p.ctx))
 	default:
 		return snapshotAfter(tx, tx.ReplaceFiles(p.ctx, removed.data, p.added, removed.deletes, summary))
 	}
@@ -121,8 +128,8 @@ func (p producer) writeList(s *table.Snapshot, manifests []iceberg.ManifestFile)
 	return p.files.WriteFile(s.ManifestList, list.Bytes())
 }
 
-// publish fails unless a snapshot has the added files and at least so many others. iceberg-go takes a manifest that was cut between
-// two blocks for whole, and would leave the rest of its files out for good.
+// publish fails unless a snapshot has the added files and at least so many others. iceberg-go takes a manifest that was cut
+// between two blocks for whole, and would leave the rest of its files out for good.
 func (p producer) publish(s *table.Snapshot, kept int) ([]table.Update, error) {
 	manifests, err := p.files.manifests(s)
 	if err != nil {

@@ -22,7 +22,8 @@ func (t *Table) Restore(to versioned.At) error {
 		if err != nil || s.schema.ID == head.CurrentSchema().ID {
 			return []table.Update{move}, err
 		}
-		spec, _, ok := lo.FindLastIndexOf(append(head.PartitionSpecs(), head.PartitionSpec()), func(spec iceberg.PartitionSpec) bool {
+		specs := append(head.PartitionSpecs(), head.PartitionSpec())
+		spec, _, ok := lo.FindLastIndexOf(specs, func(spec iceberg.PartitionSpec) bool {
 			return len(transformsOf(spec, s.schema)) == spec.NumFields()
 		})
 		if !ok {

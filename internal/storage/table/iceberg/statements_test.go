@@ -43,7 +43,8 @@ func TestRowChanges(t *testing.T) {
 		l.run(fmt.Sprint("RESTORE TABLE t TO VERSION AS OF ", first), "INSERT INTO t VALUES (8, 'a', 100)")
 		l.want("SELECT sum(n) FROM t", "115")
 		operations := lo.Map(l.result("DESCRIBE HISTORY t"), func(row dataframe.Row, _ int) any { return row.Values()[2] })
-		if got := fmt.Sprint(operations); got != "[WRITE RESTORE TRUNCATE WRITE DELETE OPTIMIZE WRITE WRITE MERGE DELETE UPDATE WRITE]" {
+		const want = "[WRITE RESTORE TRUNCATE WRITE DELETE OPTIMIZE WRITE WRITE MERGE DELETE UPDATE WRITE]"
+		if got := fmt.Sprint(operations); got != want {
 			l.t.Error(got)
 		}
 	})
@@ -191,7 +192,8 @@ func TestVacuum(t *testing.T) {
 func TestVacuumSparesAnotherTableInTheFolder(t *testing.T) {
 	l := restLake(t)
 	clauses := " LOCATION '" + t.TempDir() + "' TBLPROPERTIES ('history.expire.max-snapshot-age-ms' = '0')"
-	l.run("CREATE TABLE a"+clauses+" AS SELECT 1 AS id", "CREATE TABLE b"+clauses+" AS SELECT 2 AS id", "UPDATE b SET id = 3", "VACUUM b")
+	l.run("CREATE TABLE a"+clauses+" AS SELECT 1 AS id", "CREATE TABLE b"+clauses+" AS SELECT 2 AS id",
+		"UPDATE b SET id = 3", "VACUUM b")
 	l.want("SELECT * FROM a, b", "1 3")
 }
 
@@ -213,7 +215,8 @@ func TestVacuumKeepsWhatWasCurrentWithinTheRetention(t *testing.T) {
 
 func TestRuntimeFiltersPrune(t *testing.T) {
 	l := hadoopLake(t)
-	l.run("CREATE TABLE t PARTITIONED BY (bucket(4, id)) AS SELECT id FROM range(100000)", "CREATE TABLE keys AS SELECT 34L AS id")
+	l.run("CREATE TABLE t PARTITIONED BY (bucket(4, id)) AS SELECT id FROM range(100000)",
+		"CREATE TABLE keys AS SELECT 34L AS id")
 	for _, file := range lo.Without(l.files("t", "data/*/*"), l.files("t", "data/*=3/*")...) {
 		l.must(os.Remove(file))
 	}
@@ -234,8 +237,10 @@ func TestMergeWithAllItsClauses(t *testing.T) {
 		l.must(l.Register(udf.Func1("shout", strings.ToUpper)))
 		l.run("CREATE TABLE t AS SELECT 1 AS id, 'a' AS s", "INSERT INTO t VALUES (2, 'b'), (3, 'c'), (4, 'd')")
 		untouched := l.files("t", "data/*")
-		l.refuses("MERGE INTO t USING (VALUES 2, 2) s(id) ON t.id = s.id WHEN MATCHED THEN UPDATE SET s = 'x'", "MERGE_CARDINALITY")
-		l.run(`MERGE WITH SCHEMA EVOLUTION INTO t USING (VALUES (2, 'x', 20), (3, NULL, 30), (5, 'e', 50)) s(id, s, n) ON t.id = s.id
+		l.refuses("MERGE INTO t USING (VALUES 2, 2) s(id) ON t.id = s.id WHEN MATCHED THEN UPDATE SET s = 'x'",
+			"MERGE_CARDINALITY")
+		l.run(`MERGE WITH SCHEMA EVOLUTION INTO t USING (VALUES (2, 'x', 20), (3, NULL, 30), (5, 'e', 50)) s(id, s, n)
+			ON t.id = s.id
 			WHEN MATCHED AND s.s IS NULL THEN DELETE WHEN MATCHED THEN UPDATE SET s = shout(s.s) WHEN NOT MATCHED THEN INSERT *
 			WHEN NOT MATCHED BY SOURCE AND id > 1 THEN UPDATE SET s = shout(t.s)`)
 		l.want("SELECT * FROM t ORDER BY id", "1 a <nil>; 2 X <nil>; 4 D <nil>; 5 e 50")

@@ -78,7 +78,8 @@ func (t *transaction) Define(d *versioned.Definition) error {
 	// A replacement numbers its fields on, so that earlier snapshots keep their meaning.
 	ids, lastPartitionID := numbering(0), iceberg.PartitionDataIDStart-1
 	if t.base != nil {
-		ids, lastPartitionID = numbering(t.staged.LastColumnID()), max(lastPartitionID, lo.FromPtr(t.staged.LastPartitionSpecID()))
+		ids = numbering(t.staged.LastColumnID())
+		lastPartitionID = max(lastPartitionID, lo.FromPtr(t.staged.LastPartitionSpecID()))
 	}
 	fields, err := ids.fields(d.Columns)
 	if err != nil {

@@ -22,7 +22,9 @@ type edgeColumn struct {
 var (
 	ofNumbers = []string{"bucket[5]", "truncate[8]"}
 	ofMoments = []string{"bucket[5]", "year", "month", "day", "hour"}
-	moments   = []string{"'1600-02-29 23:00:00'", "'1969-12-31 23:59:59.999999'", "'1970-01-01 00:00:00'", "'2262-05-01 01:02:03.000004'"}
+	moments   = []string{
+		"'1600-02-29 23:00:00'", "'1969-12-31 23:59:59.999999'", "'1970-01-01 00:00:00'", "'2262-05-01 01:02:03.000004'",
+	}
 
 	edgeColumns = []edgeColumn{
 		{"boolean", []string{"false", "true"}, nil},
@@ -55,7 +57,11 @@ func eachLayout(t *testing.T, newLake func(*testing.T) *lake, test func(l *lake,
 	for _, c := range edgeColumns {
 		for _, transform := range append([]string{"", "identity"}, c.transforms...) {
 			t.Run(c.kind+" "+transform, func(t *testing.T) {
-				test(newLake(t), c, lo.Reject([]key{{"the value", transform}}, func(k key, _ int) bool { return k.Transform == "" }))
+				var keys []key
+				if transform != "" {
+					keys = []key{{"the value", transform}}
+				}
+				test(newLake(t), c, keys)
 			})
 		}
 	}
@@ -89,7 +95,9 @@ func TestPruningLosesNoRow(t *testing.T) {
 func TestTruncatedLiteralsDoNotOverflow(t *testing.T) {
 	l := hadoopLake(t)
 	l.run("CREATE TABLE t PARTITIONED BY (truncate(10, i), truncate(10, n)) AS SELECT 1 AS i, 1L AS n")
-	for _, test := range []string{"i > -2147483648", "i >= -2147483645", "n > -9223372036854775807", "i < 2147483647", "i != -2147483647"} {
+	for _, test := range []string{
+		"i > -2147483648", "i >= -2147483645", "n > -9223372036854775807", "i < 2147483647", "i != -2147483647",
+	} {
 		l.want("SELECT i FROM t WHERE "+test, "1")
 	}
 }
@@ -172,7 +180,8 @@ func TestNameMappingOfPyIceberg(t *testing.T) {
 		peer(l, operation{Op: "import", Table: "t", File: file})
 		l.want("SELECT * FROM t ORDER BY id", l.text(nestedRows))
 		if version == "2" {
-			l.run("ALTER TABLE t RENAME COLUMN s TO other", "ALTER TABLE t RENAME COLUMN other.a TO z", "ALTER TABLE t ADD COLUMN x int")
+			l.run("ALTER TABLE t RENAME COLUMN s TO other", "ALTER TABLE t RENAME COLUMN other.a TO z",
+				"ALTER TABLE t ADD COLUMN x int")
 			l.want("SELECT other.z, x FROM t WHERE id = 1", "1 <nil>")
 		}
 	}
