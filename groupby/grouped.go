@@ -111,3 +111,17 @@ func (g *Grouped[D]) ApplyInBatches(fn any, schema string) D {
 func (g *Grouped[D]) CoGroup(other *Grouped[D], fn any, schema string) D {
 	return g.inner().Apply(userfunc.Table(fn, schema, userfunc.CoGroupKind), other.inner())
 }
+
+// ApplyWithState calls fn for each key that has rows in a batch of a stream. fn is a
+//
+//	func(state *S, rows []In) []Out
+//
+// with the optional arguments and the other forms of rows that [Grouped.ApplyInBatches] has. S is a struct that is kept for the
+// key, and checkpointed. It starts at zero, and to set it to zero drops it. On a frame that is no stream, fn is called once for
+// each key.
+//
+// If S has a field ExpiresAt, a time.Time that is not zero, fn is called without rows once the watermark has reached that time or,
+// if the rows have no watermark, once the clock has. The state is then dropped, unless that call has put ExpiresAt off.
+func (g *Grouped[D]) ApplyWithState(fn any, schema string) D {
+	return g.inner().Apply(userfunc.Table(fn, schema, userfunc.StateKind))
+}

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -20,6 +21,8 @@ type Scan struct {
 	Sieves []Sieve
 	// Output is the positions in Columns of those that go on. Without Terms, it has them all.
 	Output []int
+	// Counter, if set, counts the rows that are read.
+	Counter *atomic.Int64
 }
 
 // Open implements Operator.
@@ -41,11 +44,18 @@ func (s *Scan) Open(q *Query, n *Node) (Stream, error) {
 		read := scan.NewReader()
 		return func(morsel int, emit expr.Emit) error {
 			return read(morsel, func(b *vector.Batch) error {
-				q.scanned.Add(int64(b.Rows))
+				s.count(q, b)
 				return emit(b)
 			})
 		}, nil
 	}), nil
+}
+
+func (s *Scan) count(q *Query, b *vector.Batch) {
+	q.scanned.Add(int64(b.Rows))
+	if s.Counter != nil {
+		s.Counter.Add(int64(b.Rows))
+	}
 }
 
 // allFilters adds the bounds that joins have found since planning.

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"iter"
+	"math"
 	"sync/atomic"
 
 	"github.com/gleed/gleed/internal/base/runenv"
@@ -78,6 +79,20 @@ type Accumulator interface {
 	Result(from, to int) (*vector.Vector, error)
 	// Size estimates the bytes held, in constant time.
 	Size() int64
+}
+
+// Portable is an Accumulator whose states can be stored, as a stream needs. The bytes are part of the format of a checkpoint.
+type Portable interface {
+	Accumulator
+	AppendState(out []byte, group int) ([]byte, error)
+	// LoadState sets an empty group to what AppendState gave. Its rows count as later than those of the groups before it.
+	LoadState(group int, state []byte) error
+}
+
+// Shaped is a Portable whose states have a type of the user's.
+type Shaped interface {
+	// StateShape spells that type out, and fails if it cannot be stored.
+	StateShape() (string, error)
 }
 
 // Chooser is an Accumulator whose results are among its arguments, so that many groups may have one large value.
@@ -193,7 +208,29 @@ type BoundTableFunction struct {
 	Concurrency int
 	// RowsPerCall is the most rows that Apply may be given as one group under MapInBatches.
 	RowsPerCall int
+	// State is set for ApplyWithState. NewApply then starts each key from nothing.
+	State *StateFunction
 }
+
+// StateFunction is the side of ApplyWithState that a stream uses.
+type StateFunction struct {
+	// Shape is as in Shaped.
+	Shape func() (string, error)
+	// Expires is set if a state can say when it does.
+	Expires  bool
+	NewApply func(states KeyStates) (Apply, error)
+}
+
+// KeyStates keeps a state for each key. It is safe for concurrent use, on different keys.
+type KeyStates interface {
+	// Load returns nil for a key that has none.
+	Load(keys []*vector.Vector, row int) ([]byte, error)
+	// Store drops the state if it is nil. It expires at so many microseconds after 1970.
+	Store(keys []*vector.Vector, row int, state []byte, expiresAt int64) error
+}
+
+// Never is when a state expires that does not.
+const Never = math.MaxInt64
 
 // Emit passes on a batch, which the receiver only borrows.
 type Emit func(*vector.Batch) error

@@ -23,6 +23,7 @@ type applier struct {
 	// plain is the function, if it is a func(Frame) Frame, which is then called without reflection.
 	plain   func(series.Frame) series.Frame
 	results []series.Frame
+	states  expr.KeyStates // nil outside a stream
 	output  output
 	// roundGroups bounds the next round by the size of the last one's results.
 	roundGroups int
@@ -30,7 +31,7 @@ type applier struct {
 
 func newApplier(t *table, c *caller) *applier {
 	a := &applier{table: t, caller: c, output: output{table: t, env: c.env, cleans: formOf(t.result) == frameForm}}
-	if len(t.params) == 1 && !t.context && !t.keyed && !t.fails && formOf(t.params[0]) == frameForm && a.output.cleans {
+	if len(t.params) == 1 && t.state == nil && !t.context && !t.keyed && !t.fails && formOf(t.params[0]) == frameForm && a.output.cleans {
 		a.plain = reinterpret[func(series.Frame) series.Frame](t.fn)
 	}
 	return a
@@ -98,9 +99,17 @@ func (a *applier) callGroup(ctx context.Context, inputs []*expr.Groups, group in
 	if g := inputs[0]; a.plain != nil {
 		return a.conform(a.plain(series.FrameOf(a.inputs[0], g.Columns, int(g.Starts[group]), int(g.Ends[group]), a.zone)))
 	}
-	args := a.arguments(ctx, len(inputs)+1)
+	args := a.arguments(ctx, len(inputs)+2)
 	if a.keyed {
 		args = append(args, reflect.ValueOf(key))
+	}
+	var state reflect.Value
+	if a.state != nil {
+		var err error
+		if state, err = a.loadState(inputs[0], group); err != nil {
+			return series.Frame{}, err
+		}
+		args = append(args, state)
 	}
 	for side, g := range inputs {
 		arg, err := a.readers[side](g.Columns, int(g.Starts[group]), int(g.Ends[group]))
@@ -113,7 +122,11 @@ func (a *applier) callGroup(ctx context.Context, inputs []*expr.Groups, group in
 	if err != nil {
 		return series.Frame{}, err
 	}
-	return a.frameOf(result)
+	frame, err := a.frameOf(result)
+	if err == nil && a.state != nil {
+		err = a.storeState(inputs[0], group, state)
+	}
+	return frame, err
 }
 
 // output gathers frames of a table's schema into batches.

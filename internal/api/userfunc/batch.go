@@ -139,10 +139,11 @@ func (k *batchKernel) invoke(ctx context.Context, columns []*vector.Vector, from
 	fn := k.body.fn
 	if k.body.open.IsValid() {
 		var err error
-		if fn, err = k.caller.opened.take(k.caller, k.body.open); err != nil {
+		opened := &k.caller.sharedIn(k.caller.env.Outermost()).opened
+		if fn, err = opened.take(k.caller, k.body.open); err != nil {
 			return nil, err
 		}
-		defer k.caller.opened.put(fn)
+		defer opened.put(fn)
 	}
 	args, err := k.arguments.read(ctx, columns, from, to)
 	if err != nil {

@@ -178,3 +178,22 @@ func (f *folder) Size() int64 {
 	const bookkeeping = 5
 	return int64(f.states.Cap()) * int64(f.state.Size()+bookkeeping)
 }
+
+// StateShape implements expr.Shaped.
+func (f *folder) StateShape() (string, error) { return shapeOf(f.state) }
+
+// AppendState implements expr.Portable. It adds nothing for the empty state.
+func (f *folder) AppendState(out []byte, group int) ([]byte, error) {
+	if !f.used[group] {
+		return out, nil
+	}
+	return appendState(append(out, 1), f.states.Index(group).Addr())
+}
+
+// LoadState implements expr.Portable.
+func (f *folder) LoadState(group int, state []byte) error {
+	if f.used[group] = len(state) > 0; !f.used[group] {
+		return nil
+	}
+	return loadState(state[1:], f.states.Index(group).Addr())
+}

@@ -7,7 +7,7 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 )
 
-// pool holds the functions that an Iterator opened during one action. There is at most one for each worker, wherever
+// pool holds the functions that an Iterator opened during one action, or one stream. There is at most one for each worker, wherever
 // in the plan it is called, and each serves one call at a time.
 type pool struct {
 	once sync.Once
@@ -48,7 +48,7 @@ func (p *pool) open(c *caller, open reflect.Value) (fn reflect.Value, err error)
 	}()
 	var results []reflect.Value
 	err = protect(func() error {
-		results = open.Call([]reflect.Value{reflect.ValueOf(c.env.Ctx)})
+		results = open.Call([]reflect.Value{reflect.ValueOf(c.env.Outermost().Ctx)})
 		err, _ := reflect.TypeAssert[error](results[2])
 		return err
 	})
@@ -57,9 +57,10 @@ func (p *pool) open(c *caller, open reflect.Value) (fn reflect.Value, err error)
 		return reflect.Value{}, fatal{failure("its set-up failed", err)}
 	}
 	if !results[1].IsNil() {
-		c.env.OnClose(func() error {
+		f := c.Function
+		c.env.Outermost().OnClose(func() error {
 			if err := protect(reinterpret[func() error](results[1])); err != nil {
-				return c.named(failure("its close failed", err))
+				return f.named(failure("its close failed", err))
 			}
 			return nil
 		})

@@ -24,14 +24,15 @@ import (
 // TableKind says which operation a table function serves.
 type TableKind uint8
 
-// The kinds: MapInBatches, ApplyInBatches and CoGroup.
+// The kinds: MapInBatches, ApplyInBatches, CoGroup and ApplyWithState.
 const (
 	MapKind TableKind = iota
 	GroupKind
 	CoGroupKind
+	StateKind
 )
 
-func (k TableKind) tier() string { return [...]string{"map", "grouped", "cogrouped"}[k] }
+func (k TableKind) tier() string { return [...]string{"map", "grouped", "cogrouped", "stateful"}[k] }
 
 // tableBody is a function from the rows of a batch or group to rows.
 type tableBody struct {
@@ -39,6 +40,9 @@ type tableBody struct {
 	fn         reflect.Value
 	keyed      bool
 	streams    bool
+	// state is the S of ApplyWithState, which is not among the params either, and expiry the index of its field ExpiresAt.
+	state  reflect.Type
+	expiry []int
 }
 
 // Func names a table function, which gives it options.
@@ -55,6 +59,9 @@ func newTableBody(fn any) (*tableBody, error) {
 	body := &tableBody{signature: s, fn: reflect.ValueOf(fn)}
 	if body.keyed = len(s.params) > 1 && s.params[0] == reflect.TypeFor[[]any](); body.keyed {
 		s.params = s.params[1:]
+	}
+	if err := body.takeState(); err != nil {
+		return nil, err
 	}
 	body.streams = isStream(s)
 	if !body.streams && (s.variadic || !isRows(s.result) || len(s.params) == 0 || slices.ContainsFunc(s.params, func(t reflect.Type) bool { return !isRows(t) })) {
@@ -122,6 +129,10 @@ func (f *Function) bindTable(env *runenv.Env, schema string, kind TableKind, inp
 	switch {
 	case !ok:
 		return nil, errs.New("UNSUPPORTED_SIGNATURE", "it computes a column: a function of whole rows is a Go function or the result of groupby.Func")
+	case kind == StateKind && (body.state == nil || body.streams):
+		return nil, body.unlike("func(state *S, rows []In) []Out, where S is a struct")
+	case kind != StateKind && body.state != nil:
+		return nil, body.unlike("a function without a state, which only ApplyWithState keeps")
 	case kind == MapKind && body.keyed:
 		return nil, body.unlike("a function without a key, since MapInBatches has none")
 	case kind == CoGroupKind && (body.streams || len(body.params) != 2):
@@ -155,6 +166,7 @@ func (f *Function) bindTable(env *runenv.Env, schema string, kind TableKind, inp
 	newApply := func() (expr.Apply, error) { return newApplier(t, f.newCaller(env, kind.tier())).apply, nil }
 	return &expr.BoundTableFunction{
 		Schema: t.schema, Reads: t.reads(), NewApply: newApply, Concurrency: cap(f.limit), RowsPerCall: f.rowsPerCall(env),
+		State: t.stateFunction(func() *caller { return f.newCaller(env, kind.tier()) }),
 	}, nil
 }
 

@@ -78,6 +78,10 @@ func (q *query) Run(deliver expr.Emit) (err error) {
 	if err := exec.DrainInOrder(q.Query, q.root, deliver); err != nil {
 		return err
 	}
+	return q.finish()
+}
+
+func (q *query) finish() error {
 	for _, work := range q.afterRun {
 		if err := work(); err != nil {
 			return err

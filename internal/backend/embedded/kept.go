@@ -45,8 +45,15 @@ func (k *Keeper) Keep(
 	}
 	k.stores[store] = struct{}{}
 	source := &keptRows{name: name, schema: schema, store: store, advice: advice}
-	runtime.AddCleanup(source, k.drop, store)
+	source.cleanup = runtime.AddCleanup(source, k.drop, store)
 	return source, nil
+}
+
+// Free drops the rows of a source that Keep has returned, once no action reads them.
+func (k *Keeper) Free(source datasource.Source) {
+	rows := source.(*keptRows)
+	rows.cleanup.Stop()
+	k.drop(rows.store)
 }
 
 func (k *Keeper) drop(store *cached.Store) {
@@ -73,13 +80,15 @@ type keptRows struct {
 	schema []types.Field
 	store  *cached.Store
 	advice []string
+
+	cleanup runtime.Cleanup
 }
 
 func (r *keptRows) String() string { return r.name }
 
 func (r *keptRows) Open(env *runenv.Env) (datasource.Table, error) {
 	if !r.store.Hold(env) {
-		return nil, errs.New("", "the rows of %s are gone, since the session that made it is closed", r.name)
+		return nil, errs.New("", "the rows of %s are gone, since the session that made it is closed, or its batch has ended", r.name)
 	}
 	for _, advice := range r.advice {
 		env.Advise(advice)

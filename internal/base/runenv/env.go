@@ -2,6 +2,7 @@
 package runenv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -25,6 +26,9 @@ type Env struct {
 	Logger *slog.Logger
 	// Start is what current_timestamp returns.
 	Start time.Time
+	// Stream is set for a micro-batch, and lasts as long as its stream does. Batch is its number.
+	Stream *Env
+	Batch  int64
 	// Session ends when the session is closed, and identifies it. Outside a session, it is Ctx.
 	Session context.Context
 	// OnSessionClose is OnClose for what later actions use too. Outside a session, it is OnClose.
@@ -65,9 +69,16 @@ func New(ctx context.Context, values settings.Values, logger *slog.Logger, budge
 func (e *Env) Under(values settings.Values) *Env {
 	other := New(e.Ctx, values, e.Logger, e.budget)
 	other.Start, other.Session, other.OnSessionClose, other.lasting = e.Start, e.Session, e.OnSessionClose, e.lasting
+	other.Stream, other.Batch = e.Stream, e.Batch
 	e.OnClose(other.Close)
 	return other
 }
+
+// Outermost returns the Env of the stream, or else e.
+func (e *Env) Outermost() *Env { return cmp.Or(e.Stream, e) }
+
+// Sequence returns the number of a morsel's sequence of random values, which differs from batch to batch of a stream.
+func (e *Env) Sequence(morsel int) int { return int(e.Batch)<<24 + morsel }
 
 // Default returns an Env with the default settings, for work outside any action. It need not be closed.
 func Default() *Env {

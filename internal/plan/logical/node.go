@@ -3,6 +3,9 @@
 package logical
 
 import (
+	"sync/atomic"
+	"time"
+
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 	"github.com/gleed/gleed/internal/expr"
@@ -30,6 +33,8 @@ type Scan struct {
 	Limit int64
 	// Declared, if set, returns the table's schema with what cannot be null.
 	Declared func() []types.Field
+	// Counter, if set, counts the rows that are read.
+	Counter *atomic.Int64
 	// SinglePass is set if the table must be read only once.
 	SinglePass bool
 	// Partitioning is set for a cached frame that is known to have one.
@@ -73,6 +78,8 @@ type Aggregate struct {
 	Keys         []*expr.Column
 	Aggregations []Aggregation
 	Global       bool
+	// Deduplicates is set if each aggregation takes the first value of a column. WithinWatermark is then as in unresolved.Distinct.
+	Deduplicates, WithinWatermark bool
 }
 
 // Expand repeats each row once for each of Rows, which hold the values of Columns.
@@ -146,6 +153,8 @@ type Observe struct {
 	Name         string
 	Aggregations []Aggregation
 	Tally        *expr.Tally
+	// Delay is set for the watermark of a stream. The one aggregation is then the greatest event time.
+	Delay *time.Duration
 }
 
 // Union appends relations. Sources[i] are the columns of Inputs[i] that become Columns.

@@ -240,6 +240,15 @@ type SetOperation struct {
 type Distinct struct {
 	Unary
 	Subset []string
+	// WithinWatermark lets a stream forget a row once the watermark has passed it by its delay.
+	WithinWatermark bool
+}
+
+// Watermark names the column that has the event time of a stream, and says how late a row may come. Other frames ignore it.
+type Watermark struct {
+	Unary
+	Column string
+	Delay  time.Duration
 }
 
 // Sort orders rows.

@@ -257,7 +257,9 @@ func (a *analyzer) unary(n unresolved.Node, in *scope) (*scope, error) {
 	case *unresolved.LateralView:
 		return a.lateralView(n, in)
 	case *unresolved.Distinct:
-		return a.distinct(n.Subset, in)
+		return a.dropDuplicates(n, in)
+	case *unresolved.Watermark:
+		return a.watermark(n, in)
 	case *unresolved.Sort:
 		return a.sort(n, in)
 	case *unresolved.Repartition:

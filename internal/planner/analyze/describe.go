@@ -62,6 +62,8 @@ func (n *namer) line(node unresolved.Node) (name, arguments string) {
 		return node.Kind.String(), lo.Ternary(node.All, "All", "Distinct")
 	case *unresolved.Distinct:
 		return "Deduplicate", bracketed(node.Subset)
+	case *unresolved.Watermark:
+		return "EventTimeWatermark", node.Column + ", " + node.Delay.String()
 	case *unresolved.Sort:
 		return "Sort", bracketed(n.order(node.Order))
 	case *unresolved.Limit:

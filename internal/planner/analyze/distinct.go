@@ -25,7 +25,7 @@ func (a *analyzer) distinct(subset []string, in *scope) (*scope, error) {
 	if err := checkComparable(keys); err != nil {
 		return nil, err
 	}
-	aggregate := &logical.Aggregate{Input: in.node, Keys: lo.Uniq(columnsOf(keys))}
+	aggregate := &logical.Aggregate{Input: in.node, Keys: lo.Uniq(columnsOf(keys)), Deduplicates: true}
 	attributes, isKey := slices.Clone(in.attributes), logical.SetOf(aggregate.Keys)
 	for i, old := range attributes {
 		if !isKey[old.column] {

@@ -31,6 +31,11 @@ func (b *block) mergeSessions(keys []item, hasSets bool) error {
 	partition := lo.Map(others, func(other item, _ int) *expr.Column { return b.column(other.attribute.name, other.value) })
 	b.node = logical.Filtered(b.flush(), b.mustCall(">", end, start))
 
+	if logical.IsStream(b.node) {
+		// A stream merges the sessions itself, with those of earlier batches.
+		b.defined[expr.Hash(key)] = []logical.Definition{{Column: own, Expr: key}}
+		return nil
+	}
 	order := []logical.SortKey{{Column: start}}
 	reach := b.maximumOver(end, partition, order, logical.Bound{Kind: plan.Preceding, Rows: -1})
 	joins := b.mustCall("<=", start, reach)

@@ -91,6 +91,10 @@ func pushDown(n logical.Node, terms []expr.Expr) logical.Node {
 		}
 	case *logical.Window:
 		movable = readsOnly(n.Partition, expr.User)
+	case *logical.Observe:
+		if n.Delay != nil { // As in Spark, the rows that such a filter drops do not move a watermark.
+			movable = readsNone([]*expr.Column{n.EventTime()}, expr.User)
+		}
 	case *logical.Expand:
 		movable = readsNone(n.Columns, expr.User)
 	case *logical.Generate:

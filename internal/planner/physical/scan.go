@@ -23,7 +23,7 @@ var filterNames = map[expr.Relation]string{
 // scan returns an operator that applies terms which cannot fail, and gives some of n's columns.
 func (p *planner) scan(n *logical.Scan, terms []expr.Expr, output []*expr.Column) *exec.Node {
 	operator := &exec.Scan{
-		Table: n.Table, Columns: n.Columns, Indices: n.Indices, Filters: n.Filters,
+		Table: n.Table, Columns: n.Columns, Indices: n.Indices, Filters: n.Filters, Counter: n.Counter,
 		Terms: terms, Sieves: p.sieves.on(n.Columns), Output: layoutOf(n.Columns).of(output),
 	}
 	for _, sieve := range operator.Sieves {

@@ -119,7 +119,7 @@ func bindShuffle(b expr.Binder, args []expr.Expr) (expr.Expr, error) {
 			// A stream for each morsel gives the same order whichever worker takes it.
 			if morsel != c.Origin.Morsel {
 				morsel = c.Origin.Morsel
-				source.Seed(uint64(seed), uint64(morsel))
+				source.Seed(uint64(seed), uint64(c.Env.Sequence(morsel)))
 			}
 			return permute(c, args[0], func(row []int32) {
 				random.Shuffle(len(row), func(i, j int) { row[i], row[j] = row[j], row[i] })

@@ -63,7 +63,7 @@ func perMorsel[T any](name string, result types.Type, start func(morsel int) fun
 		var morsel int
 		return func(c *expr.Context, _ []*vector.Vector) (*vector.Vector, error) {
 			if next == nil || morsel != c.Origin.Morsel {
-				next, morsel = start(c.Origin.Morsel), c.Origin.Morsel
+				next, morsel = start(c.Env.Sequence(c.Origin.Morsel)), c.Origin.Morsel
 			}
 			if nextText, ok := any(next).(func() []byte); ok {
 				out := c.Builder()
