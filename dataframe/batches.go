@@ -18,7 +18,7 @@ import (
 // Batches streams the rows as Arrow record batches, in bounded memory. A batch stays valid after the next is read.
 // Release the reader to stop the action early.
 func (df *DataFrame) Batches(ctx context.Context) (array.RecordReader, error) {
-	s, err := startStream(ctx, "Batches", df, func(env *runenv.Env, q backend.Query) (converter[arrow.RecordBatch], error) {
+	s, err := startAhead(ctx, "Batches", df, func(env *runenv.Env, q backend.Query) (converter[arrow.RecordBatch], error) {
 		schema := arrowconv.Schema(plan.Fields(q.Describe()), env.Zone)
 		return func(b *vector.Batch) (arrow.RecordBatch, error) { return arrowconv.RecordOf(schema, b) }, nil
 	})
@@ -31,7 +31,7 @@ func (df *DataFrame) Batches(ctx context.Context) (array.RecordReader, error) {
 }
 
 type batchReader struct {
-	stream   *stream[arrow.RecordBatch]
+	stream   *runAhead[arrow.RecordBatch]
 	retained atomic.Int64 // beyond the first reference
 	current  arrow.RecordBatch
 	err      error

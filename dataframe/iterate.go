@@ -16,30 +16,30 @@ import (
 	"github.com/gleed/gleed/internal/plan"
 )
 
-// stream is an action that runs beside its caller, and only a little ahead of it.
-type stream[T any] struct {
+// runAhead is an action that runs beside its caller, and only a little ahead of it.
+type runAhead[T any] struct {
 	schema *arrow.Schema
 	items  chan T
 	cancel context.CancelFunc
 	err    error // set before items is closed
 }
 
-// errNotWanted ends a stream whose reader has had enough, which is no failure.
+// errNotWanted ends an action whose reader has had enough, which is no failure.
 var errNotWanted = errors.New("no more rows are wanted")
 
-// converter makes an item of a stream from a frozen batch.
+// converter makes an item from a frozen batch.
 type converter[T any] func(*vector.Batch) (T, error)
 
-// startStream returns once the plan has been analyzed, or has failed to be.
-func startStream[T any](
+// startAhead returns once the plan has been analyzed, or has failed to be.
+func startAhead[T any](
 	ctx context.Context, action string, df *DataFrame, newConverter func(*runenv.Env, backend.Query) (converter[T], error),
-) (*stream[T], error) {
+) (*runAhead[T], error) {
 	if ctx == nil {
 		return nil, errs.Public(errNilContext)
 	}
 	ctx, cancelWith := context.WithCancelCause(ctx)
 	cancel := func() { cancelWith(errNotWanted) }
-	s, planned := &stream[T]{items: make(chan T), cancel: cancel}, make(chan *arrow.Schema, 1)
+	s, planned := &runAhead[T]{items: make(chan T), cancel: cancel}, make(chan *arrow.Schema, 1)
 	go func() {
 		defer close(s.items)
 		defer close(planned)
@@ -73,7 +73,7 @@ func startStream[T any](
 }
 
 // stop ends the action, and waits for it.
-func (s *stream[T]) stop() {
+func (s *runAhead[T]) stop() {
 	s.cancel()
 	for range s.items {
 		continue
@@ -93,7 +93,7 @@ func Iter[T any](ctx context.Context, df *DataFrame) iter.Seq2[T, error] {
 func iterate[T any](ctx context.Context, action string, df *DataFrame) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var none T
-		s, err := startStream(ctx, action, df, toValues[T])
+		s, err := startAhead(ctx, action, df, toValues[T])
 		if err != nil {
 			yield(none, err)
 			return

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/gleed/gleed/internal/api/render"
-	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/base/runenv"
 )
@@ -44,6 +43,8 @@ type Profile struct {
 	MalformedRows int64
 	// RowsWritten, FilesWritten and BytesWritten say what a write committed. After a failure they are zero.
 	RowsWritten, FilesWritten, BytesWritten int64
+	// Stream is set for a batch of a stream, whose Action is "WriteStream" or "ForeachBatch".
+	Stream *StreamProgress
 }
 
 // OperatorProfile is what was measured of one operator of a plan.
@@ -104,10 +105,10 @@ func (p *Profile) HTML() string {
 	return render.ProfileHTML(p.inner())
 }
 
-func profileOf(env *runenv.Env, q backend.Query) *Profile {
+func profileOf(env *runenv.Env, operators *profile.Operator) *Profile {
 	functions, advice := env.Gathered()
 	p := &Profile{
-		Elapsed: time.Since(env.Start), Plan: operatorProfileOf(q.Profile()), Advice: advice,
+		Elapsed: time.Since(env.Start), Plan: operatorProfileOf(operators), Advice: advice,
 		BytesRead: env.BytesRead.Load(), MalformedRows: env.MalformedRows.Load(),
 		RowsWritten: env.RowsWritten.Load(), FilesWritten: env.FilesWritten.Load(), BytesWritten: env.BytesWritten.Load(),
 	}

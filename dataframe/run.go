@@ -10,20 +10,29 @@ import (
 	"github.com/gleed/gleed/internal/backend"
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/base/settings"
 )
 
 const progressInterval = 200 * time.Millisecond
 
 // within runs work as an action: no panic, goroutine, file or reservation outlives it.
-func (s *Session) within(ctx context.Context, work func(env *runenv.Env) error) (err error) {
+func (s *Session) within(ctx context.Context, work func(env *runenv.Env) error) error {
+	return s.withinUnder(ctx, s.values(), work)
+}
+
+func (s *Session) values() settings.Values {
+	values := s.settings.Values()
+	values.Catalog, values.Database = s.names.Snapshot().Namespace()
+	return values
+}
+
+func (s *Session) withinUnder(ctx context.Context, values settings.Values, work func(env *runenv.Env) error) (err error) {
 	if s.lifetime.Err() != nil {
 		return errs.Public(errClosed)
 	}
 	if ctx == nil {
 		return errs.Public(errNilContext)
 	}
-	values := s.settings.Values()
-	values.Catalog, values.Database = s.names.Snapshot().Namespace()
 	env := runenv.New(ctx, values, s.options.logger, s.budget)
 	env.InSession(s.lifetime, s.lasting)
 	defer context.AfterFunc(s.lifetime, func() { env.Fail(errClosed) })()
@@ -72,10 +81,13 @@ func (df *DataFrame) measure(
 	if df == nil || df.session == nil {
 		return nil, errs.Public(errNilFrame)
 	}
-	o, start := &df.session.options, time.Now()
+	o, start := df.session.options, time.Now()
+	if ctx != nil && ctx.Value(sinkProfile{}) != nil {
+		o.onProfile = ctx.Value(sinkProfile{}).(func(context.Context, *Profile))
+	}
 	err = df.prepared(ctx, func(env *runenv.Env, q backend.Query) (err error) {
 		if wantProfile || o.onProfile != nil {
-			defer func() { measured = profileOf(env, q) }()
+			defer func() { measured = profileOf(env, q.Profile()) }()
 		}
 		if o.onProgress != nil {
 			stop := reportProgress(env, q, func(p Progress) error {

@@ -23,7 +23,7 @@ func Scalar(name, returnType string, fn any) *udf.Function {
 
 // Iterator is [Scalar] with costly set-up. open is func(context.Context) (fn F, close func() error, err error), with F
 // any form that Scalar takes. It runs at most once for each worker and action, and its fn is never called
-// concurrently. close, which may be nil, runs when the action ends, however it ends.
+// concurrently. close, which may be nil, runs when the action ends, however it ends. A stream counts as one action.
 func Iterator(name, returnType string, open any) *udf.Function {
 	return (*udf.Function)(userfunc.Iterator(name, returnType, open))
 }

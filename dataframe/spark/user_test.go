@@ -83,7 +83,8 @@ var (
 		must(fmt.Fprintln(file, id))
 		return must(id, file.Close())
 	})
-	served = append(troublemakers, shout, answerAll, describe, later, normalize, halve, scale, words, letters, geomean, total,
+	served = append(troublemakers, halved, countRows,
+		shout, answerAll, describe, later, normalize, halve, scale, words, letters, geomean, total,
 		running, passOn, sizes, misbehave, note, secretive, remote, counted, batchSizes, visit)
 )
 

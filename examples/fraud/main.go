@@ -8,6 +8,8 @@
 // The channels are CSV with channel_id and risk.
 //
 // With -cluster sc://host:15002 it runs on Spark, whose machines must see the same paths.
+//
+// With -live folder it scores a stream of made-up transactions into a Delta table there, and goes on where it was if it is run again.
 package main
 
 import (
@@ -28,8 +30,8 @@ import (
 )
 
 type config struct {
-	transactions, channels, out, cluster string
-	rows                                 int64
+	transactions, channels, out, cluster, live string
+	rows                                       int64
 }
 
 func main() {
@@ -40,6 +42,7 @@ func main() {
 	flag.StringVar(&c.channels, "channels", "", "CSV file of channels (default: made up)")
 	flag.StringVar(&c.out, "out", filepath.Join(os.TempDir(), "gleed-fraud-report"), "folder for the report, which is overwritten")
 	flag.StringVar(&c.cluster, "cluster", "", "Spark Connect URL (default: the embedded engine)")
+	flag.StringVar(&c.live, "live", "", "folder for a stream's files, checkpoint and table (default: a batch job)")
 	flag.Int64Var(&c.rows, "rows", 3_000_000, "number of transactions to make up")
 	flag.Parse()
 
@@ -59,6 +62,9 @@ func open(ctx context.Context, cluster string, opts ...dataframe.Option) (*dataf
 }
 
 func run(ctx context.Context, c config, out io.Writer, opts ...dataframe.Option) (err error) {
+	if c.live != "" {
+		return runLive(ctx, c.live, c.rows, out)
+	}
 	if (c.transactions == "") != (c.channels == "") {
 		return errors.New("give both -transactions and -channels, or neither")
 	}

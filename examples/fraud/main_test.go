@@ -108,7 +108,10 @@ func checkReport(t *testing.T, cluster string) {
 
 func TestUsersOwnFiles(t *testing.T) {
 	dir := t.TempDir()
-	c := config{filepath.Join(dir, "tx"), filepath.Join(dir, "channels.csv"), filepath.Join(dir, "report"), "", 500}
+	c := config{
+		transactions: filepath.Join(dir, "tx"), channels: filepath.Join(dir, "channels.csv"),
+		out: filepath.Join(dir, "report"), rows: 500,
+	}
 	var printed strings.Builder
 	if err := run(t.Context(), c, &printed); err == nil || !strings.Contains(err.Error(), c.transactions) {
 		t.Errorf("a missing file gave %v", err)

@@ -37,12 +37,17 @@ var addZ = groupby.Func("add_z", func(g pandasudf.Frame) pandasudf.Frame {
 	return g.With("z", scores.Sub(scores.Mean()).Div(scores.Std()))
 })
 
-// suspects returns a row for each customer. It only builds a plan: nothing is read until an action runs.
-func suspects(transactions, channels *dataframe.DataFrame) *dataframe.DataFrame {
+// withRisk keeps the transactions that succeeded, with a clean memo and the risk of their channel.
+func withRisk(transactions, channels *dataframe.DataFrame) *dataframe.DataFrame {
 	return transactions.
 		Filter(F.Col("status").Eq("SUCCESS")).
 		WithColumn("memo", F.RegexpReplace(F.Upper(F.Coalesce("memo", F.Lit(""))), "[^A-Z0-9]+", " ")).
-		Join(channels.Broadcast(), "channel_id", dataframe.Inner).
+		Join(channels.Broadcast(), "channel_id", dataframe.Inner)
+}
+
+// suspects returns a row for each customer. It only builds a plan: nothing is read until an action runs.
+func suspects(transactions, channels *dataframe.DataFrame) *dataframe.DataFrame {
+	return withRisk(transactions, channels).
 		Select(
 			F.Col("customer_id").Cast("long"),
 			mask.Call(F.Col("account_no").Cast("string")).Alias("account"),

@@ -2,6 +2,9 @@
 package backend
 
 import (
+	"context"
+	"time"
+
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/catalog"
@@ -12,6 +15,7 @@ import (
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/command"
+	"github.com/gleed/gleed/internal/storage"
 	"github.com/gleed/gleed/internal/storage/format"
 )
 
@@ -35,6 +39,25 @@ type Cluster interface {
 	Use(env *runenv.Env, statement *unresolved.SQL, names *catalog.Snapshot) (catalog.Name, error)
 	// Merge runs a MERGE that has no text, into the table of a name.
 	Merge(env *runenv.Env, merge *command.Merge, table []string, names *catalog.Snapshot) error
+	// StartStream starts one of Spark's own, which is stopped when env ends.
+	StartStream(env *runenv.Env, n unresolved.Node, names *catalog.Snapshot, sink StreamSink) (Stream, error)
+}
+
+// StreamSink says where and when a cluster's stream writes.
+type StreamSink struct {
+	storage.ForSpark
+	OutputMode   string
+	Interval     time.Duration
+	AvailableNow bool
+}
+
+// Stream runs on a cluster. Its methods may be called at the same time.
+type Stream interface {
+	// Await waits for its end, for a time at most, and returns why it failed.
+	Await(longest time.Duration) (hasEnded bool, err error)
+	// RecentProgress returns Spark's JSON for each of its latest batches.
+	RecentProgress() ([]string, error)
+	ProcessAllAvailable(ctx context.Context) error
 }
 
 // TableWriter is the Query of a Cluster.

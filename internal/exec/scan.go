@@ -44,14 +44,14 @@ func (s *Scan) Open(q *Query, n *Node) (Stream, error) {
 		read := scan.NewReader()
 		return func(morsel int, emit expr.Emit) error {
 			return read(morsel, func(b *vector.Batch) error {
-				s.count(q, b)
+				s.countRead(q, b)
 				return emit(b)
 			})
 		}, nil
 	}), nil
 }
 
-func (s *Scan) count(q *Query, b *vector.Batch) {
+func (s *Scan) countRead(q *Query, b *vector.Batch) {
 	q.scanned.Add(int64(b.Rows))
 	if s.Counter != nil {
 		s.Counter.Add(int64(b.Rows))

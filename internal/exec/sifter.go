@@ -132,7 +132,7 @@ func (s *sifter) add(c *condition) {
 
 func (s *sifter) readMorsel(morsel int, emit expr.Emit) error {
 	err := s.read(morsel, func(b *vector.Batch, decode datasource.Decode) error {
-		s.q.scanned.Add(int64(b.Rows))
+		s.countRead(s.q, b)
 		s.arena.Reset()
 		clear(s.decoded)
 		s.decode, s.rows, s.count = decode, nil, b.Rows

@@ -24,6 +24,8 @@ type Aggregate struct {
 
 	// NewReducer makes an aggregate that sees whole groups (median, collect_list). Each worker makes one.
 	NewReducer func(env *runenv.Env) (Reducer, error)
+	// IgnoresRepeats is set if a row that equals an earlier one never changes the reducer's result.
+	IgnoresRepeats bool
 
 	// WithinGroup, if set, lets the call take WITHIN GROUP (ORDER BY ...). It returns the call that does so.
 	WithinGroup func(b Binder, call *Call, order []SortKey) (Expr, error)

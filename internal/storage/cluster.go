@@ -32,8 +32,11 @@ type Described interface {
 
 // ForSpark implements Described.
 func (d Dataset) ForSpark(env *runenv.Env, writing bool) (s ForSpark, err error) {
-	if d.kind.IsVersioned() {
+	switch {
+	case d.kind.IsVersioned():
 		return d.tableForSpark(writing)
+	case d.kind == Kafka:
+		return d.topicForSpark()
 	}
 	o := d.options
 	if err := d.checkForSpark(env, writing); err != nil {

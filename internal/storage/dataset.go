@@ -30,6 +30,8 @@ type Dataset struct {
 	path    string
 	options format.Options
 	table   *database.Location
+	// brokers is for Kafka, whose path is a topic.
+	brokers string
 }
 
 // New describes a dataset.

@@ -35,6 +35,8 @@ func NewSink(d Dataset, bind datasource.BindCondition) datasource.Sink {
 	switch {
 	case d.table != nil:
 		return database.NewSink(*d.table, d.options, bind)
+	case d.kind == Kafka:
+		return topicSink{d}
 	case d.options.Writer != nil:
 		d.options.SingleFile = true
 		return struct{ datasource.Sink }{sink{d, bind}} // It is not Described, since no cluster can reach it.

@@ -33,11 +33,16 @@ func NewSource(d Dataset) datasource.Source {
 	if d.table != nil {
 		return database.NewSource(*d.table, d.options)
 	}
-	if d.kind.IsVersioned() {
+	switch {
+	case d.kind.IsVersioned():
 		return tableSource{d}
+	case d.kind == Kafka:
+		return topicSource{d}
 	}
-	return &source{Dataset: d, turn: semaphore.NewWeighted(1)}
+	return newFileSource(d)
 }
+
+func newFileSource(d Dataset) *source { return &source{Dataset: d, turn: semaphore.NewWeighted(1)} }
 
 type source struct {
 	Dataset
@@ -46,6 +51,10 @@ type source struct {
 }
 
 func (s *source) Open(env *runenv.Env) (datasource.Table, error) {
+	return s.open(env, func() ([]store.File, error) { return format.ListAll(env, s.path, s.options) })
+}
+
+func (s *source) open(env *runenv.Env, list func() ([]store.File, error)) (datasource.Table, error) {
 	if s.turn.Acquire(env.Ctx, 1) != nil {
 		return nil, env.Err()
 	}
@@ -62,7 +71,7 @@ func (s *source) Open(env *runenv.Env) (datasource.Table, error) {
 		s.reader = reader
 		s.options.Warn(env)
 	}
-	listed, err := format.ListAll(env, s.path, s.options)
+	listed, err := list()
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,9 @@ var deltaFormat = tabletest.Format{
 
 func TestDeltaWriterProcess(t *testing.T) { deltaFormat.Serve(t) }
 
-func TestEightDeltaWriters(t *testing.T) { deltaFormat.RaceWriters(t, amazon.newBucket(t).URL("table")) }
+func TestEightDeltaWriters(t *testing.T) {
+	deltaFormat.RaceWriters(t, amazon.newBucket(t).URL("table"))
+}
 
 func TestKilledDeltaWriters(t *testing.T) {
 	b := amazon.newBucket(t)

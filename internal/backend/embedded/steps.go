@@ -1,13 +1,12 @@
 package embedded
 
 import (
-	"os/exec"
-
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/catalog"
+	"github.com/gleed/gleed/internal/exec"
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/logical"
 	"github.com/gleed/gleed/internal/plan/unresolved"

@@ -98,7 +98,7 @@ func TestCodeInTheManualCompiles(t *testing.T) {
 
 func TestTutorialsQuoteTheirPrograms(t *testing.T) {
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	for _, page := range glob("examples/*/README.md") {
+	for _, page := range glob("examples/*/*.md") {
 		sources := lo.Must(filepath.Glob(filepath.Join(filepath.Dir(page), "*.go")))
 		program := words(strings.Join(lo.Map(sources, func(path string, _ int) string { return read(path) }), "\n"))
 		for _, snippet := range submatches(goBlock, read(page)) {
@@ -114,7 +114,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	anchor := func(title string, _ int) string {
 		return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(title), ""), " ", "-")
 	}
-	for _, page := range slices.Concat(glob("README.md"), glob("docs/*.md"), glob("examples/README.md"), glob("examples/*/README.md")) {
+	for _, page := range slices.Concat(glob("README.md"), glob("docs/*.md"), glob("examples/README.md"), glob("examples/*/*.md")) {
 		for _, match := range link.FindAllStringSubmatch(goBlock.ReplaceAllString(read(page), ""), -1) {
 			target := lo.Ternary(match[1] == "", page, filepath.Join(filepath.Dir(page), match[1]))
 			if _, err := os.Stat(target); err != nil || match[2] != "" && !slices.Contains(lo.Map(submatches(heading, read(target)), anchor), match[2]) {

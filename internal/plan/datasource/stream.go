@@ -1,7 +1,6 @@
 package datasource
 
 import (
-	"context"
 	"encoding/json"
 
 	"github.com/gleed/gleed/internal/base/errs"
@@ -15,8 +14,8 @@ type Stream interface {
 	// Identity names the data. A checkpoint refuses a source of another.
 	Identity() string
 	// Follow starts to read from a Position that an earlier run gave or, if that is nil, from where the options say. env lasts as
-	// long as the stream runs, and Open has succeeded.
-	Follow(env *runenv.Env, position json.RawMessage) (Follower, error)
+	// long as the stream runs, and Open has succeeded. A source that is not polled calls wake when Next has more to say.
+	Follow(env *runenv.Env, position json.RawMessage, wake func()) (Follower, error)
 }
 
 // Follower cuts a stream into ranges of rows. Its calls come one at a time, each with the Env of an action that ends soon after.
@@ -24,8 +23,8 @@ type Stream interface {
 type Follower interface {
 	// Next returns the range after the position, without waiting, or nil if no row has come. It returns io.EOF if none ever will.
 	Next(env *runenv.Env) (json.RawMessage, error)
-	// Rows returns those of the range after the position, with the stream's schema. The range may be one that an earlier run chose,
-	// and must then have the same rows. The table may be scanned several times.
+	// Rows returns those of the range after the position, with at least the stream's columns. The range may be one that an earlier
+	// run chose, and must then have the same rows. The table may be scanned several times.
 	Rows(env *runenv.Env, span json.RawMessage) (Table, error)
 	// Advance moves the position past a range, without reading it.
 	Advance(span json.RawMessage) error
@@ -34,12 +33,7 @@ type Follower interface {
 	Bound(env *runenv.Env) error
 	// Lag is how many files, versions or records lay beyond the position when the source was last looked at.
 	Lag() int64
-}
-
-// Waiter is a Follower that need not be polled.
-type Waiter interface {
-	// Wait returns when Next may have more to say, or ctx has ended.
-	Wait(ctx context.Context)
+	IsPolled() bool
 }
 
 // Pending is the table of a Stream, in whose place each batch puts its rows.
@@ -58,5 +52,6 @@ func (Pending) Estimate(columns []int) (rows, bytes int64) {
 
 // Scan refuses an action that would wait for all the rows.
 func (p Pending) Scan([]int, []Filter) (Scan, error) {
-	return nil, errs.New("UNSUPPORTED_FEATURE", "%s is a stream, whose rows never end: start it with WriteStream or ForeachBatch", p.Stream)
+	return nil, errs.New("UNSUPPORTED_FEATURE",
+		"%s is a stream, whose rows never end: start it with WriteStream or ForeachBatch", p.Stream)
 }

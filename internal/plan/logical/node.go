@@ -80,6 +80,8 @@ type Aggregate struct {
 	Global       bool
 	// Deduplicates is set if each aggregation takes the first value of a column. WithinWatermark is then as in unresolved.Distinct.
 	Deduplicates, WithinWatermark bool
+	// Session, if set, is the key of a stream whose session windows are still to be merged.
+	Session *expr.Column
 }
 
 // Expand repeats each row once for each of Rows, which hold the values of Columns.

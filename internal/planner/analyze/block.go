@@ -75,6 +75,8 @@ type visible struct {
 	aliases []*attribute
 	// timeWindows are the keys that the rest of the query may call `window` or `session_window`.
 	timeWindows []*attribute
+	// session is as in logical.Aggregate.
+	session *expr.Column
 }
 
 func (a *analyzer) newBlock(in *scope, clause string, allowed allowance) *block {

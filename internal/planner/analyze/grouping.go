@@ -197,7 +197,9 @@ func (b *block) group(sets [][]int) {
 		keys = b.expandSets(sets, keys)
 	}
 	input := b.flush()
-	b.node = &logical.Aggregate{Input: input, Keys: lo.Uniq(keys), Aggregations: b.aggregations, Global: len(keys) == 0}
+	b.node = &logical.Aggregate{
+		Input: input, Keys: lo.Uniq(keys), Aggregations: b.aggregations, Global: len(keys) == 0, Session: b.session,
+	}
 	b.defined, b.ungrouped = nil, logical.SetOf(input.Output())
 	for _, key := range keys {
 		delete(b.ungrouped, key)

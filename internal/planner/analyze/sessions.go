@@ -34,6 +34,7 @@ func (b *block) mergeSessions(keys []item, hasSets bool) error {
 	if logical.IsStream(b.node) {
 		// A stream merges the sessions itself, with those of earlier batches.
 		b.defined[expr.Hash(key)] = []logical.Definition{{Column: own, Expr: key}}
+		b.session = own
 		return nil
 	}
 	order := []logical.SortKey{{Column: start}}

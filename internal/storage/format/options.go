@@ -1,6 +1,7 @@
 package format
 
 import (
+	"crypto/tls"
 	"io"
 	"slices"
 	"strings"
@@ -50,6 +51,10 @@ type Options struct {
 	TimestampAsOf           *time.Time
 	MergeSchema             bool
 	Txn                     *Txn
+	Streaming
+	Kafka
+	// FileID, if set, is the part of the names of a write's files that is otherwise random.
+	FileID string
 	// Format is for SaveAsTable.
 	Format *string
 	// Missing has, by a column's name, its value in the Parquet files that lack it.
@@ -61,6 +66,25 @@ type Options struct {
 	// Origin is what the option FS or Reader supplied.
 	Origin store.Origin
 }
+
+// Streaming has the options that only ReadStream takes.
+type Streaming struct {
+	MaxFilesPerTrigger, MaxOffsetsPerTrigger *int
+	StartingVersion                          *int64
+	SkipChangeCommits                        bool
+}
+
+// Kafka has the options of a topic.
+type Kafka struct {
+	StartingOffsets *string
+	FailOnDataLoss  *bool
+	IncludeHeaders  bool
+	TLS             *tls.Config
+	SASL            *SASL
+}
+
+// SASL is the option of that name.
+type SASL struct{ Mechanism, User, Password string }
 
 // Txn is the option of that name.
 type Txn struct {
@@ -88,6 +112,10 @@ func (o Options) AllowOnly(use string, names ...string) error {
 		{"NullValues", o.NullValues != nil}, {"ReplaceWhere", o.ReplaceWhere != nil}, {"Key", o.Key != nil},
 		{"VersionAsOf", o.VersionAsOf != nil}, {"TimestampAsOf", o.TimestampAsOf != nil}, {"ChangeFeed", o.ChangeFeed != nil},
 		{"MergeSchema", o.MergeSchema}, {"Txn", o.Txn != nil},
+		{"MaxFilesPerTrigger", o.MaxFilesPerTrigger != nil}, {"MaxOffsetsPerTrigger", o.MaxOffsetsPerTrigger != nil},
+		{"StartingVersion", o.StartingVersion != nil}, {"SkipChangeCommits", o.SkipChangeCommits},
+		{"StartingOffsets", o.StartingOffsets != nil}, {"FailOnDataLoss", o.FailOnDataLoss != nil},
+		{"IncludeHeaders", o.IncludeHeaders}, {"TLS", o.TLS != nil}, {"SASL", o.SASL != nil},
 		{"Writer", o.Writer != nil}, {"Format", o.Format != nil},
 		{"Quote", o.Quote != nil}, {"Escape", o.Escape != nil}, {"Comment", o.Comment != nil}, {"NullValue", o.NullValue != nil},
 		{"DecimalMark", o.DecimalMark != nil}, {"DateFormat", o.DateFormat != nil}, {"TimestampFormat", o.TimestampFormat != nil},

@@ -15,6 +15,7 @@ func NewSave(env *runenv.Env, path string, options Options) (store.Save, error) 
 	if s.MaxRows = Or(options.MaxRecordsPerFile, env.MaxRecordsPerFile); s.MaxRows <= 0 || s.Single {
 		s.MaxRows = math.MaxInt
 	}
+	s.FileID = options.FileID
 	partitioned := len(options.PartitionBy) > 0
 	switch s.Mode {
 	case store.ErrorIfExists, store.Append, store.Ignore:

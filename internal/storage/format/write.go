@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -78,8 +79,8 @@ func Begin(env *runenv.Env, save store.Save, target store.Target, format Writer,
 	}
 	maxBytes, encoders := unitsUnder(env, format)
 	w := &Write{
-		env: env, save: save, format: format, target: target, id: store.NewID(), memory: env.Reserve("a write"),
-		maxBytes: maxBytes, room: 2 * maxBytes * int64(encoders),
+		env: env, save: save, format: format, target: target, id: cmp.Or(save.FileID, store.NewID()),
+		memory: env.Reserve("a write"), maxBytes: maxBytes, room: 2 * maxBytes * int64(encoders),
 		placed: make(chan struct{}), idle: make(chan *encoder, encoders), closing: make(chan struct{}, store.MaxSyncs),
 	}
 	w.inFlight = semaphore.NewWeighted(w.room)

@@ -32,6 +32,24 @@ func (l *lister) newFile(name, rel string, info Info) File {
 	return File{Info: info, Path: l.store.Path(name), Rel: rel, store: l.store, name: name, bytesRead: &l.env.BytesRead}
 }
 
+// Name identifies the file within its store.
+func (f File) Name() string { return filepath.ToSlash(f.name) }
+
+// Revisit returns, as they are now, files that List gave an earlier action for the same origin and path.
+func Revisit(env *runenv.Env, origin Origin, path string, names, rels []string) ([]File, error) {
+	store, _, err := Locate(env, origin, path)
+	if err != nil {
+		return nil, err
+	}
+	l := lister{env: env, store: store}
+	for i, name := range names {
+		if err := l.add(name, rels[i]); err != nil {
+			return nil, err
+		}
+	}
+	return l.found, nil
+}
+
 // Open opens the file, and fails if it has changed since it was listed.
 func (f File) Open() (Handle, error) {
 	handle, err := f.store.Open(f.name, f.Info)

@@ -30,6 +30,8 @@ type Save struct {
 	Mode    string
 	Single  bool
 	MaxRows int // in a file
+	// FileID, if set, is the part of the files' names that is otherwise random.
+	FileID string
 }
 
 // KeepsData reports whether the new files join those that the folder has.

@@ -88,7 +88,11 @@ func (w *runWriter) copy(in *bufio.Reader, saved Run) error {
 		if _, err := io.ReadFull(in, entry); err != nil {
 			return err
 		}
-		if err := w.add(entry[:keySize], lo.Ternary(valueSize == 0, nil, entry[keySize:])); err != nil {
+		key, value := entry[:keySize], entry[keySize:]
+		if valueSize == 0 {
+			value = nil
+		}
+		if err := w.add(key, value); err != nil {
 			return err
 		}
 	}

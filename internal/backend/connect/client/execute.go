@@ -23,6 +23,8 @@ type Receiver struct {
 	Metrics  func(*wire.Metrics)
 	// Result gets the rows of a SQL command, as a relation.
 	Result func(*wire.Relation)
+	// Stream gets the answer to a command that starts a stream, or that is about one.
+	Stream func(*wire.ExecutePlanResponse)
 }
 
 // execution is one job, which outlives the streams that carry its responses.
@@ -50,7 +52,7 @@ func (s *Session) Execute(ctx context.Context, plan *wire.Plan, receiver Receive
 		return errs.Wrap(context.Cause(ctx))
 	}
 	e := &execution{Session: s, Receiver: receiver, operation: uuid.NewString(), ending: &ending{done: make(chan struct{})}}
-	isWrite := plan.Command != nil
+	isWrite := plan.Command != nil && plan.Command.StreamingQueryCommand == nil
 	if isWrite {
 		s.conn.stopping.writes.Store(e.ending, true)
 	}
@@ -115,6 +117,8 @@ func (e *execution) follow(ctx context.Context, name string, request proto.Messa
 			e.Progress(response.ExecutionProgress)
 		case response.SqlCommandResult != nil && e.Result != nil:
 			e.Result(response.SqlCommandResult.Relation)
+		case (response.WriteStreamOperationStartResult != nil || response.StreamingQueryCommandResult != nil) && e.Stream != nil:
+			e.Stream(response)
 		case response.Metrics != nil && e.Metrics != nil:
 			e.Metrics(response.Metrics)
 		}

@@ -36,7 +36,15 @@ func (s *step) apply(n *unresolved.Apply) *wire.Relation {
 		})})
 	}
 	keyTypes := lo.Map(sides[0].columns[:job.Keys], func(f types.Field, _ int) types.Type { return f.Type })
-	schema := must(n.Function.Bind(s.env, lo.Map(sides, func(s side, _ int) []types.Field { return s.own }), keyTypes)).Schema
+	bound := must(n.Function.Bind(s.env, lo.Map(sides, func(s side, _ int) []types.Field { return s.own }), keyTypes))
+	if bound.State != nil {
+		if hasStream(sides[0].relation) {
+			check(errs.New("UNSUPPORTED_FEATURE", "a cluster cannot keep the state of ApplyWithState from batch to batch: "+
+				"use an aggregation, or run the stream on the embedded engine"))
+		}
+		job.Function.Table = userfunc.StateKind
+	}
+	schema := bound.Schema
 
 	r, width := sides[0].relation, len(sides[0].columns)
 	if len(sides) == 2 {

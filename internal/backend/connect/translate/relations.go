@@ -72,7 +72,9 @@ func (s *step) translate() *wire.Relation {
 			LeftInput: s.input(), RightInput: s.relation(n.Right), SetOpType: setKinds[n.Kind], IsAll: n.All, ByName: n.ByName, AllowMissingColumns: n.AllowMissing,
 		}}
 	case *unresolved.Distinct:
-		return &wire.Relation{Deduplicate: &wire.Deduplicate{Input: s.input(), ColumnNames: n.Subset, AllColumnsAsKeys: n.Subset == nil}}
+		return s.deduplicate(n)
+	case *unresolved.Watermark:
+		return s.watermark(n)
 	case *unresolved.Sort:
 		return s.sort(n)
 	case *unresolved.Repartition:

@@ -23,13 +23,21 @@ func (s *step) read(source datasource.Source) *wire.Relation {
 	if rows, ok := source.(*memtable.Rows); ok {
 		return s.local(rows)
 	}
+	if stream, ok := source.(datasource.Stream); ok {
+		return s.stream(stream)
+	}
 	files, ok := source.(storage.Described)
 	if !ok {
 		return s.local(must(memtable.Load(s.env, source)))
 	}
 	dataset := must(files.ForSpark(s.env, false))
 	s.Reads = append(s.Reads, dataset.Paths...)
-	return &wire.Relation{Read: &wire.Read{DataSource: &wire.DataSource{Format: &dataset.Format, Schema: dataset.Schema, Options: dataset.Options, Paths: dataset.Paths}}}
+	return readOf(dataset)
+}
+
+func readOf(dataset storage.ForSpark) *wire.Relation {
+	source := &wire.DataSource{Format: &dataset.Format, Schema: dataset.Schema, Options: dataset.Options, Paths: dataset.Paths}
+	return &wire.Relation{Read: &wire.Read{DataSource: source}}
 }
 
 func (s *step) values(n *unresolved.Values) *wire.Relation {

@@ -90,6 +90,7 @@ type Relation struct {
 	RepartitionByExpression    *RepartitionByExpression `protobuf:"bytes,27,opt,name=repartition_by_expression,json=repartitionByExpression,proto3" json:"repartition_by_expression,omitempty"`
 	MapPartitions              *MapPartitions           `protobuf:"bytes,28,opt,name=map_partitions,json=mapPartitions,proto3" json:"map_partitions,omitempty"`
 	WithRelations              *WithRelations           `protobuf:"bytes,41,opt,name=with_relations,json=withRelations,proto3" json:"with_relations,omitempty"`
+	WithWatermark              *WithWatermark           `protobuf:"bytes,33,opt,name=with_watermark,json=withWatermark,proto3" json:"with_watermark,omitempty"`
 	LateralJoin                *LateralJoin             `protobuf:"bytes,44,opt,name=lateral_join,json=lateralJoin,proto3" json:"lateral_join,omitempty"`
 	ChunkedCachedLocalRelation *UploadedRelation        `protobuf:"bytes,45,opt,name=chunked_cached_local_relation,json=chunkedCachedLocalRelation,proto3" json:"chunked_cached_local_relation,omitempty"`
 	unknownFields              protoimpl.UnknownFields
@@ -308,6 +309,13 @@ func (x *Relation) GetWithRelations() *WithRelations {
 	return nil
 }
 
+func (x *Relation) GetWithWatermark() *WithWatermark {
+	if x != nil {
+		return x.WithWatermark
+	}
+	return nil
+}
+
 func (x *Relation) GetLateralJoin() *LateralJoin {
 	if x != nil {
 		return x.LateralJoin
@@ -370,6 +378,7 @@ type Read struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	NamedTable    *NamedTable            `protobuf:"bytes,1,opt,name=named_table,json=namedTable,proto3" json:"named_table,omitempty"`
 	DataSource    *DataSource            `protobuf:"bytes,2,opt,name=data_source,json=dataSource,proto3" json:"data_source,omitempty"`
+	IsStreaming   bool                   `protobuf:"varint,3,opt,name=is_streaming,json=isStreaming,proto3" json:"is_streaming,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -416,6 +425,13 @@ func (x *Read) GetDataSource() *DataSource {
 		return x.DataSource
 	}
 	return nil
+}
+
+func (x *Read) GetIsStreaming() bool {
+	if x != nil {
+		return x.IsStreaming
+	}
+	return false
 }
 
 type NamedTable struct {
@@ -1487,6 +1503,7 @@ type Deduplicate struct {
 	Input            *Relation              `protobuf:"bytes,1,opt,name=input,proto3" json:"input,omitempty"`
 	ColumnNames      []string               `protobuf:"bytes,2,rep,name=column_names,json=columnNames,proto3" json:"column_names,omitempty"`
 	AllColumnsAsKeys bool                   `protobuf:"varint,3,opt,name=all_columns_as_keys,json=allColumnsAsKeys,proto3" json:"all_columns_as_keys,omitempty"`
+	WithinWatermark  bool                   `protobuf:"varint,4,opt,name=within_watermark,json=withinWatermark,proto3" json:"within_watermark,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -1542,6 +1559,73 @@ func (x *Deduplicate) GetAllColumnsAsKeys() bool {
 	return false
 }
 
+func (x *Deduplicate) GetWithinWatermark() bool {
+	if x != nil {
+		return x.WithinWatermark
+	}
+	return false
+}
+
+type WithWatermark struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Input          *Relation              `protobuf:"bytes,1,opt,name=input,proto3" json:"input,omitempty"`
+	EventTime      string                 `protobuf:"bytes,2,opt,name=event_time,json=eventTime,proto3" json:"event_time,omitempty"`
+	DelayThreshold string                 `protobuf:"bytes,3,opt,name=delay_threshold,json=delayThreshold,proto3" json:"delay_threshold,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *WithWatermark) Reset() {
+	*x = WithWatermark{}
+	mi := &file_plans_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WithWatermark) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WithWatermark) ProtoMessage() {}
+
+func (x *WithWatermark) ProtoReflect() protoreflect.Message {
+	mi := &file_plans_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WithWatermark.ProtoReflect.Descriptor instead.
+func (*WithWatermark) Descriptor() ([]byte, []int) {
+	return file_plans_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *WithWatermark) GetInput() *Relation {
+	if x != nil {
+		return x.Input
+	}
+	return nil
+}
+
+func (x *WithWatermark) GetEventTime() string {
+	if x != nil {
+		return x.EventTime
+	}
+	return ""
+}
+
+func (x *WithWatermark) GetDelayThreshold() string {
+	if x != nil {
+		return x.DelayThreshold
+	}
+	return ""
+}
+
 type Range struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Start         int64                  `protobuf:"varint,1,opt,name=start,proto3" json:"start,omitempty"`
@@ -1554,7 +1638,7 @@ type Range struct {
 
 func (x *Range) Reset() {
 	*x = Range{}
-	mi := &file_plans_proto_msgTypes[23]
+	mi := &file_plans_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1566,7 +1650,7 @@ func (x *Range) String() string {
 func (*Range) ProtoMessage() {}
 
 func (x *Range) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[23]
+	mi := &file_plans_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1579,7 +1663,7 @@ func (x *Range) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Range.ProtoReflect.Descriptor instead.
 func (*Range) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{23}
+	return file_plans_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Range) GetStart() int64 {
@@ -1620,7 +1704,7 @@ type SubqueryAlias struct {
 
 func (x *SubqueryAlias) Reset() {
 	*x = SubqueryAlias{}
-	mi := &file_plans_proto_msgTypes[24]
+	mi := &file_plans_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1632,7 +1716,7 @@ func (x *SubqueryAlias) String() string {
 func (*SubqueryAlias) ProtoMessage() {}
 
 func (x *SubqueryAlias) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[24]
+	mi := &file_plans_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1645,7 +1729,7 @@ func (x *SubqueryAlias) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubqueryAlias.ProtoReflect.Descriptor instead.
 func (*SubqueryAlias) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{24}
+	return file_plans_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SubqueryAlias) GetInput() *Relation {
@@ -1673,7 +1757,7 @@ type Repartition struct {
 
 func (x *Repartition) Reset() {
 	*x = Repartition{}
-	mi := &file_plans_proto_msgTypes[25]
+	mi := &file_plans_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1685,7 +1769,7 @@ func (x *Repartition) String() string {
 func (*Repartition) ProtoMessage() {}
 
 func (x *Repartition) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[25]
+	mi := &file_plans_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1698,7 +1782,7 @@ func (x *Repartition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repartition.ProtoReflect.Descriptor instead.
 func (*Repartition) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{25}
+	return file_plans_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Repartition) GetInput() *Relation {
@@ -1733,7 +1817,7 @@ type RepartitionByExpression struct {
 
 func (x *RepartitionByExpression) Reset() {
 	*x = RepartitionByExpression{}
-	mi := &file_plans_proto_msgTypes[26]
+	mi := &file_plans_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1745,7 +1829,7 @@ func (x *RepartitionByExpression) String() string {
 func (*RepartitionByExpression) ProtoMessage() {}
 
 func (x *RepartitionByExpression) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[26]
+	mi := &file_plans_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1758,7 +1842,7 @@ func (x *RepartitionByExpression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RepartitionByExpression.ProtoReflect.Descriptor instead.
 func (*RepartitionByExpression) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{26}
+	return file_plans_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RepartitionByExpression) GetInput() *Relation {
@@ -1792,7 +1876,7 @@ type ToDF struct {
 
 func (x *ToDF) Reset() {
 	*x = ToDF{}
-	mi := &file_plans_proto_msgTypes[27]
+	mi := &file_plans_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1804,7 +1888,7 @@ func (x *ToDF) String() string {
 func (*ToDF) ProtoMessage() {}
 
 func (x *ToDF) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[27]
+	mi := &file_plans_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1817,7 +1901,7 @@ func (x *ToDF) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToDF.ProtoReflect.Descriptor instead.
 func (*ToDF) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{27}
+	return file_plans_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ToDF) GetInput() *Relation {
@@ -1844,7 +1928,7 @@ type Renames struct {
 
 func (x *Renames) Reset() {
 	*x = Renames{}
-	mi := &file_plans_proto_msgTypes[28]
+	mi := &file_plans_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1856,7 +1940,7 @@ func (x *Renames) String() string {
 func (*Renames) ProtoMessage() {}
 
 func (x *Renames) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[28]
+	mi := &file_plans_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1869,7 +1953,7 @@ func (x *Renames) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Renames.ProtoReflect.Descriptor instead.
 func (*Renames) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{28}
+	return file_plans_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Renames) GetInput() *Relation {
@@ -1896,7 +1980,7 @@ type Rename struct {
 
 func (x *Rename) Reset() {
 	*x = Rename{}
-	mi := &file_plans_proto_msgTypes[29]
+	mi := &file_plans_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1908,7 +1992,7 @@ func (x *Rename) String() string {
 func (*Rename) ProtoMessage() {}
 
 func (x *Rename) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[29]
+	mi := &file_plans_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1921,7 +2005,7 @@ func (x *Rename) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rename.ProtoReflect.Descriptor instead.
 func (*Rename) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{29}
+	return file_plans_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Rename) GetColName() string {
@@ -1949,7 +2033,7 @@ type Drop struct {
 
 func (x *Drop) Reset() {
 	*x = Drop{}
-	mi := &file_plans_proto_msgTypes[30]
+	mi := &file_plans_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1961,7 +2045,7 @@ func (x *Drop) String() string {
 func (*Drop) ProtoMessage() {}
 
 func (x *Drop) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[30]
+	mi := &file_plans_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1974,7 +2058,7 @@ func (x *Drop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drop.ProtoReflect.Descriptor instead.
 func (*Drop) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{30}
+	return file_plans_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Drop) GetInput() *Relation {
@@ -2008,7 +2092,7 @@ type WithColumns struct {
 
 func (x *WithColumns) Reset() {
 	*x = WithColumns{}
-	mi := &file_plans_proto_msgTypes[31]
+	mi := &file_plans_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2020,7 +2104,7 @@ func (x *WithColumns) String() string {
 func (*WithColumns) ProtoMessage() {}
 
 func (x *WithColumns) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[31]
+	mi := &file_plans_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2033,7 +2117,7 @@ func (x *WithColumns) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithColumns.ProtoReflect.Descriptor instead.
 func (*WithColumns) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{31}
+	return file_plans_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *WithColumns) GetInput() *Relation {
@@ -2061,7 +2145,7 @@ type Hint struct {
 
 func (x *Hint) Reset() {
 	*x = Hint{}
-	mi := &file_plans_proto_msgTypes[32]
+	mi := &file_plans_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2073,7 +2157,7 @@ func (x *Hint) String() string {
 func (*Hint) ProtoMessage() {}
 
 func (x *Hint) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[32]
+	mi := &file_plans_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2086,7 +2170,7 @@ func (x *Hint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint.ProtoReflect.Descriptor instead.
 func (*Hint) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{32}
+	return file_plans_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Hint) GetInput() *Relation {
@@ -2123,7 +2207,7 @@ type Unpivot struct {
 
 func (x *Unpivot) Reset() {
 	*x = Unpivot{}
-	mi := &file_plans_proto_msgTypes[33]
+	mi := &file_plans_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2135,7 +2219,7 @@ func (x *Unpivot) String() string {
 func (*Unpivot) ProtoMessage() {}
 
 func (x *Unpivot) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[33]
+	mi := &file_plans_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2148,7 +2232,7 @@ func (x *Unpivot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unpivot.ProtoReflect.Descriptor instead.
 func (*Unpivot) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{33}
+	return file_plans_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Unpivot) GetInput() *Relation {
@@ -2195,7 +2279,7 @@ type UnpivotValues struct {
 
 func (x *UnpivotValues) Reset() {
 	*x = UnpivotValues{}
-	mi := &file_plans_proto_msgTypes[34]
+	mi := &file_plans_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2207,7 +2291,7 @@ func (x *UnpivotValues) String() string {
 func (*UnpivotValues) ProtoMessage() {}
 
 func (x *UnpivotValues) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[34]
+	mi := &file_plans_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2220,7 +2304,7 @@ func (x *UnpivotValues) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnpivotValues.ProtoReflect.Descriptor instead.
 func (*UnpivotValues) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{34}
+	return file_plans_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *UnpivotValues) GetValues() []*Expression {
@@ -2240,7 +2324,7 @@ type MapPartitions struct {
 
 func (x *MapPartitions) Reset() {
 	*x = MapPartitions{}
-	mi := &file_plans_proto_msgTypes[35]
+	mi := &file_plans_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2252,7 +2336,7 @@ func (x *MapPartitions) String() string {
 func (*MapPartitions) ProtoMessage() {}
 
 func (x *MapPartitions) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[35]
+	mi := &file_plans_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2265,7 +2349,7 @@ func (x *MapPartitions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapPartitions.ProtoReflect.Descriptor instead.
 func (*MapPartitions) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{35}
+	return file_plans_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *MapPartitions) GetInput() *Relation {
@@ -2308,7 +2392,7 @@ type Expression struct {
 
 func (x *Expression) Reset() {
 	*x = Expression{}
-	mi := &file_plans_proto_msgTypes[36]
+	mi := &file_plans_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2320,7 +2404,7 @@ func (x *Expression) String() string {
 func (*Expression) ProtoMessage() {}
 
 func (x *Expression) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[36]
+	mi := &file_plans_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2333,7 +2417,7 @@ func (x *Expression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expression.ProtoReflect.Descriptor instead.
 func (*Expression) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{36}
+	return file_plans_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Expression) GetLiteral() *Literal {
@@ -2473,7 +2557,7 @@ type MergeAction struct {
 
 func (x *MergeAction) Reset() {
 	*x = MergeAction{}
-	mi := &file_plans_proto_msgTypes[37]
+	mi := &file_plans_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2485,7 +2569,7 @@ func (x *MergeAction) String() string {
 func (*MergeAction) ProtoMessage() {}
 
 func (x *MergeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[37]
+	mi := &file_plans_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2498,7 +2582,7 @@ func (x *MergeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeAction.ProtoReflect.Descriptor instead.
 func (*MergeAction) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{37}
+	return file_plans_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *MergeAction) GetActionType() int32 {
@@ -2532,7 +2616,7 @@ type Assignment struct {
 
 func (x *Assignment) Reset() {
 	*x = Assignment{}
-	mi := &file_plans_proto_msgTypes[38]
+	mi := &file_plans_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2544,7 +2628,7 @@ func (x *Assignment) String() string {
 func (*Assignment) ProtoMessage() {}
 
 func (x *Assignment) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[38]
+	mi := &file_plans_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2557,7 +2641,7 @@ func (x *Assignment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
 func (*Assignment) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{38}
+	return file_plans_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Assignment) GetKey() *Expression {
@@ -2599,7 +2683,7 @@ type Literal struct {
 
 func (x *Literal) Reset() {
 	*x = Literal{}
-	mi := &file_plans_proto_msgTypes[39]
+	mi := &file_plans_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2611,7 +2695,7 @@ func (x *Literal) String() string {
 func (*Literal) ProtoMessage() {}
 
 func (x *Literal) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[39]
+	mi := &file_plans_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2624,7 +2708,7 @@ func (x *Literal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Literal.ProtoReflect.Descriptor instead.
 func (*Literal) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{39}
+	return file_plans_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Literal) GetNull() *DataType {
@@ -2757,7 +2841,7 @@ type DecimalValue struct {
 
 func (x *DecimalValue) Reset() {
 	*x = DecimalValue{}
-	mi := &file_plans_proto_msgTypes[40]
+	mi := &file_plans_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2769,7 +2853,7 @@ func (x *DecimalValue) String() string {
 func (*DecimalValue) ProtoMessage() {}
 
 func (x *DecimalValue) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[40]
+	mi := &file_plans_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2782,7 +2866,7 @@ func (x *DecimalValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecimalValue.ProtoReflect.Descriptor instead.
 func (*DecimalValue) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{40}
+	return file_plans_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *DecimalValue) GetValue() string {
@@ -2817,7 +2901,7 @@ type CalendarValue struct {
 
 func (x *CalendarValue) Reset() {
 	*x = CalendarValue{}
-	mi := &file_plans_proto_msgTypes[41]
+	mi := &file_plans_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2829,7 +2913,7 @@ func (x *CalendarValue) String() string {
 func (*CalendarValue) ProtoMessage() {}
 
 func (x *CalendarValue) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[41]
+	mi := &file_plans_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2842,7 +2926,7 @@ func (x *CalendarValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CalendarValue.ProtoReflect.Descriptor instead.
 func (*CalendarValue) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{41}
+	return file_plans_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *CalendarValue) GetMonths() int32 {
@@ -2876,7 +2960,7 @@ type Attribute struct {
 
 func (x *Attribute) Reset() {
 	*x = Attribute{}
-	mi := &file_plans_proto_msgTypes[42]
+	mi := &file_plans_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2888,7 +2972,7 @@ func (x *Attribute) String() string {
 func (*Attribute) ProtoMessage() {}
 
 func (x *Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[42]
+	mi := &file_plans_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2901,7 +2985,7 @@ func (x *Attribute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute.ProtoReflect.Descriptor instead.
 func (*Attribute) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{42}
+	return file_plans_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Attribute) GetUnparsedIdentifier() string {
@@ -2930,7 +3014,7 @@ type Function struct {
 
 func (x *Function) Reset() {
 	*x = Function{}
-	mi := &file_plans_proto_msgTypes[43]
+	mi := &file_plans_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2942,7 +3026,7 @@ func (x *Function) String() string {
 func (*Function) ProtoMessage() {}
 
 func (x *Function) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[43]
+	mi := &file_plans_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2955,7 +3039,7 @@ func (x *Function) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function.ProtoReflect.Descriptor instead.
 func (*Function) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{43}
+	return file_plans_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Function) GetFunctionName() string {
@@ -2996,7 +3080,7 @@ type CallByName struct {
 
 func (x *CallByName) Reset() {
 	*x = CallByName{}
-	mi := &file_plans_proto_msgTypes[44]
+	mi := &file_plans_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3008,7 +3092,7 @@ func (x *CallByName) String() string {
 func (*CallByName) ProtoMessage() {}
 
 func (x *CallByName) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[44]
+	mi := &file_plans_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3021,7 +3105,7 @@ func (x *CallByName) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallByName.ProtoReflect.Descriptor instead.
 func (*CallByName) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{44}
+	return file_plans_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *CallByName) GetFunctionName() string {
@@ -3048,7 +3132,7 @@ type NamedArgument struct {
 
 func (x *NamedArgument) Reset() {
 	*x = NamedArgument{}
-	mi := &file_plans_proto_msgTypes[45]
+	mi := &file_plans_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3060,7 +3144,7 @@ func (x *NamedArgument) String() string {
 func (*NamedArgument) ProtoMessage() {}
 
 func (x *NamedArgument) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[45]
+	mi := &file_plans_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3073,7 +3157,7 @@ func (x *NamedArgument) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NamedArgument.ProtoReflect.Descriptor instead.
 func (*NamedArgument) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{45}
+	return file_plans_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *NamedArgument) GetKey() string {
@@ -3099,7 +3183,7 @@ type ExpressionText struct {
 
 func (x *ExpressionText) Reset() {
 	*x = ExpressionText{}
-	mi := &file_plans_proto_msgTypes[46]
+	mi := &file_plans_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3111,7 +3195,7 @@ func (x *ExpressionText) String() string {
 func (*ExpressionText) ProtoMessage() {}
 
 func (x *ExpressionText) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[46]
+	mi := &file_plans_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3124,7 +3208,7 @@ func (x *ExpressionText) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpressionText.ProtoReflect.Descriptor instead.
 func (*ExpressionText) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{46}
+	return file_plans_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ExpressionText) GetExpression() string {
@@ -3144,7 +3228,7 @@ type Star struct {
 
 func (x *Star) Reset() {
 	*x = Star{}
-	mi := &file_plans_proto_msgTypes[47]
+	mi := &file_plans_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3156,7 +3240,7 @@ func (x *Star) String() string {
 func (*Star) ProtoMessage() {}
 
 func (x *Star) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[47]
+	mi := &file_plans_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3169,7 +3253,7 @@ func (x *Star) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Star.ProtoReflect.Descriptor instead.
 func (*Star) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{47}
+	return file_plans_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *Star) GetUnparsedTarget() string {
@@ -3196,7 +3280,7 @@ type Alias struct {
 
 func (x *Alias) Reset() {
 	*x = Alias{}
-	mi := &file_plans_proto_msgTypes[48]
+	mi := &file_plans_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3208,7 +3292,7 @@ func (x *Alias) String() string {
 func (*Alias) ProtoMessage() {}
 
 func (x *Alias) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[48]
+	mi := &file_plans_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3221,7 +3305,7 @@ func (x *Alias) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alias.ProtoReflect.Descriptor instead.
 func (*Alias) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{48}
+	return file_plans_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Alias) GetExpr() *Expression {
@@ -3249,7 +3333,7 @@ type Cast struct {
 
 func (x *Cast) Reset() {
 	*x = Cast{}
-	mi := &file_plans_proto_msgTypes[49]
+	mi := &file_plans_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3261,7 +3345,7 @@ func (x *Cast) String() string {
 func (*Cast) ProtoMessage() {}
 
 func (x *Cast) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[49]
+	mi := &file_plans_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3274,7 +3358,7 @@ func (x *Cast) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cast.ProtoReflect.Descriptor instead.
 func (*Cast) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{49}
+	return file_plans_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *Cast) GetExpr() *Expression {
@@ -3309,7 +3393,7 @@ type SortOrder struct {
 
 func (x *SortOrder) Reset() {
 	*x = SortOrder{}
-	mi := &file_plans_proto_msgTypes[50]
+	mi := &file_plans_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3321,7 +3405,7 @@ func (x *SortOrder) String() string {
 func (*SortOrder) ProtoMessage() {}
 
 func (x *SortOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[50]
+	mi := &file_plans_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3334,7 +3418,7 @@ func (x *SortOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SortOrder.ProtoReflect.Descriptor instead.
 func (*SortOrder) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{50}
+	return file_plans_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *SortOrder) GetChild() *Expression {
@@ -3368,7 +3452,7 @@ type Lambda struct {
 
 func (x *Lambda) Reset() {
 	*x = Lambda{}
-	mi := &file_plans_proto_msgTypes[51]
+	mi := &file_plans_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3380,7 +3464,7 @@ func (x *Lambda) String() string {
 func (*Lambda) ProtoMessage() {}
 
 func (x *Lambda) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[51]
+	mi := &file_plans_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3393,7 +3477,7 @@ func (x *Lambda) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lambda.ProtoReflect.Descriptor instead.
 func (*Lambda) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{51}
+	return file_plans_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Lambda) GetFunction() *Expression {
@@ -3419,7 +3503,7 @@ type Variable struct {
 
 func (x *Variable) Reset() {
 	*x = Variable{}
-	mi := &file_plans_proto_msgTypes[52]
+	mi := &file_plans_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3431,7 +3515,7 @@ func (x *Variable) String() string {
 func (*Variable) ProtoMessage() {}
 
 func (x *Variable) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[52]
+	mi := &file_plans_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3444,7 +3528,7 @@ func (x *Variable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Variable.ProtoReflect.Descriptor instead.
 func (*Variable) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{52}
+	return file_plans_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *Variable) GetNameParts() []string {
@@ -3466,7 +3550,7 @@ type Window struct {
 
 func (x *Window) Reset() {
 	*x = Window{}
-	mi := &file_plans_proto_msgTypes[53]
+	mi := &file_plans_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3478,7 +3562,7 @@ func (x *Window) String() string {
 func (*Window) ProtoMessage() {}
 
 func (x *Window) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[53]
+	mi := &file_plans_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3491,7 +3575,7 @@ func (x *Window) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Window.ProtoReflect.Descriptor instead.
 func (*Window) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{53}
+	return file_plans_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Window) GetWindowFunction() *Expression {
@@ -3533,7 +3617,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_plans_proto_msgTypes[54]
+	mi := &file_plans_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3545,7 +3629,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[54]
+	mi := &file_plans_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3558,7 +3642,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{54}
+	return file_plans_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *Frame) GetFrameType() int32 {
@@ -3593,7 +3677,7 @@ type Bound struct {
 
 func (x *Bound) Reset() {
 	*x = Bound{}
-	mi := &file_plans_proto_msgTypes[55]
+	mi := &file_plans_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3605,7 +3689,7 @@ func (x *Bound) String() string {
 func (*Bound) ProtoMessage() {}
 
 func (x *Bound) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[55]
+	mi := &file_plans_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3618,7 +3702,7 @@ func (x *Bound) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bound.ProtoReflect.Descriptor instead.
 func (*Bound) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{55}
+	return file_plans_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *Bound) GetCurrentRow() bool {
@@ -3652,7 +3736,7 @@ type Extract struct {
 
 func (x *Extract) Reset() {
 	*x = Extract{}
-	mi := &file_plans_proto_msgTypes[56]
+	mi := &file_plans_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3664,7 +3748,7 @@ func (x *Extract) String() string {
 func (*Extract) ProtoMessage() {}
 
 func (x *Extract) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[56]
+	mi := &file_plans_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3677,7 +3761,7 @@ func (x *Extract) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extract.ProtoReflect.Descriptor instead.
 func (*Extract) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{56}
+	return file_plans_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *Extract) GetChild() *Expression {
@@ -3705,7 +3789,7 @@ type UpdateField struct {
 
 func (x *UpdateField) Reset() {
 	*x = UpdateField{}
-	mi := &file_plans_proto_msgTypes[57]
+	mi := &file_plans_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3717,7 +3801,7 @@ func (x *UpdateField) String() string {
 func (*UpdateField) ProtoMessage() {}
 
 func (x *UpdateField) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[57]
+	mi := &file_plans_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3730,7 +3814,7 @@ func (x *UpdateField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateField.ProtoReflect.Descriptor instead.
 func (*UpdateField) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{57}
+	return file_plans_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *UpdateField) GetStructExpression() *Expression {
@@ -3766,7 +3850,7 @@ type UserFunction struct {
 
 func (x *UserFunction) Reset() {
 	*x = UserFunction{}
-	mi := &file_plans_proto_msgTypes[58]
+	mi := &file_plans_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3778,7 +3862,7 @@ func (x *UserFunction) String() string {
 func (*UserFunction) ProtoMessage() {}
 
 func (x *UserFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[58]
+	mi := &file_plans_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3791,7 +3875,7 @@ func (x *UserFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UserFunction.ProtoReflect.Descriptor instead.
 func (*UserFunction) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{58}
+	return file_plans_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *UserFunction) GetFunctionName() string {
@@ -3834,7 +3918,7 @@ type PythonFunction struct {
 
 func (x *PythonFunction) Reset() {
 	*x = PythonFunction{}
-	mi := &file_plans_proto_msgTypes[59]
+	mi := &file_plans_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3846,7 +3930,7 @@ func (x *PythonFunction) String() string {
 func (*PythonFunction) ProtoMessage() {}
 
 func (x *PythonFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[59]
+	mi := &file_plans_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3859,7 +3943,7 @@ func (x *PythonFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PythonFunction.ProtoReflect.Descriptor instead.
 func (*PythonFunction) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{59}
+	return file_plans_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *PythonFunction) GetOutputType() *DataType {
@@ -3901,7 +3985,7 @@ type Subquery struct {
 
 func (x *Subquery) Reset() {
 	*x = Subquery{}
-	mi := &file_plans_proto_msgTypes[60]
+	mi := &file_plans_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3913,7 +3997,7 @@ func (x *Subquery) String() string {
 func (*Subquery) ProtoMessage() {}
 
 func (x *Subquery) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[60]
+	mi := &file_plans_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3926,7 +4010,7 @@ func (x *Subquery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subquery.ProtoReflect.Descriptor instead.
 func (*Subquery) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{60}
+	return file_plans_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *Subquery) GetPlanId() int64 {
@@ -3981,7 +4065,7 @@ type DataType struct {
 
 func (x *DataType) Reset() {
 	*x = DataType{}
-	mi := &file_plans_proto_msgTypes[61]
+	mi := &file_plans_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3993,7 +4077,7 @@ func (x *DataType) String() string {
 func (*DataType) ProtoMessage() {}
 
 func (x *DataType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[61]
+	mi := &file_plans_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4006,7 +4090,7 @@ func (x *DataType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DataType.ProtoReflect.Descriptor instead.
 func (*DataType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{61}
+	return file_plans_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *DataType) GetNull() *Empty {
@@ -4180,7 +4264,7 @@ type DecimalType struct {
 
 func (x *DecimalType) Reset() {
 	*x = DecimalType{}
-	mi := &file_plans_proto_msgTypes[62]
+	mi := &file_plans_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4192,7 +4276,7 @@ func (x *DecimalType) String() string {
 func (*DecimalType) ProtoMessage() {}
 
 func (x *DecimalType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[62]
+	mi := &file_plans_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4205,7 +4289,7 @@ func (x *DecimalType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecimalType.ProtoReflect.Descriptor instead.
 func (*DecimalType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{62}
+	return file_plans_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *DecimalType) GetScale() int32 {
@@ -4232,7 +4316,7 @@ type IntervalType struct {
 
 func (x *IntervalType) Reset() {
 	*x = IntervalType{}
-	mi := &file_plans_proto_msgTypes[63]
+	mi := &file_plans_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4244,7 +4328,7 @@ func (x *IntervalType) String() string {
 func (*IntervalType) ProtoMessage() {}
 
 func (x *IntervalType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[63]
+	mi := &file_plans_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4257,7 +4341,7 @@ func (x *IntervalType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IntervalType.ProtoReflect.Descriptor instead.
 func (*IntervalType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{63}
+	return file_plans_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *IntervalType) GetStartField() int32 {
@@ -4284,7 +4368,7 @@ type ArrayType struct {
 
 func (x *ArrayType) Reset() {
 	*x = ArrayType{}
-	mi := &file_plans_proto_msgTypes[64]
+	mi := &file_plans_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4296,7 +4380,7 @@ func (x *ArrayType) String() string {
 func (*ArrayType) ProtoMessage() {}
 
 func (x *ArrayType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[64]
+	mi := &file_plans_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4309,7 +4393,7 @@ func (x *ArrayType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArrayType.ProtoReflect.Descriptor instead.
 func (*ArrayType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{64}
+	return file_plans_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *ArrayType) GetElementType() *DataType {
@@ -4335,7 +4419,7 @@ type StructType struct {
 
 func (x *StructType) Reset() {
 	*x = StructType{}
-	mi := &file_plans_proto_msgTypes[65]
+	mi := &file_plans_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4347,7 +4431,7 @@ func (x *StructType) String() string {
 func (*StructType) ProtoMessage() {}
 
 func (x *StructType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[65]
+	mi := &file_plans_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4360,7 +4444,7 @@ func (x *StructType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StructType.ProtoReflect.Descriptor instead.
 func (*StructType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{65}
+	return file_plans_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *StructType) GetFields() []*StructField {
@@ -4381,7 +4465,7 @@ type StructField struct {
 
 func (x *StructField) Reset() {
 	*x = StructField{}
-	mi := &file_plans_proto_msgTypes[66]
+	mi := &file_plans_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4393,7 +4477,7 @@ func (x *StructField) String() string {
 func (*StructField) ProtoMessage() {}
 
 func (x *StructField) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[66]
+	mi := &file_plans_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4406,7 +4490,7 @@ func (x *StructField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StructField.ProtoReflect.Descriptor instead.
 func (*StructField) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{66}
+	return file_plans_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *StructField) GetName() string {
@@ -4441,7 +4525,7 @@ type MapType struct {
 
 func (x *MapType) Reset() {
 	*x = MapType{}
-	mi := &file_plans_proto_msgTypes[67]
+	mi := &file_plans_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4453,7 +4537,7 @@ func (x *MapType) String() string {
 func (*MapType) ProtoMessage() {}
 
 func (x *MapType) ProtoReflect() protoreflect.Message {
-	mi := &file_plans_proto_msgTypes[67]
+	mi := &file_plans_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4466,7 +4550,7 @@ func (x *MapType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapType.ProtoReflect.Descriptor instead.
 func (*MapType) Descriptor() ([]byte, []int) {
-	return file_plans_proto_rawDescGZIP(), []int{67}
+	return file_plans_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *MapType) GetKeyType() *DataType {
@@ -4495,7 +4579,7 @@ var File_plans_proto protoreflect.FileDescriptor
 const file_plans_proto_rawDesc = "" +
 	"\n" +
 	"\vplans.proto\x12\rgleed.connect\"\a\n" +
-	"\x05Empty\"\xb3\f\n" +
+	"\x05Empty\"\xf8\f\n" +
 	"\bRelation\x125\n" +
 	"\x06common\x18\x01 \x01(\v2\x1d.gleed.connect.RelationCommonR\x06common\x12'\n" +
 	"\x04read\x18\x02 \x01(\v2\x13.gleed.connect.ReadR\x04read\x120\n" +
@@ -4523,18 +4607,20 @@ const file_plans_proto_rawDesc = "" +
 	"\aunpivot\x18\x19 \x01(\v2\x16.gleed.connect.UnpivotR\aunpivot\x12b\n" +
 	"\x19repartition_by_expression\x18\x1b \x01(\v2&.gleed.connect.RepartitionByExpressionR\x17repartitionByExpression\x12C\n" +
 	"\x0emap_partitions\x18\x1c \x01(\v2\x1c.gleed.connect.MapPartitionsR\rmapPartitions\x12C\n" +
-	"\x0ewith_relations\x18) \x01(\v2\x1c.gleed.connect.WithRelationsR\rwithRelations\x12=\n" +
+	"\x0ewith_relations\x18) \x01(\v2\x1c.gleed.connect.WithRelationsR\rwithRelations\x12C\n" +
+	"\x0ewith_watermark\x18! \x01(\v2\x1c.gleed.connect.WithWatermarkR\rwithWatermark\x12=\n" +
 	"\flateral_join\x18, \x01(\v2\x1a.gleed.connect.LateralJoinR\vlateralJoin\x12b\n" +
 	"\x1dchunked_cached_local_relation\x18- \x01(\v2\x1f.gleed.connect.UploadedRelationR\x1achunkedCachedLocalRelation\":\n" +
 	"\x0eRelationCommon\x12\x1c\n" +
 	"\aplan_id\x18\x02 \x01(\x03H\x00R\x06planId\x88\x01\x01B\n" +
 	"\n" +
-	"\b_plan_id\"~\n" +
+	"\b_plan_id\"\xa1\x01\n" +
 	"\x04Read\x12:\n" +
 	"\vnamed_table\x18\x01 \x01(\v2\x19.gleed.connect.NamedTableR\n" +
 	"namedTable\x12:\n" +
 	"\vdata_source\x18\x02 \x01(\v2\x19.gleed.connect.DataSourceR\n" +
-	"dataSource\"=\n" +
+	"dataSource\x12!\n" +
+	"\fis_streaming\x18\x03 \x01(\bR\visStreaming\"=\n" +
 	"\n" +
 	"NamedTable\x12/\n" +
 	"\x13unparsed_identifier\x18\x01 \x01(\tR\x12unparsedIdentifier\"\xf0\x01\n" +
@@ -4625,11 +4711,17 @@ const file_plans_proto_rawDesc = "" +
 	"\x10with_replacement\x18\x04 \x01(\bR\x0fwithReplacement\x12\x17\n" +
 	"\x04seed\x18\x05 \x01(\x03H\x00R\x04seed\x88\x01\x01\x12/\n" +
 	"\x13deterministic_order\x18\x06 \x01(\bR\x12deterministicOrderB\a\n" +
-	"\x05_seed\"\x8e\x01\n" +
+	"\x05_seed\"\xb9\x01\n" +
 	"\vDeduplicate\x12-\n" +
 	"\x05input\x18\x01 \x01(\v2\x17.gleed.connect.RelationR\x05input\x12!\n" +
 	"\fcolumn_names\x18\x02 \x03(\tR\vcolumnNames\x12-\n" +
-	"\x13all_columns_as_keys\x18\x03 \x01(\bR\x10allColumnsAsKeys\"\x82\x01\n" +
+	"\x13all_columns_as_keys\x18\x03 \x01(\bR\x10allColumnsAsKeys\x12)\n" +
+	"\x10within_watermark\x18\x04 \x01(\bR\x0fwithinWatermark\"\x86\x01\n" +
+	"\rWithWatermark\x12-\n" +
+	"\x05input\x18\x01 \x01(\v2\x17.gleed.connect.RelationR\x05input\x12\x1d\n" +
+	"\n" +
+	"event_time\x18\x02 \x01(\tR\teventTime\x12'\n" +
+	"\x0fdelay_threshold\x18\x03 \x01(\tR\x0edelayThreshold\"\x82\x01\n" +
 	"\x05Range\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x03R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x03R\x03end\x12\x12\n" +
@@ -4917,7 +5009,7 @@ func file_plans_proto_rawDescGZIP() []byte {
 	return file_plans_proto_rawDescData
 }
 
-var file_plans_proto_msgTypes = make([]protoimpl.MessageInfo, 70)
+var file_plans_proto_msgTypes = make([]protoimpl.MessageInfo, 71)
 var file_plans_proto_goTypes = []any{
 	(*Empty)(nil),                   // 0: gleed.connect.Empty
 	(*Relation)(nil),                // 1: gleed.connect.Relation
@@ -4942,53 +5034,54 @@ var file_plans_proto_goTypes = []any{
 	(*UploadedRelation)(nil),        // 20: gleed.connect.UploadedRelation
 	(*Sample)(nil),                  // 21: gleed.connect.Sample
 	(*Deduplicate)(nil),             // 22: gleed.connect.Deduplicate
-	(*Range)(nil),                   // 23: gleed.connect.Range
-	(*SubqueryAlias)(nil),           // 24: gleed.connect.SubqueryAlias
-	(*Repartition)(nil),             // 25: gleed.connect.Repartition
-	(*RepartitionByExpression)(nil), // 26: gleed.connect.RepartitionByExpression
-	(*ToDF)(nil),                    // 27: gleed.connect.ToDF
-	(*Renames)(nil),                 // 28: gleed.connect.Renames
-	(*Rename)(nil),                  // 29: gleed.connect.Rename
-	(*Drop)(nil),                    // 30: gleed.connect.Drop
-	(*WithColumns)(nil),             // 31: gleed.connect.WithColumns
-	(*Hint)(nil),                    // 32: gleed.connect.Hint
-	(*Unpivot)(nil),                 // 33: gleed.connect.Unpivot
-	(*UnpivotValues)(nil),           // 34: gleed.connect.UnpivotValues
-	(*MapPartitions)(nil),           // 35: gleed.connect.MapPartitions
-	(*Expression)(nil),              // 36: gleed.connect.Expression
-	(*MergeAction)(nil),             // 37: gleed.connect.MergeAction
-	(*Assignment)(nil),              // 38: gleed.connect.Assignment
-	(*Literal)(nil),                 // 39: gleed.connect.Literal
-	(*DecimalValue)(nil),            // 40: gleed.connect.DecimalValue
-	(*CalendarValue)(nil),           // 41: gleed.connect.CalendarValue
-	(*Attribute)(nil),               // 42: gleed.connect.Attribute
-	(*Function)(nil),                // 43: gleed.connect.Function
-	(*CallByName)(nil),              // 44: gleed.connect.CallByName
-	(*NamedArgument)(nil),           // 45: gleed.connect.NamedArgument
-	(*ExpressionText)(nil),          // 46: gleed.connect.ExpressionText
-	(*Star)(nil),                    // 47: gleed.connect.Star
-	(*Alias)(nil),                   // 48: gleed.connect.Alias
-	(*Cast)(nil),                    // 49: gleed.connect.Cast
-	(*SortOrder)(nil),               // 50: gleed.connect.SortOrder
-	(*Lambda)(nil),                  // 51: gleed.connect.Lambda
-	(*Variable)(nil),                // 52: gleed.connect.Variable
-	(*Window)(nil),                  // 53: gleed.connect.Window
-	(*Frame)(nil),                   // 54: gleed.connect.Frame
-	(*Bound)(nil),                   // 55: gleed.connect.Bound
-	(*Extract)(nil),                 // 56: gleed.connect.Extract
-	(*UpdateField)(nil),             // 57: gleed.connect.UpdateField
-	(*UserFunction)(nil),            // 58: gleed.connect.UserFunction
-	(*PythonFunction)(nil),          // 59: gleed.connect.PythonFunction
-	(*Subquery)(nil),                // 60: gleed.connect.Subquery
-	(*DataType)(nil),                // 61: gleed.connect.DataType
-	(*DecimalType)(nil),             // 62: gleed.connect.DecimalType
-	(*IntervalType)(nil),            // 63: gleed.connect.IntervalType
-	(*ArrayType)(nil),               // 64: gleed.connect.ArrayType
-	(*StructType)(nil),              // 65: gleed.connect.StructType
-	(*StructField)(nil),             // 66: gleed.connect.StructField
-	(*MapType)(nil),                 // 67: gleed.connect.MapType
-	nil,                             // 68: gleed.connect.DataSource.OptionsEntry
-	nil,                             // 69: gleed.connect.SQL.NamedArgumentsEntry
+	(*WithWatermark)(nil),           // 23: gleed.connect.WithWatermark
+	(*Range)(nil),                   // 24: gleed.connect.Range
+	(*SubqueryAlias)(nil),           // 25: gleed.connect.SubqueryAlias
+	(*Repartition)(nil),             // 26: gleed.connect.Repartition
+	(*RepartitionByExpression)(nil), // 27: gleed.connect.RepartitionByExpression
+	(*ToDF)(nil),                    // 28: gleed.connect.ToDF
+	(*Renames)(nil),                 // 29: gleed.connect.Renames
+	(*Rename)(nil),                  // 30: gleed.connect.Rename
+	(*Drop)(nil),                    // 31: gleed.connect.Drop
+	(*WithColumns)(nil),             // 32: gleed.connect.WithColumns
+	(*Hint)(nil),                    // 33: gleed.connect.Hint
+	(*Unpivot)(nil),                 // 34: gleed.connect.Unpivot
+	(*UnpivotValues)(nil),           // 35: gleed.connect.UnpivotValues
+	(*MapPartitions)(nil),           // 36: gleed.connect.MapPartitions
+	(*Expression)(nil),              // 37: gleed.connect.Expression
+	(*MergeAction)(nil),             // 38: gleed.connect.MergeAction
+	(*Assignment)(nil),              // 39: gleed.connect.Assignment
+	(*Literal)(nil),                 // 40: gleed.connect.Literal
+	(*DecimalValue)(nil),            // 41: gleed.connect.DecimalValue
+	(*CalendarValue)(nil),           // 42: gleed.connect.CalendarValue
+	(*Attribute)(nil),               // 43: gleed.connect.Attribute
+	(*Function)(nil),                // 44: gleed.connect.Function
+	(*CallByName)(nil),              // 45: gleed.connect.CallByName
+	(*NamedArgument)(nil),           // 46: gleed.connect.NamedArgument
+	(*ExpressionText)(nil),          // 47: gleed.connect.ExpressionText
+	(*Star)(nil),                    // 48: gleed.connect.Star
+	(*Alias)(nil),                   // 49: gleed.connect.Alias
+	(*Cast)(nil),                    // 50: gleed.connect.Cast
+	(*SortOrder)(nil),               // 51: gleed.connect.SortOrder
+	(*Lambda)(nil),                  // 52: gleed.connect.Lambda
+	(*Variable)(nil),                // 53: gleed.connect.Variable
+	(*Window)(nil),                  // 54: gleed.connect.Window
+	(*Frame)(nil),                   // 55: gleed.connect.Frame
+	(*Bound)(nil),                   // 56: gleed.connect.Bound
+	(*Extract)(nil),                 // 57: gleed.connect.Extract
+	(*UpdateField)(nil),             // 58: gleed.connect.UpdateField
+	(*UserFunction)(nil),            // 59: gleed.connect.UserFunction
+	(*PythonFunction)(nil),          // 60: gleed.connect.PythonFunction
+	(*Subquery)(nil),                // 61: gleed.connect.Subquery
+	(*DataType)(nil),                // 62: gleed.connect.DataType
+	(*DecimalType)(nil),             // 63: gleed.connect.DecimalType
+	(*IntervalType)(nil),            // 64: gleed.connect.IntervalType
+	(*ArrayType)(nil),               // 65: gleed.connect.ArrayType
+	(*StructType)(nil),              // 66: gleed.connect.StructType
+	(*StructField)(nil),             // 67: gleed.connect.StructField
+	(*MapType)(nil),                 // 68: gleed.connect.MapType
+	nil,                             // 69: gleed.connect.DataSource.OptionsEntry
+	nil,                             // 70: gleed.connect.SQL.NamedArgumentsEntry
 }
 var file_plans_proto_depIdxs = []int32{
 	2,   // 0: gleed.connect.Relation.common:type_name -> gleed.connect.RelationCommon
@@ -5005,154 +5098,156 @@ var file_plans_proto_depIdxs = []int32{
 	21,  // 11: gleed.connect.Relation.sample:type_name -> gleed.connect.Sample
 	13,  // 12: gleed.connect.Relation.offset:type_name -> gleed.connect.Offset
 	22,  // 13: gleed.connect.Relation.deduplicate:type_name -> gleed.connect.Deduplicate
-	23,  // 14: gleed.connect.Relation.range:type_name -> gleed.connect.Range
-	24,  // 15: gleed.connect.Relation.subquery_alias:type_name -> gleed.connect.SubqueryAlias
-	25,  // 16: gleed.connect.Relation.repartition:type_name -> gleed.connect.Repartition
-	27,  // 17: gleed.connect.Relation.to_df:type_name -> gleed.connect.ToDF
-	28,  // 18: gleed.connect.Relation.with_columns_renamed:type_name -> gleed.connect.Renames
-	30,  // 19: gleed.connect.Relation.drop:type_name -> gleed.connect.Drop
-	31,  // 20: gleed.connect.Relation.with_columns:type_name -> gleed.connect.WithColumns
-	32,  // 21: gleed.connect.Relation.hint:type_name -> gleed.connect.Hint
-	33,  // 22: gleed.connect.Relation.unpivot:type_name -> gleed.connect.Unpivot
-	26,  // 23: gleed.connect.Relation.repartition_by_expression:type_name -> gleed.connect.RepartitionByExpression
-	35,  // 24: gleed.connect.Relation.map_partitions:type_name -> gleed.connect.MapPartitions
+	24,  // 14: gleed.connect.Relation.range:type_name -> gleed.connect.Range
+	25,  // 15: gleed.connect.Relation.subquery_alias:type_name -> gleed.connect.SubqueryAlias
+	26,  // 16: gleed.connect.Relation.repartition:type_name -> gleed.connect.Repartition
+	28,  // 17: gleed.connect.Relation.to_df:type_name -> gleed.connect.ToDF
+	29,  // 18: gleed.connect.Relation.with_columns_renamed:type_name -> gleed.connect.Renames
+	31,  // 19: gleed.connect.Relation.drop:type_name -> gleed.connect.Drop
+	32,  // 20: gleed.connect.Relation.with_columns:type_name -> gleed.connect.WithColumns
+	33,  // 21: gleed.connect.Relation.hint:type_name -> gleed.connect.Hint
+	34,  // 22: gleed.connect.Relation.unpivot:type_name -> gleed.connect.Unpivot
+	27,  // 23: gleed.connect.Relation.repartition_by_expression:type_name -> gleed.connect.RepartitionByExpression
+	36,  // 24: gleed.connect.Relation.map_partitions:type_name -> gleed.connect.MapPartitions
 	18,  // 25: gleed.connect.Relation.with_relations:type_name -> gleed.connect.WithRelations
-	9,   // 26: gleed.connect.Relation.lateral_join:type_name -> gleed.connect.LateralJoin
-	20,  // 27: gleed.connect.Relation.chunked_cached_local_relation:type_name -> gleed.connect.UploadedRelation
-	4,   // 28: gleed.connect.Read.named_table:type_name -> gleed.connect.NamedTable
-	5,   // 29: gleed.connect.Read.data_source:type_name -> gleed.connect.DataSource
-	68,  // 30: gleed.connect.DataSource.options:type_name -> gleed.connect.DataSource.OptionsEntry
-	1,   // 31: gleed.connect.Project.input:type_name -> gleed.connect.Relation
-	36,  // 32: gleed.connect.Project.expressions:type_name -> gleed.connect.Expression
-	1,   // 33: gleed.connect.Filter.input:type_name -> gleed.connect.Relation
-	36,  // 34: gleed.connect.Filter.condition:type_name -> gleed.connect.Expression
-	1,   // 35: gleed.connect.Join.left:type_name -> gleed.connect.Relation
-	1,   // 36: gleed.connect.Join.right:type_name -> gleed.connect.Relation
-	36,  // 37: gleed.connect.Join.join_condition:type_name -> gleed.connect.Expression
-	1,   // 38: gleed.connect.LateralJoin.left:type_name -> gleed.connect.Relation
-	1,   // 39: gleed.connect.LateralJoin.right:type_name -> gleed.connect.Relation
-	36,  // 40: gleed.connect.LateralJoin.join_condition:type_name -> gleed.connect.Expression
-	1,   // 41: gleed.connect.SetOperation.left_input:type_name -> gleed.connect.Relation
-	1,   // 42: gleed.connect.SetOperation.right_input:type_name -> gleed.connect.Relation
-	1,   // 43: gleed.connect.Sort.input:type_name -> gleed.connect.Relation
-	50,  // 44: gleed.connect.Sort.order:type_name -> gleed.connect.SortOrder
-	1,   // 45: gleed.connect.Limit.input:type_name -> gleed.connect.Relation
-	1,   // 46: gleed.connect.Offset.input:type_name -> gleed.connect.Relation
-	1,   // 47: gleed.connect.Aggregate.input:type_name -> gleed.connect.Relation
-	36,  // 48: gleed.connect.Aggregate.grouping_expressions:type_name -> gleed.connect.Expression
-	36,  // 49: gleed.connect.Aggregate.aggregate_expressions:type_name -> gleed.connect.Expression
-	15,  // 50: gleed.connect.Aggregate.pivot:type_name -> gleed.connect.Pivot
-	16,  // 51: gleed.connect.Aggregate.grouping_sets:type_name -> gleed.connect.GroupingSet
-	36,  // 52: gleed.connect.Pivot.col:type_name -> gleed.connect.Expression
-	39,  // 53: gleed.connect.Pivot.values:type_name -> gleed.connect.Literal
-	36,  // 54: gleed.connect.GroupingSet.grouping_set:type_name -> gleed.connect.Expression
-	69,  // 55: gleed.connect.SQL.named_arguments:type_name -> gleed.connect.SQL.NamedArgumentsEntry
-	1,   // 56: gleed.connect.WithRelations.root:type_name -> gleed.connect.Relation
-	1,   // 57: gleed.connect.WithRelations.references:type_name -> gleed.connect.Relation
-	1,   // 58: gleed.connect.Sample.input:type_name -> gleed.connect.Relation
-	1,   // 59: gleed.connect.Deduplicate.input:type_name -> gleed.connect.Relation
-	1,   // 60: gleed.connect.SubqueryAlias.input:type_name -> gleed.connect.Relation
-	1,   // 61: gleed.connect.Repartition.input:type_name -> gleed.connect.Relation
-	1,   // 62: gleed.connect.RepartitionByExpression.input:type_name -> gleed.connect.Relation
-	36,  // 63: gleed.connect.RepartitionByExpression.partition_exprs:type_name -> gleed.connect.Expression
-	1,   // 64: gleed.connect.ToDF.input:type_name -> gleed.connect.Relation
-	1,   // 65: gleed.connect.Renames.input:type_name -> gleed.connect.Relation
-	29,  // 66: gleed.connect.Renames.renames:type_name -> gleed.connect.Rename
-	1,   // 67: gleed.connect.Drop.input:type_name -> gleed.connect.Relation
-	36,  // 68: gleed.connect.Drop.columns:type_name -> gleed.connect.Expression
-	1,   // 69: gleed.connect.WithColumns.input:type_name -> gleed.connect.Relation
-	48,  // 70: gleed.connect.WithColumns.aliases:type_name -> gleed.connect.Alias
-	1,   // 71: gleed.connect.Hint.input:type_name -> gleed.connect.Relation
-	36,  // 72: gleed.connect.Hint.parameters:type_name -> gleed.connect.Expression
-	1,   // 73: gleed.connect.Unpivot.input:type_name -> gleed.connect.Relation
-	36,  // 74: gleed.connect.Unpivot.ids:type_name -> gleed.connect.Expression
-	34,  // 75: gleed.connect.Unpivot.values:type_name -> gleed.connect.UnpivotValues
-	36,  // 76: gleed.connect.UnpivotValues.values:type_name -> gleed.connect.Expression
-	1,   // 77: gleed.connect.MapPartitions.input:type_name -> gleed.connect.Relation
-	58,  // 78: gleed.connect.MapPartitions.func:type_name -> gleed.connect.UserFunction
-	39,  // 79: gleed.connect.Expression.literal:type_name -> gleed.connect.Literal
-	42,  // 80: gleed.connect.Expression.unresolved_attribute:type_name -> gleed.connect.Attribute
-	43,  // 81: gleed.connect.Expression.unresolved_function:type_name -> gleed.connect.Function
-	46,  // 82: gleed.connect.Expression.expression_string:type_name -> gleed.connect.ExpressionText
-	47,  // 83: gleed.connect.Expression.unresolved_star:type_name -> gleed.connect.Star
-	48,  // 84: gleed.connect.Expression.alias:type_name -> gleed.connect.Alias
-	49,  // 85: gleed.connect.Expression.cast:type_name -> gleed.connect.Cast
-	50,  // 86: gleed.connect.Expression.sort_order:type_name -> gleed.connect.SortOrder
-	51,  // 87: gleed.connect.Expression.lambda_function:type_name -> gleed.connect.Lambda
-	53,  // 88: gleed.connect.Expression.window:type_name -> gleed.connect.Window
-	56,  // 89: gleed.connect.Expression.unresolved_extract_value:type_name -> gleed.connect.Extract
-	57,  // 90: gleed.connect.Expression.update_fields:type_name -> gleed.connect.UpdateField
-	52,  // 91: gleed.connect.Expression.unresolved_named_lambda_variable:type_name -> gleed.connect.Variable
-	58,  // 92: gleed.connect.Expression.common_inline_user_defined_function:type_name -> gleed.connect.UserFunction
-	44,  // 93: gleed.connect.Expression.call_function:type_name -> gleed.connect.CallByName
-	45,  // 94: gleed.connect.Expression.named_argument_expression:type_name -> gleed.connect.NamedArgument
-	37,  // 95: gleed.connect.Expression.merge_action:type_name -> gleed.connect.MergeAction
-	60,  // 96: gleed.connect.Expression.subquery_expression:type_name -> gleed.connect.Subquery
-	36,  // 97: gleed.connect.MergeAction.condition:type_name -> gleed.connect.Expression
-	38,  // 98: gleed.connect.MergeAction.assignments:type_name -> gleed.connect.Assignment
-	36,  // 99: gleed.connect.Assignment.key:type_name -> gleed.connect.Expression
-	36,  // 100: gleed.connect.Assignment.value:type_name -> gleed.connect.Expression
-	61,  // 101: gleed.connect.Literal.null:type_name -> gleed.connect.DataType
-	40,  // 102: gleed.connect.Literal.decimal:type_name -> gleed.connect.DecimalValue
-	41,  // 103: gleed.connect.Literal.calendar_interval:type_name -> gleed.connect.CalendarValue
-	36,  // 104: gleed.connect.Function.arguments:type_name -> gleed.connect.Expression
-	36,  // 105: gleed.connect.CallByName.arguments:type_name -> gleed.connect.Expression
-	36,  // 106: gleed.connect.NamedArgument.value:type_name -> gleed.connect.Expression
-	36,  // 107: gleed.connect.Alias.expr:type_name -> gleed.connect.Expression
-	36,  // 108: gleed.connect.Cast.expr:type_name -> gleed.connect.Expression
-	61,  // 109: gleed.connect.Cast.type:type_name -> gleed.connect.DataType
-	36,  // 110: gleed.connect.SortOrder.child:type_name -> gleed.connect.Expression
-	36,  // 111: gleed.connect.Lambda.function:type_name -> gleed.connect.Expression
-	52,  // 112: gleed.connect.Lambda.arguments:type_name -> gleed.connect.Variable
-	36,  // 113: gleed.connect.Window.window_function:type_name -> gleed.connect.Expression
-	36,  // 114: gleed.connect.Window.partition_spec:type_name -> gleed.connect.Expression
-	50,  // 115: gleed.connect.Window.order_spec:type_name -> gleed.connect.SortOrder
-	54,  // 116: gleed.connect.Window.frame_spec:type_name -> gleed.connect.Frame
-	55,  // 117: gleed.connect.Frame.lower:type_name -> gleed.connect.Bound
-	55,  // 118: gleed.connect.Frame.upper:type_name -> gleed.connect.Bound
-	36,  // 119: gleed.connect.Bound.value:type_name -> gleed.connect.Expression
-	36,  // 120: gleed.connect.Extract.child:type_name -> gleed.connect.Expression
-	36,  // 121: gleed.connect.Extract.extraction:type_name -> gleed.connect.Expression
-	36,  // 122: gleed.connect.UpdateField.struct_expression:type_name -> gleed.connect.Expression
-	36,  // 123: gleed.connect.UpdateField.value_expression:type_name -> gleed.connect.Expression
-	36,  // 124: gleed.connect.UserFunction.arguments:type_name -> gleed.connect.Expression
-	59,  // 125: gleed.connect.UserFunction.python_udf:type_name -> gleed.connect.PythonFunction
-	61,  // 126: gleed.connect.PythonFunction.output_type:type_name -> gleed.connect.DataType
-	36,  // 127: gleed.connect.Subquery.in_subquery_values:type_name -> gleed.connect.Expression
-	0,   // 128: gleed.connect.DataType.null:type_name -> gleed.connect.Empty
-	0,   // 129: gleed.connect.DataType.binary:type_name -> gleed.connect.Empty
-	0,   // 130: gleed.connect.DataType.boolean:type_name -> gleed.connect.Empty
-	0,   // 131: gleed.connect.DataType.byte:type_name -> gleed.connect.Empty
-	0,   // 132: gleed.connect.DataType.short:type_name -> gleed.connect.Empty
-	0,   // 133: gleed.connect.DataType.integer:type_name -> gleed.connect.Empty
-	0,   // 134: gleed.connect.DataType.long:type_name -> gleed.connect.Empty
-	0,   // 135: gleed.connect.DataType.float:type_name -> gleed.connect.Empty
-	0,   // 136: gleed.connect.DataType.double:type_name -> gleed.connect.Empty
-	62,  // 137: gleed.connect.DataType.decimal:type_name -> gleed.connect.DecimalType
-	0,   // 138: gleed.connect.DataType.string:type_name -> gleed.connect.Empty
-	0,   // 139: gleed.connect.DataType.char:type_name -> gleed.connect.Empty
-	0,   // 140: gleed.connect.DataType.var_char:type_name -> gleed.connect.Empty
-	0,   // 141: gleed.connect.DataType.date:type_name -> gleed.connect.Empty
-	0,   // 142: gleed.connect.DataType.timestamp:type_name -> gleed.connect.Empty
-	0,   // 143: gleed.connect.DataType.timestamp_ntz:type_name -> gleed.connect.Empty
-	0,   // 144: gleed.connect.DataType.calendar_interval:type_name -> gleed.connect.Empty
-	63,  // 145: gleed.connect.DataType.year_month_interval:type_name -> gleed.connect.IntervalType
-	63,  // 146: gleed.connect.DataType.day_time_interval:type_name -> gleed.connect.IntervalType
-	64,  // 147: gleed.connect.DataType.array:type_name -> gleed.connect.ArrayType
-	65,  // 148: gleed.connect.DataType.struct:type_name -> gleed.connect.StructType
-	67,  // 149: gleed.connect.DataType.map:type_name -> gleed.connect.MapType
-	0,   // 150: gleed.connect.DataType.variant:type_name -> gleed.connect.Empty
-	61,  // 151: gleed.connect.ArrayType.element_type:type_name -> gleed.connect.DataType
-	66,  // 152: gleed.connect.StructType.fields:type_name -> gleed.connect.StructField
-	61,  // 153: gleed.connect.StructField.data_type:type_name -> gleed.connect.DataType
-	61,  // 154: gleed.connect.MapType.key_type:type_name -> gleed.connect.DataType
-	61,  // 155: gleed.connect.MapType.value_type:type_name -> gleed.connect.DataType
-	36,  // 156: gleed.connect.SQL.NamedArgumentsEntry.value:type_name -> gleed.connect.Expression
-	157, // [157:157] is the sub-list for method output_type
-	157, // [157:157] is the sub-list for method input_type
-	157, // [157:157] is the sub-list for extension type_name
-	157, // [157:157] is the sub-list for extension extendee
-	0,   // [0:157] is the sub-list for field type_name
+	23,  // 26: gleed.connect.Relation.with_watermark:type_name -> gleed.connect.WithWatermark
+	9,   // 27: gleed.connect.Relation.lateral_join:type_name -> gleed.connect.LateralJoin
+	20,  // 28: gleed.connect.Relation.chunked_cached_local_relation:type_name -> gleed.connect.UploadedRelation
+	4,   // 29: gleed.connect.Read.named_table:type_name -> gleed.connect.NamedTable
+	5,   // 30: gleed.connect.Read.data_source:type_name -> gleed.connect.DataSource
+	69,  // 31: gleed.connect.DataSource.options:type_name -> gleed.connect.DataSource.OptionsEntry
+	1,   // 32: gleed.connect.Project.input:type_name -> gleed.connect.Relation
+	37,  // 33: gleed.connect.Project.expressions:type_name -> gleed.connect.Expression
+	1,   // 34: gleed.connect.Filter.input:type_name -> gleed.connect.Relation
+	37,  // 35: gleed.connect.Filter.condition:type_name -> gleed.connect.Expression
+	1,   // 36: gleed.connect.Join.left:type_name -> gleed.connect.Relation
+	1,   // 37: gleed.connect.Join.right:type_name -> gleed.connect.Relation
+	37,  // 38: gleed.connect.Join.join_condition:type_name -> gleed.connect.Expression
+	1,   // 39: gleed.connect.LateralJoin.left:type_name -> gleed.connect.Relation
+	1,   // 40: gleed.connect.LateralJoin.right:type_name -> gleed.connect.Relation
+	37,  // 41: gleed.connect.LateralJoin.join_condition:type_name -> gleed.connect.Expression
+	1,   // 42: gleed.connect.SetOperation.left_input:type_name -> gleed.connect.Relation
+	1,   // 43: gleed.connect.SetOperation.right_input:type_name -> gleed.connect.Relation
+	1,   // 44: gleed.connect.Sort.input:type_name -> gleed.connect.Relation
+	51,  // 45: gleed.connect.Sort.order:type_name -> gleed.connect.SortOrder
+	1,   // 46: gleed.connect.Limit.input:type_name -> gleed.connect.Relation
+	1,   // 47: gleed.connect.Offset.input:type_name -> gleed.connect.Relation
+	1,   // 48: gleed.connect.Aggregate.input:type_name -> gleed.connect.Relation
+	37,  // 49: gleed.connect.Aggregate.grouping_expressions:type_name -> gleed.connect.Expression
+	37,  // 50: gleed.connect.Aggregate.aggregate_expressions:type_name -> gleed.connect.Expression
+	15,  // 51: gleed.connect.Aggregate.pivot:type_name -> gleed.connect.Pivot
+	16,  // 52: gleed.connect.Aggregate.grouping_sets:type_name -> gleed.connect.GroupingSet
+	37,  // 53: gleed.connect.Pivot.col:type_name -> gleed.connect.Expression
+	40,  // 54: gleed.connect.Pivot.values:type_name -> gleed.connect.Literal
+	37,  // 55: gleed.connect.GroupingSet.grouping_set:type_name -> gleed.connect.Expression
+	70,  // 56: gleed.connect.SQL.named_arguments:type_name -> gleed.connect.SQL.NamedArgumentsEntry
+	1,   // 57: gleed.connect.WithRelations.root:type_name -> gleed.connect.Relation
+	1,   // 58: gleed.connect.WithRelations.references:type_name -> gleed.connect.Relation
+	1,   // 59: gleed.connect.Sample.input:type_name -> gleed.connect.Relation
+	1,   // 60: gleed.connect.Deduplicate.input:type_name -> gleed.connect.Relation
+	1,   // 61: gleed.connect.WithWatermark.input:type_name -> gleed.connect.Relation
+	1,   // 62: gleed.connect.SubqueryAlias.input:type_name -> gleed.connect.Relation
+	1,   // 63: gleed.connect.Repartition.input:type_name -> gleed.connect.Relation
+	1,   // 64: gleed.connect.RepartitionByExpression.input:type_name -> gleed.connect.Relation
+	37,  // 65: gleed.connect.RepartitionByExpression.partition_exprs:type_name -> gleed.connect.Expression
+	1,   // 66: gleed.connect.ToDF.input:type_name -> gleed.connect.Relation
+	1,   // 67: gleed.connect.Renames.input:type_name -> gleed.connect.Relation
+	30,  // 68: gleed.connect.Renames.renames:type_name -> gleed.connect.Rename
+	1,   // 69: gleed.connect.Drop.input:type_name -> gleed.connect.Relation
+	37,  // 70: gleed.connect.Drop.columns:type_name -> gleed.connect.Expression
+	1,   // 71: gleed.connect.WithColumns.input:type_name -> gleed.connect.Relation
+	49,  // 72: gleed.connect.WithColumns.aliases:type_name -> gleed.connect.Alias
+	1,   // 73: gleed.connect.Hint.input:type_name -> gleed.connect.Relation
+	37,  // 74: gleed.connect.Hint.parameters:type_name -> gleed.connect.Expression
+	1,   // 75: gleed.connect.Unpivot.input:type_name -> gleed.connect.Relation
+	37,  // 76: gleed.connect.Unpivot.ids:type_name -> gleed.connect.Expression
+	35,  // 77: gleed.connect.Unpivot.values:type_name -> gleed.connect.UnpivotValues
+	37,  // 78: gleed.connect.UnpivotValues.values:type_name -> gleed.connect.Expression
+	1,   // 79: gleed.connect.MapPartitions.input:type_name -> gleed.connect.Relation
+	59,  // 80: gleed.connect.MapPartitions.func:type_name -> gleed.connect.UserFunction
+	40,  // 81: gleed.connect.Expression.literal:type_name -> gleed.connect.Literal
+	43,  // 82: gleed.connect.Expression.unresolved_attribute:type_name -> gleed.connect.Attribute
+	44,  // 83: gleed.connect.Expression.unresolved_function:type_name -> gleed.connect.Function
+	47,  // 84: gleed.connect.Expression.expression_string:type_name -> gleed.connect.ExpressionText
+	48,  // 85: gleed.connect.Expression.unresolved_star:type_name -> gleed.connect.Star
+	49,  // 86: gleed.connect.Expression.alias:type_name -> gleed.connect.Alias
+	50,  // 87: gleed.connect.Expression.cast:type_name -> gleed.connect.Cast
+	51,  // 88: gleed.connect.Expression.sort_order:type_name -> gleed.connect.SortOrder
+	52,  // 89: gleed.connect.Expression.lambda_function:type_name -> gleed.connect.Lambda
+	54,  // 90: gleed.connect.Expression.window:type_name -> gleed.connect.Window
+	57,  // 91: gleed.connect.Expression.unresolved_extract_value:type_name -> gleed.connect.Extract
+	58,  // 92: gleed.connect.Expression.update_fields:type_name -> gleed.connect.UpdateField
+	53,  // 93: gleed.connect.Expression.unresolved_named_lambda_variable:type_name -> gleed.connect.Variable
+	59,  // 94: gleed.connect.Expression.common_inline_user_defined_function:type_name -> gleed.connect.UserFunction
+	45,  // 95: gleed.connect.Expression.call_function:type_name -> gleed.connect.CallByName
+	46,  // 96: gleed.connect.Expression.named_argument_expression:type_name -> gleed.connect.NamedArgument
+	38,  // 97: gleed.connect.Expression.merge_action:type_name -> gleed.connect.MergeAction
+	61,  // 98: gleed.connect.Expression.subquery_expression:type_name -> gleed.connect.Subquery
+	37,  // 99: gleed.connect.MergeAction.condition:type_name -> gleed.connect.Expression
+	39,  // 100: gleed.connect.MergeAction.assignments:type_name -> gleed.connect.Assignment
+	37,  // 101: gleed.connect.Assignment.key:type_name -> gleed.connect.Expression
+	37,  // 102: gleed.connect.Assignment.value:type_name -> gleed.connect.Expression
+	62,  // 103: gleed.connect.Literal.null:type_name -> gleed.connect.DataType
+	41,  // 104: gleed.connect.Literal.decimal:type_name -> gleed.connect.DecimalValue
+	42,  // 105: gleed.connect.Literal.calendar_interval:type_name -> gleed.connect.CalendarValue
+	37,  // 106: gleed.connect.Function.arguments:type_name -> gleed.connect.Expression
+	37,  // 107: gleed.connect.CallByName.arguments:type_name -> gleed.connect.Expression
+	37,  // 108: gleed.connect.NamedArgument.value:type_name -> gleed.connect.Expression
+	37,  // 109: gleed.connect.Alias.expr:type_name -> gleed.connect.Expression
+	37,  // 110: gleed.connect.Cast.expr:type_name -> gleed.connect.Expression
+	62,  // 111: gleed.connect.Cast.type:type_name -> gleed.connect.DataType
+	37,  // 112: gleed.connect.SortOrder.child:type_name -> gleed.connect.Expression
+	37,  // 113: gleed.connect.Lambda.function:type_name -> gleed.connect.Expression
+	53,  // 114: gleed.connect.Lambda.arguments:type_name -> gleed.connect.Variable
+	37,  // 115: gleed.connect.Window.window_function:type_name -> gleed.connect.Expression
+	37,  // 116: gleed.connect.Window.partition_spec:type_name -> gleed.connect.Expression
+	51,  // 117: gleed.connect.Window.order_spec:type_name -> gleed.connect.SortOrder
+	55,  // 118: gleed.connect.Window.frame_spec:type_name -> gleed.connect.Frame
+	56,  // 119: gleed.connect.Frame.lower:type_name -> gleed.connect.Bound
+	56,  // 120: gleed.connect.Frame.upper:type_name -> gleed.connect.Bound
+	37,  // 121: gleed.connect.Bound.value:type_name -> gleed.connect.Expression
+	37,  // 122: gleed.connect.Extract.child:type_name -> gleed.connect.Expression
+	37,  // 123: gleed.connect.Extract.extraction:type_name -> gleed.connect.Expression
+	37,  // 124: gleed.connect.UpdateField.struct_expression:type_name -> gleed.connect.Expression
+	37,  // 125: gleed.connect.UpdateField.value_expression:type_name -> gleed.connect.Expression
+	37,  // 126: gleed.connect.UserFunction.arguments:type_name -> gleed.connect.Expression
+	60,  // 127: gleed.connect.UserFunction.python_udf:type_name -> gleed.connect.PythonFunction
+	62,  // 128: gleed.connect.PythonFunction.output_type:type_name -> gleed.connect.DataType
+	37,  // 129: gleed.connect.Subquery.in_subquery_values:type_name -> gleed.connect.Expression
+	0,   // 130: gleed.connect.DataType.null:type_name -> gleed.connect.Empty
+	0,   // 131: gleed.connect.DataType.binary:type_name -> gleed.connect.Empty
+	0,   // 132: gleed.connect.DataType.boolean:type_name -> gleed.connect.Empty
+	0,   // 133: gleed.connect.DataType.byte:type_name -> gleed.connect.Empty
+	0,   // 134: gleed.connect.DataType.short:type_name -> gleed.connect.Empty
+	0,   // 135: gleed.connect.DataType.integer:type_name -> gleed.connect.Empty
+	0,   // 136: gleed.connect.DataType.long:type_name -> gleed.connect.Empty
+	0,   // 137: gleed.connect.DataType.float:type_name -> gleed.connect.Empty
+	0,   // 138: gleed.connect.DataType.double:type_name -> gleed.connect.Empty
+	63,  // 139: gleed.connect.DataType.decimal:type_name -> gleed.connect.DecimalType
+	0,   // 140: gleed.connect.DataType.string:type_name -> gleed.connect.Empty
+	0,   // 141: gleed.connect.DataType.char:type_name -> gleed.connect.Empty
+	0,   // 142: gleed.connect.DataType.var_char:type_name -> gleed.connect.Empty
+	0,   // 143: gleed.connect.DataType.date:type_name -> gleed.connect.Empty
+	0,   // 144: gleed.connect.DataType.timestamp:type_name -> gleed.connect.Empty
+	0,   // 145: gleed.connect.DataType.timestamp_ntz:type_name -> gleed.connect.Empty
+	0,   // 146: gleed.connect.DataType.calendar_interval:type_name -> gleed.connect.Empty
+	64,  // 147: gleed.connect.DataType.year_month_interval:type_name -> gleed.connect.IntervalType
+	64,  // 148: gleed.connect.DataType.day_time_interval:type_name -> gleed.connect.IntervalType
+	65,  // 149: gleed.connect.DataType.array:type_name -> gleed.connect.ArrayType
+	66,  // 150: gleed.connect.DataType.struct:type_name -> gleed.connect.StructType
+	68,  // 151: gleed.connect.DataType.map:type_name -> gleed.connect.MapType
+	0,   // 152: gleed.connect.DataType.variant:type_name -> gleed.connect.Empty
+	62,  // 153: gleed.connect.ArrayType.element_type:type_name -> gleed.connect.DataType
+	67,  // 154: gleed.connect.StructType.fields:type_name -> gleed.connect.StructField
+	62,  // 155: gleed.connect.StructField.data_type:type_name -> gleed.connect.DataType
+	62,  // 156: gleed.connect.MapType.key_type:type_name -> gleed.connect.DataType
+	62,  // 157: gleed.connect.MapType.value_type:type_name -> gleed.connect.DataType
+	37,  // 158: gleed.connect.SQL.NamedArgumentsEntry.value:type_name -> gleed.connect.Expression
+	159, // [159:159] is the sub-list for method output_type
+	159, // [159:159] is the sub-list for method input_type
+	159, // [159:159] is the sub-list for extension type_name
+	159, // [159:159] is the sub-list for extension extendee
+	0,   // [0:159] is the sub-list for field type_name
 }
 
 func init() { file_plans_proto_init() }
@@ -5164,21 +5259,21 @@ func file_plans_proto_init() {
 	file_plans_proto_msgTypes[5].OneofWrappers = []any{}
 	file_plans_proto_msgTypes[19].OneofWrappers = []any{}
 	file_plans_proto_msgTypes[21].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[23].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[26].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[39].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[24].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[27].OneofWrappers = []any{}
 	file_plans_proto_msgTypes[40].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[42].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[47].OneofWrappers = []any{}
-	file_plans_proto_msgTypes[62].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[41].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[43].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[48].OneofWrappers = []any{}
 	file_plans_proto_msgTypes[63].OneofWrappers = []any{}
+	file_plans_proto_msgTypes[64].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plans_proto_rawDesc), len(file_plans_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   70,
+			NumMessages:   71,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

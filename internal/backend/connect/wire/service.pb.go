@@ -120,12 +120,14 @@ func (x *Plan) GetCommand() *Command {
 }
 
 type Command struct {
-	state                 protoimpl.MessageState `protogen:"open.v1"`
-	WriteOperation        *Write                 `protobuf:"bytes,2,opt,name=write_operation,json=writeOperation,proto3" json:"write_operation,omitempty"`
-	SqlCommand            *SQLCommand            `protobuf:"bytes,5,opt,name=sql_command,json=sqlCommand,proto3" json:"sql_command,omitempty"`
-	MergeIntoTableCommand *Merge                 `protobuf:"bytes,16,opt,name=merge_into_table_command,json=mergeIntoTableCommand,proto3" json:"merge_into_table_command,omitempty"`
-	unknownFields         protoimpl.UnknownFields
-	sizeCache             protoimpl.SizeCache
+	state                     protoimpl.MessageState `protogen:"open.v1"`
+	WriteOperation            *Write                 `protobuf:"bytes,2,opt,name=write_operation,json=writeOperation,proto3" json:"write_operation,omitempty"`
+	SqlCommand                *SQLCommand            `protobuf:"bytes,5,opt,name=sql_command,json=sqlCommand,proto3" json:"sql_command,omitempty"`
+	WriteStreamOperationStart *StartStream           `protobuf:"bytes,6,opt,name=write_stream_operation_start,json=writeStreamOperationStart,proto3" json:"write_stream_operation_start,omitempty"`
+	StreamingQueryCommand     *StreamCommand         `protobuf:"bytes,7,opt,name=streaming_query_command,json=streamingQueryCommand,proto3" json:"streaming_query_command,omitempty"`
+	MergeIntoTableCommand     *Merge                 `protobuf:"bytes,16,opt,name=merge_into_table_command,json=mergeIntoTableCommand,proto3" json:"merge_into_table_command,omitempty"`
+	unknownFields             protoimpl.UnknownFields
+	sizeCache                 protoimpl.SizeCache
 }
 
 func (x *Command) Reset() {
@@ -172,11 +174,481 @@ func (x *Command) GetSqlCommand() *SQLCommand {
 	return nil
 }
 
+func (x *Command) GetWriteStreamOperationStart() *StartStream {
+	if x != nil {
+		return x.WriteStreamOperationStart
+	}
+	return nil
+}
+
+func (x *Command) GetStreamingQueryCommand() *StreamCommand {
+	if x != nil {
+		return x.StreamingQueryCommand
+	}
+	return nil
+}
+
 func (x *Command) GetMergeIntoTableCommand() *Merge {
 	if x != nil {
 		return x.MergeIntoTableCommand
 	}
 	return nil
+}
+
+type StartStream struct {
+	state                   protoimpl.MessageState `protogen:"open.v1"`
+	Input                   *Relation              `protobuf:"bytes,1,opt,name=input,proto3" json:"input,omitempty"`
+	Format                  string                 `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	Options                 map[string]string      `protobuf:"bytes,3,rep,name=options,proto3" json:"options,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	PartitioningColumnNames []string               `protobuf:"bytes,4,rep,name=partitioning_column_names,json=partitioningColumnNames,proto3" json:"partitioning_column_names,omitempty"`
+	ProcessingTimeInterval  string                 `protobuf:"bytes,5,opt,name=processing_time_interval,json=processingTimeInterval,proto3" json:"processing_time_interval,omitempty"`
+	AvailableNow            bool                   `protobuf:"varint,6,opt,name=available_now,json=availableNow,proto3" json:"available_now,omitempty"`
+	OutputMode              string                 `protobuf:"bytes,9,opt,name=output_mode,json=outputMode,proto3" json:"output_mode,omitempty"`
+	Path                    string                 `protobuf:"bytes,11,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields           protoimpl.UnknownFields
+	sizeCache               protoimpl.SizeCache
+}
+
+func (x *StartStream) Reset() {
+	*x = StartStream{}
+	mi := &file_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartStream) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartStream) ProtoMessage() {}
+
+func (x *StartStream) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartStream.ProtoReflect.Descriptor instead.
+func (*StartStream) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *StartStream) GetInput() *Relation {
+	if x != nil {
+		return x.Input
+	}
+	return nil
+}
+
+func (x *StartStream) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *StartStream) GetOptions() map[string]string {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *StartStream) GetPartitioningColumnNames() []string {
+	if x != nil {
+		return x.PartitioningColumnNames
+	}
+	return nil
+}
+
+func (x *StartStream) GetProcessingTimeInterval() string {
+	if x != nil {
+		return x.ProcessingTimeInterval
+	}
+	return ""
+}
+
+func (x *StartStream) GetAvailableNow() bool {
+	if x != nil {
+		return x.AvailableNow
+	}
+	return false
+}
+
+func (x *StartStream) GetOutputMode() string {
+	if x != nil {
+		return x.OutputMode
+	}
+	return ""
+}
+
+func (x *StartStream) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+type StreamID struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	RunId         string                 `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StreamID) Reset() {
+	*x = StreamID{}
+	mi := &file_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StreamID) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StreamID) ProtoMessage() {}
+
+func (x *StreamID) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StreamID.ProtoReflect.Descriptor instead.
+func (*StreamID) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *StreamID) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *StreamID) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+type StreamStarted struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	QueryId       *StreamID              `protobuf:"bytes,1,opt,name=query_id,json=queryId,proto3" json:"query_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StreamStarted) Reset() {
+	*x = StreamStarted{}
+	mi := &file_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StreamStarted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StreamStarted) ProtoMessage() {}
+
+func (x *StreamStarted) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StreamStarted.ProtoReflect.Descriptor instead.
+func (*StreamStarted) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *StreamStarted) GetQueryId() *StreamID {
+	if x != nil {
+		return x.QueryId
+	}
+	return nil
+}
+
+type StreamCommand struct {
+	state               protoimpl.MessageState `protogen:"open.v1"`
+	QueryId             *StreamID              `protobuf:"bytes,1,opt,name=query_id,json=queryId,proto3" json:"query_id,omitempty"`
+	RecentProgress      bool                   `protobuf:"varint,4,opt,name=recent_progress,json=recentProgress,proto3" json:"recent_progress,omitempty"`
+	Stop                bool                   `protobuf:"varint,5,opt,name=stop,proto3" json:"stop,omitempty"`
+	ProcessAllAvailable bool                   `protobuf:"varint,6,opt,name=process_all_available,json=processAllAvailable,proto3" json:"process_all_available,omitempty"`
+	AwaitTermination    *AwaitStream           `protobuf:"bytes,9,opt,name=await_termination,json=awaitTermination,proto3" json:"await_termination,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
+}
+
+func (x *StreamCommand) Reset() {
+	*x = StreamCommand{}
+	mi := &file_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StreamCommand) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StreamCommand) ProtoMessage() {}
+
+func (x *StreamCommand) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StreamCommand.ProtoReflect.Descriptor instead.
+func (*StreamCommand) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *StreamCommand) GetQueryId() *StreamID {
+	if x != nil {
+		return x.QueryId
+	}
+	return nil
+}
+
+func (x *StreamCommand) GetRecentProgress() bool {
+	if x != nil {
+		return x.RecentProgress
+	}
+	return false
+}
+
+func (x *StreamCommand) GetStop() bool {
+	if x != nil {
+		return x.Stop
+	}
+	return false
+}
+
+func (x *StreamCommand) GetProcessAllAvailable() bool {
+	if x != nil {
+		return x.ProcessAllAvailable
+	}
+	return false
+}
+
+func (x *StreamCommand) GetAwaitTermination() *AwaitStream {
+	if x != nil {
+		return x.AwaitTermination
+	}
+	return nil
+}
+
+type AwaitStream struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TimeoutMs     *int64                 `protobuf:"varint,2,opt,name=timeout_ms,json=timeoutMs,proto3,oneof" json:"timeout_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AwaitStream) Reset() {
+	*x = AwaitStream{}
+	mi := &file_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AwaitStream) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AwaitStream) ProtoMessage() {}
+
+func (x *AwaitStream) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AwaitStream.ProtoReflect.Descriptor instead.
+func (*AwaitStream) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *AwaitStream) GetTimeoutMs() int64 {
+	if x != nil && x.TimeoutMs != nil {
+		return *x.TimeoutMs
+	}
+	return 0
+}
+
+type StreamAnswer struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	RecentProgress   *StreamProgress        `protobuf:"bytes,3,opt,name=recent_progress,json=recentProgress,proto3" json:"recent_progress,omitempty"`
+	AwaitTermination *StreamAwaited         `protobuf:"bytes,6,opt,name=await_termination,json=awaitTermination,proto3" json:"await_termination,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *StreamAnswer) Reset() {
+	*x = StreamAnswer{}
+	mi := &file_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StreamAnswer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StreamAnswer) ProtoMessage() {}
+
+func (x *StreamAnswer) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StreamAnswer.ProtoReflect.Descriptor instead.
+func (*StreamAnswer) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *StreamAnswer) GetRecentProgress() *StreamProgress {
+	if x != nil {
+		return x.RecentProgress
+	}
+	return nil
+}
+
+func (x *StreamAnswer) GetAwaitTermination() *StreamAwaited {
+	if x != nil {
+		return x.AwaitTermination
+	}
+	return nil
+}
+
+type StreamProgress struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	RecentProgressJson []string               `protobuf:"bytes,5,rep,name=recent_progress_json,json=recentProgressJson,proto3" json:"recent_progress_json,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *StreamProgress) Reset() {
+	*x = StreamProgress{}
+	mi := &file_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StreamProgress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StreamProgress) ProtoMessage() {}
+
+func (x *StreamProgress) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StreamProgress.ProtoReflect.Descriptor instead.
+func (*StreamProgress) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *StreamProgress) GetRecentProgressJson() []string {
+	if x != nil {
+		return x.RecentProgressJson
+	}
+	return nil
+}
+
+type StreamAwaited struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Terminated    bool                   `protobuf:"varint,1,opt,name=terminated,proto3" json:"terminated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StreamAwaited) Reset() {
+	*x = StreamAwaited{}
+	mi := &file_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StreamAwaited) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StreamAwaited) ProtoMessage() {}
+
+func (x *StreamAwaited) ProtoReflect() protoreflect.Message {
+	mi := &file_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StreamAwaited.ProtoReflect.Descriptor instead.
+func (*StreamAwaited) Descriptor() ([]byte, []int) {
+	return file_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *StreamAwaited) GetTerminated() bool {
+	if x != nil {
+		return x.Terminated
+	}
+	return false
 }
 
 type Merge struct {
@@ -194,7 +666,7 @@ type Merge struct {
 
 func (x *Merge) Reset() {
 	*x = Merge{}
-	mi := &file_service_proto_msgTypes[3]
+	mi := &file_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -206,7 +678,7 @@ func (x *Merge) String() string {
 func (*Merge) ProtoMessage() {}
 
 func (x *Merge) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[3]
+	mi := &file_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -219,7 +691,7 @@ func (x *Merge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Merge.ProtoReflect.Descriptor instead.
 func (*Merge) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{3}
+	return file_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Merge) GetTargetTableName() string {
@@ -280,7 +752,7 @@ type SQLCommand struct {
 
 func (x *SQLCommand) Reset() {
 	*x = SQLCommand{}
-	mi := &file_service_proto_msgTypes[4]
+	mi := &file_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -292,7 +764,7 @@ func (x *SQLCommand) String() string {
 func (*SQLCommand) ProtoMessage() {}
 
 func (x *SQLCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[4]
+	mi := &file_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -305,7 +777,7 @@ func (x *SQLCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SQLCommand.ProtoReflect.Descriptor instead.
 func (*SQLCommand) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{4}
+	return file_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SQLCommand) GetInput() *Relation {
@@ -324,7 +796,7 @@ type SQLResult struct {
 
 func (x *SQLResult) Reset() {
 	*x = SQLResult{}
-	mi := &file_service_proto_msgTypes[5]
+	mi := &file_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -336,7 +808,7 @@ func (x *SQLResult) String() string {
 func (*SQLResult) ProtoMessage() {}
 
 func (x *SQLResult) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[5]
+	mi := &file_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -349,7 +821,7 @@ func (x *SQLResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SQLResult.ProtoReflect.Descriptor instead.
 func (*SQLResult) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{5}
+	return file_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SQLResult) GetRelation() *Relation {
@@ -369,7 +841,7 @@ type SaveTable struct {
 
 func (x *SaveTable) Reset() {
 	*x = SaveTable{}
-	mi := &file_service_proto_msgTypes[6]
+	mi := &file_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -381,7 +853,7 @@ func (x *SaveTable) String() string {
 func (*SaveTable) ProtoMessage() {}
 
 func (x *SaveTable) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[6]
+	mi := &file_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -394,7 +866,7 @@ func (x *SaveTable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveTable.ProtoReflect.Descriptor instead.
 func (*SaveTable) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{6}
+	return file_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *SaveTable) GetTableName() string {
@@ -426,7 +898,7 @@ type Write struct {
 
 func (x *Write) Reset() {
 	*x = Write{}
-	mi := &file_service_proto_msgTypes[7]
+	mi := &file_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -438,7 +910,7 @@ func (x *Write) String() string {
 func (*Write) ProtoMessage() {}
 
 func (x *Write) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[7]
+	mi := &file_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -451,7 +923,7 @@ func (x *Write) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Write.ProtoReflect.Descriptor instead.
 func (*Write) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{7}
+	return file_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Write) GetInput() *Relation {
@@ -519,7 +991,7 @@ type AnalyzePlanRequest struct {
 
 func (x *AnalyzePlanRequest) Reset() {
 	*x = AnalyzePlanRequest{}
-	mi := &file_service_proto_msgTypes[8]
+	mi := &file_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -531,7 +1003,7 @@ func (x *AnalyzePlanRequest) String() string {
 func (*AnalyzePlanRequest) ProtoMessage() {}
 
 func (x *AnalyzePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[8]
+	mi := &file_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -544,7 +1016,7 @@ func (x *AnalyzePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnalyzePlanRequest.ProtoReflect.Descriptor instead.
 func (*AnalyzePlanRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{8}
+	return file_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *AnalyzePlanRequest) GetSessionId() string {
@@ -612,7 +1084,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_service_proto_msgTypes[9]
+	mi := &file_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -624,7 +1096,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[9]
+	mi := &file_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -637,7 +1109,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{9}
+	return file_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Question) GetPlan() *Plan {
@@ -657,7 +1129,7 @@ type Explain struct {
 
 func (x *Explain) Reset() {
 	*x = Explain{}
-	mi := &file_service_proto_msgTypes[10]
+	mi := &file_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -669,7 +1141,7 @@ func (x *Explain) String() string {
 func (*Explain) ProtoMessage() {}
 
 func (x *Explain) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[10]
+	mi := &file_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -682,7 +1154,7 @@ func (x *Explain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explain.ProtoReflect.Descriptor instead.
 func (*Explain) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{10}
+	return file_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Explain) GetPlan() *Plan {
@@ -709,7 +1181,7 @@ type Persist struct {
 
 func (x *Persist) Reset() {
 	*x = Persist{}
-	mi := &file_service_proto_msgTypes[11]
+	mi := &file_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +1193,7 @@ func (x *Persist) String() string {
 func (*Persist) ProtoMessage() {}
 
 func (x *Persist) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[11]
+	mi := &file_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +1206,7 @@ func (x *Persist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Persist.ProtoReflect.Descriptor instead.
 func (*Persist) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{11}
+	return file_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Persist) GetRelation() *Relation {
@@ -760,7 +1232,7 @@ type Unpersist struct {
 
 func (x *Unpersist) Reset() {
 	*x = Unpersist{}
-	mi := &file_service_proto_msgTypes[12]
+	mi := &file_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -772,7 +1244,7 @@ func (x *Unpersist) String() string {
 func (*Unpersist) ProtoMessage() {}
 
 func (x *Unpersist) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[12]
+	mi := &file_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -785,7 +1257,7 @@ func (x *Unpersist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unpersist.ProtoReflect.Descriptor instead.
 func (*Unpersist) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{12}
+	return file_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Unpersist) GetRelation() *Relation {
@@ -807,7 +1279,7 @@ type StorageLevel struct {
 
 func (x *StorageLevel) Reset() {
 	*x = StorageLevel{}
-	mi := &file_service_proto_msgTypes[13]
+	mi := &file_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -819,7 +1291,7 @@ func (x *StorageLevel) String() string {
 func (*StorageLevel) ProtoMessage() {}
 
 func (x *StorageLevel) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[13]
+	mi := &file_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -832,7 +1304,7 @@ func (x *StorageLevel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StorageLevel.ProtoReflect.Descriptor instead.
 func (*StorageLevel) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{13}
+	return file_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *StorageLevel) GetUseDisk() bool {
@@ -874,7 +1346,7 @@ type AnalyzePlanResponse struct {
 
 func (x *AnalyzePlanResponse) Reset() {
 	*x = AnalyzePlanResponse{}
-	mi := &file_service_proto_msgTypes[14]
+	mi := &file_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -886,7 +1358,7 @@ func (x *AnalyzePlanResponse) String() string {
 func (*AnalyzePlanResponse) ProtoMessage() {}
 
 func (x *AnalyzePlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[14]
+	mi := &file_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -899,7 +1371,7 @@ func (x *AnalyzePlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnalyzePlanResponse.ProtoReflect.Descriptor instead.
 func (*AnalyzePlanResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{14}
+	return file_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *AnalyzePlanResponse) GetSchema() *Schema {
@@ -932,7 +1404,7 @@ type Version struct {
 
 func (x *Version) Reset() {
 	*x = Version{}
-	mi := &file_service_proto_msgTypes[15]
+	mi := &file_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1416,7 @@ func (x *Version) String() string {
 func (*Version) ProtoMessage() {}
 
 func (x *Version) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[15]
+	mi := &file_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1429,7 @@ func (x *Version) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Version.ProtoReflect.Descriptor instead.
 func (*Version) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{15}
+	return file_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Version) GetVersion() string {
@@ -976,7 +1448,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_service_proto_msgTypes[16]
+	mi := &file_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -988,7 +1460,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[16]
+	mi := &file_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1001,7 +1473,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{16}
+	return file_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Schema) GetSchema() *DataType {
@@ -1020,7 +1492,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_service_proto_msgTypes[17]
+	mi := &file_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1032,7 +1504,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[17]
+	mi := &file_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1045,7 +1517,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{17}
+	return file_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Explanation) GetExplainString() string {
@@ -1070,7 +1542,7 @@ type ExecutePlanRequest struct {
 
 func (x *ExecutePlanRequest) Reset() {
 	*x = ExecutePlanRequest{}
-	mi := &file_service_proto_msgTypes[18]
+	mi := &file_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1082,7 +1554,7 @@ func (x *ExecutePlanRequest) String() string {
 func (*ExecutePlanRequest) ProtoMessage() {}
 
 func (x *ExecutePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[18]
+	mi := &file_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1095,7 +1567,7 @@ func (x *ExecutePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecutePlanRequest.ProtoReflect.Descriptor instead.
 func (*ExecutePlanRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{18}
+	return file_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ExecutePlanRequest) GetSessionId() string {
@@ -1157,7 +1629,7 @@ type RequestOption struct {
 
 func (x *RequestOption) Reset() {
 	*x = RequestOption{}
-	mi := &file_service_proto_msgTypes[19]
+	mi := &file_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1169,7 +1641,7 @@ func (x *RequestOption) String() string {
 func (*RequestOption) ProtoMessage() {}
 
 func (x *RequestOption) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[19]
+	mi := &file_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1182,7 +1654,7 @@ func (x *RequestOption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestOption.ProtoReflect.Descriptor instead.
 func (*RequestOption) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{19}
+	return file_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RequestOption) GetReattachOptions() *Reattachable {
@@ -1208,7 +1680,7 @@ type Reattachable struct {
 
 func (x *Reattachable) Reset() {
 	*x = Reattachable{}
-	mi := &file_service_proto_msgTypes[20]
+	mi := &file_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1220,7 +1692,7 @@ func (x *Reattachable) String() string {
 func (*Reattachable) ProtoMessage() {}
 
 func (x *Reattachable) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[20]
+	mi := &file_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1233,7 +1705,7 @@ func (x *Reattachable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reattachable.ProtoReflect.Descriptor instead.
 func (*Reattachable) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{20}
+	return file_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Reattachable) GetReattachable() bool {
@@ -1253,7 +1725,7 @@ type Chunking struct {
 
 func (x *Chunking) Reset() {
 	*x = Chunking{}
-	mi := &file_service_proto_msgTypes[21]
+	mi := &file_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1265,7 +1737,7 @@ func (x *Chunking) String() string {
 func (*Chunking) ProtoMessage() {}
 
 func (x *Chunking) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[21]
+	mi := &file_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1278,7 +1750,7 @@ func (x *Chunking) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunking.ProtoReflect.Descriptor instead.
 func (*Chunking) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{21}
+	return file_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Chunking) GetAllowArrowBatchChunking() bool {
@@ -1296,20 +1768,22 @@ func (x *Chunking) GetPreferredArrowChunkSize() int64 {
 }
 
 type ExecutePlanResponse struct {
-	state             protoimpl.MessageState `protogen:"open.v1"`
-	ArrowBatch        *ArrowBatch            `protobuf:"bytes,2,opt,name=arrow_batch,json=arrowBatch,proto3" json:"arrow_batch,omitempty"`
-	Metrics           *Metrics               `protobuf:"bytes,4,opt,name=metrics,proto3" json:"metrics,omitempty"`
-	SqlCommandResult  *SQLResult             `protobuf:"bytes,5,opt,name=sql_command_result,json=sqlCommandResult,proto3" json:"sql_command_result,omitempty"`
-	ResponseId        string                 `protobuf:"bytes,13,opt,name=response_id,json=responseId,proto3" json:"response_id,omitempty"`
-	ResultComplete    *Empty                 `protobuf:"bytes,14,opt,name=result_complete,json=resultComplete,proto3" json:"result_complete,omitempty"`
-	ExecutionProgress *Progress              `protobuf:"bytes,18,opt,name=execution_progress,json=executionProgress,proto3" json:"execution_progress,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	state                           protoimpl.MessageState `protogen:"open.v1"`
+	ArrowBatch                      *ArrowBatch            `protobuf:"bytes,2,opt,name=arrow_batch,json=arrowBatch,proto3" json:"arrow_batch,omitempty"`
+	Metrics                         *Metrics               `protobuf:"bytes,4,opt,name=metrics,proto3" json:"metrics,omitempty"`
+	SqlCommandResult                *SQLResult             `protobuf:"bytes,5,opt,name=sql_command_result,json=sqlCommandResult,proto3" json:"sql_command_result,omitempty"`
+	ResponseId                      string                 `protobuf:"bytes,13,opt,name=response_id,json=responseId,proto3" json:"response_id,omitempty"`
+	WriteStreamOperationStartResult *StreamStarted         `protobuf:"bytes,8,opt,name=write_stream_operation_start_result,json=writeStreamOperationStartResult,proto3" json:"write_stream_operation_start_result,omitempty"`
+	StreamingQueryCommandResult     *StreamAnswer          `protobuf:"bytes,9,opt,name=streaming_query_command_result,json=streamingQueryCommandResult,proto3" json:"streaming_query_command_result,omitempty"`
+	ResultComplete                  *Empty                 `protobuf:"bytes,14,opt,name=result_complete,json=resultComplete,proto3" json:"result_complete,omitempty"`
+	ExecutionProgress               *Progress              `protobuf:"bytes,18,opt,name=execution_progress,json=executionProgress,proto3" json:"execution_progress,omitempty"`
+	unknownFields                   protoimpl.UnknownFields
+	sizeCache                       protoimpl.SizeCache
 }
 
 func (x *ExecutePlanResponse) Reset() {
 	*x = ExecutePlanResponse{}
-	mi := &file_service_proto_msgTypes[22]
+	mi := &file_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1795,7 @@ func (x *ExecutePlanResponse) String() string {
 func (*ExecutePlanResponse) ProtoMessage() {}
 
 func (x *ExecutePlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[22]
+	mi := &file_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1808,7 @@ func (x *ExecutePlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecutePlanResponse.ProtoReflect.Descriptor instead.
 func (*ExecutePlanResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{22}
+	return file_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ExecutePlanResponse) GetArrowBatch() *ArrowBatch {
@@ -1365,6 +1839,20 @@ func (x *ExecutePlanResponse) GetResponseId() string {
 	return ""
 }
 
+func (x *ExecutePlanResponse) GetWriteStreamOperationStartResult() *StreamStarted {
+	if x != nil {
+		return x.WriteStreamOperationStartResult
+	}
+	return nil
+}
+
+func (x *ExecutePlanResponse) GetStreamingQueryCommandResult() *StreamAnswer {
+	if x != nil {
+		return x.StreamingQueryCommandResult
+	}
+	return nil
+}
+
 func (x *ExecutePlanResponse) GetResultComplete() *Empty {
 	if x != nil {
 		return x.ResultComplete
@@ -1392,7 +1880,7 @@ type ArrowBatch struct {
 
 func (x *ArrowBatch) Reset() {
 	*x = ArrowBatch{}
-	mi := &file_service_proto_msgTypes[23]
+	mi := &file_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1404,7 +1892,7 @@ func (x *ArrowBatch) String() string {
 func (*ArrowBatch) ProtoMessage() {}
 
 func (x *ArrowBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[23]
+	mi := &file_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1417,7 +1905,7 @@ func (x *ArrowBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArrowBatch.ProtoReflect.Descriptor instead.
 func (*ArrowBatch) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{23}
+	return file_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ArrowBatch) GetRowCount() int64 {
@@ -1464,7 +1952,7 @@ type Metrics struct {
 
 func (x *Metrics) Reset() {
 	*x = Metrics{}
-	mi := &file_service_proto_msgTypes[24]
+	mi := &file_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1476,7 +1964,7 @@ func (x *Metrics) String() string {
 func (*Metrics) ProtoMessage() {}
 
 func (x *Metrics) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[24]
+	mi := &file_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1489,7 +1977,7 @@ func (x *Metrics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Metrics.ProtoReflect.Descriptor instead.
 func (*Metrics) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{24}
+	return file_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Metrics) GetMetrics() []*OperatorMetrics {
@@ -1511,7 +1999,7 @@ type OperatorMetrics struct {
 
 func (x *OperatorMetrics) Reset() {
 	*x = OperatorMetrics{}
-	mi := &file_service_proto_msgTypes[25]
+	mi := &file_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1523,7 +2011,7 @@ func (x *OperatorMetrics) String() string {
 func (*OperatorMetrics) ProtoMessage() {}
 
 func (x *OperatorMetrics) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[25]
+	mi := &file_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1536,7 +2024,7 @@ func (x *OperatorMetrics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OperatorMetrics.ProtoReflect.Descriptor instead.
 func (*OperatorMetrics) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{25}
+	return file_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *OperatorMetrics) GetName() string {
@@ -1578,7 +2066,7 @@ type Metric struct {
 
 func (x *Metric) Reset() {
 	*x = Metric{}
-	mi := &file_service_proto_msgTypes[26]
+	mi := &file_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1590,7 +2078,7 @@ func (x *Metric) String() string {
 func (*Metric) ProtoMessage() {}
 
 func (x *Metric) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[26]
+	mi := &file_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1603,7 +2091,7 @@ func (x *Metric) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Metric.ProtoReflect.Descriptor instead.
 func (*Metric) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{26}
+	return file_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Metric) GetName() string {
@@ -1636,7 +2124,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_service_proto_msgTypes[27]
+	mi := &file_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1648,7 +2136,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[27]
+	mi := &file_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1661,7 +2149,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{27}
+	return file_service_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Progress) GetStages() []*Stage {
@@ -1682,7 +2170,7 @@ type Stage struct {
 
 func (x *Stage) Reset() {
 	*x = Stage{}
-	mi := &file_service_proto_msgTypes[28]
+	mi := &file_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1694,7 +2182,7 @@ func (x *Stage) String() string {
 func (*Stage) ProtoMessage() {}
 
 func (x *Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[28]
+	mi := &file_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1707,7 +2195,7 @@ func (x *Stage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stage.ProtoReflect.Descriptor instead.
 func (*Stage) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{28}
+	return file_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Stage) GetStageId() int64 {
@@ -1744,7 +2232,7 @@ type ReattachExecuteRequest struct {
 
 func (x *ReattachExecuteRequest) Reset() {
 	*x = ReattachExecuteRequest{}
-	mi := &file_service_proto_msgTypes[29]
+	mi := &file_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1756,7 +2244,7 @@ func (x *ReattachExecuteRequest) String() string {
 func (*ReattachExecuteRequest) ProtoMessage() {}
 
 func (x *ReattachExecuteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[29]
+	mi := &file_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1769,7 +2257,7 @@ func (x *ReattachExecuteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReattachExecuteRequest.ProtoReflect.Descriptor instead.
 func (*ReattachExecuteRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{29}
+	return file_service_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ReattachExecuteRequest) GetSessionId() string {
@@ -1819,7 +2307,7 @@ type ReleaseExecuteRequest struct {
 
 func (x *ReleaseExecuteRequest) Reset() {
 	*x = ReleaseExecuteRequest{}
-	mi := &file_service_proto_msgTypes[30]
+	mi := &file_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1831,7 +2319,7 @@ func (x *ReleaseExecuteRequest) String() string {
 func (*ReleaseExecuteRequest) ProtoMessage() {}
 
 func (x *ReleaseExecuteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[30]
+	mi := &file_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1844,7 +2332,7 @@ func (x *ReleaseExecuteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseExecuteRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseExecuteRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{30}
+	return file_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ReleaseExecuteRequest) GetSessionId() string {
@@ -1887,7 +2375,7 @@ type InterruptRequest struct {
 
 func (x *InterruptRequest) Reset() {
 	*x = InterruptRequest{}
-	mi := &file_service_proto_msgTypes[31]
+	mi := &file_service_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1899,7 +2387,7 @@ func (x *InterruptRequest) String() string {
 func (*InterruptRequest) ProtoMessage() {}
 
 func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[31]
+	mi := &file_service_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1912,7 +2400,7 @@ func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptRequest.ProtoReflect.Descriptor instead.
 func (*InterruptRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{31}
+	return file_service_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *InterruptRequest) GetSessionId() string {
@@ -1952,7 +2440,7 @@ type InterruptResponse struct {
 
 func (x *InterruptResponse) Reset() {
 	*x = InterruptResponse{}
-	mi := &file_service_proto_msgTypes[32]
+	mi := &file_service_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1964,7 +2452,7 @@ func (x *InterruptResponse) String() string {
 func (*InterruptResponse) ProtoMessage() {}
 
 func (x *InterruptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[32]
+	mi := &file_service_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1977,7 +2465,7 @@ func (x *InterruptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptResponse.ProtoReflect.Descriptor instead.
 func (*InterruptResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{32}
+	return file_service_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *InterruptResponse) GetInterruptedIds() []string {
@@ -1997,7 +2485,7 @@ type ReleaseSessionRequest struct {
 
 func (x *ReleaseSessionRequest) Reset() {
 	*x = ReleaseSessionRequest{}
-	mi := &file_service_proto_msgTypes[33]
+	mi := &file_service_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2009,7 +2497,7 @@ func (x *ReleaseSessionRequest) String() string {
 func (*ReleaseSessionRequest) ProtoMessage() {}
 
 func (x *ReleaseSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[33]
+	mi := &file_service_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2022,7 +2510,7 @@ func (x *ReleaseSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseSessionRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseSessionRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{33}
+	return file_service_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ReleaseSessionRequest) GetSessionId() string {
@@ -2051,7 +2539,7 @@ type ConfigRequest struct {
 
 func (x *ConfigRequest) Reset() {
 	*x = ConfigRequest{}
-	mi := &file_service_proto_msgTypes[34]
+	mi := &file_service_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2063,7 +2551,7 @@ func (x *ConfigRequest) String() string {
 func (*ConfigRequest) ProtoMessage() {}
 
 func (x *ConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[34]
+	mi := &file_service_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2076,7 +2564,7 @@ func (x *ConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigRequest.ProtoReflect.Descriptor instead.
 func (*ConfigRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{34}
+	return file_service_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ConfigRequest) GetSessionId() string {
@@ -2117,7 +2605,7 @@ type ConfigOperation struct {
 
 func (x *ConfigOperation) Reset() {
 	*x = ConfigOperation{}
-	mi := &file_service_proto_msgTypes[35]
+	mi := &file_service_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2129,7 +2617,7 @@ func (x *ConfigOperation) String() string {
 func (*ConfigOperation) ProtoMessage() {}
 
 func (x *ConfigOperation) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[35]
+	mi := &file_service_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2142,7 +2630,7 @@ func (x *ConfigOperation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigOperation.ProtoReflect.Descriptor instead.
 func (*ConfigOperation) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{35}
+	return file_service_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ConfigOperation) GetSet() *Settings {
@@ -2168,7 +2656,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_service_proto_msgTypes[36]
+	mi := &file_service_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2180,7 +2668,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[36]
+	mi := &file_service_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2193,7 +2681,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{36}
+	return file_service_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Settings) GetPairs() []*Setting {
@@ -2213,7 +2701,7 @@ type Setting struct {
 
 func (x *Setting) Reset() {
 	*x = Setting{}
-	mi := &file_service_proto_msgTypes[37]
+	mi := &file_service_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2225,7 +2713,7 @@ func (x *Setting) String() string {
 func (*Setting) ProtoMessage() {}
 
 func (x *Setting) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[37]
+	mi := &file_service_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2238,7 +2726,7 @@ func (x *Setting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setting.ProtoReflect.Descriptor instead.
 func (*Setting) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{37}
+	return file_service_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Setting) GetKey() string {
@@ -2264,7 +2752,7 @@ type Keys struct {
 
 func (x *Keys) Reset() {
 	*x = Keys{}
-	mi := &file_service_proto_msgTypes[38]
+	mi := &file_service_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2276,7 +2764,7 @@ func (x *Keys) String() string {
 func (*Keys) ProtoMessage() {}
 
 func (x *Keys) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[38]
+	mi := &file_service_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2289,7 +2777,7 @@ func (x *Keys) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keys.ProtoReflect.Descriptor instead.
 func (*Keys) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{38}
+	return file_service_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Keys) GetKeys() []string {
@@ -2309,7 +2797,7 @@ type ConfigResponse struct {
 
 func (x *ConfigResponse) Reset() {
 	*x = ConfigResponse{}
-	mi := &file_service_proto_msgTypes[39]
+	mi := &file_service_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2321,7 +2809,7 @@ func (x *ConfigResponse) String() string {
 func (*ConfigResponse) ProtoMessage() {}
 
 func (x *ConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[39]
+	mi := &file_service_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2334,7 +2822,7 @@ func (x *ConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigResponse.ProtoReflect.Descriptor instead.
 func (*ConfigResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{39}
+	return file_service_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ConfigResponse) GetWarnings() []string {
@@ -2365,7 +2853,7 @@ type AddArtifactsRequest struct {
 
 func (x *AddArtifactsRequest) Reset() {
 	*x = AddArtifactsRequest{}
-	mi := &file_service_proto_msgTypes[40]
+	mi := &file_service_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2377,7 +2865,7 @@ func (x *AddArtifactsRequest) String() string {
 func (*AddArtifactsRequest) ProtoMessage() {}
 
 func (x *AddArtifactsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[40]
+	mi := &file_service_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2390,7 +2878,7 @@ func (x *AddArtifactsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddArtifactsRequest.ProtoReflect.Descriptor instead.
 func (*AddArtifactsRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{40}
+	return file_service_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *AddArtifactsRequest) GetSessionId() string {
@@ -2444,7 +2932,7 @@ type ArtifactBatch struct {
 
 func (x *ArtifactBatch) Reset() {
 	*x = ArtifactBatch{}
-	mi := &file_service_proto_msgTypes[41]
+	mi := &file_service_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2456,7 +2944,7 @@ func (x *ArtifactBatch) String() string {
 func (*ArtifactBatch) ProtoMessage() {}
 
 func (x *ArtifactBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[41]
+	mi := &file_service_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2469,7 +2957,7 @@ func (x *ArtifactBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactBatch.ProtoReflect.Descriptor instead.
 func (*ArtifactBatch) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{41}
+	return file_service_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *ArtifactBatch) GetArtifacts() []*Artifact {
@@ -2489,7 +2977,7 @@ type Artifact struct {
 
 func (x *Artifact) Reset() {
 	*x = Artifact{}
-	mi := &file_service_proto_msgTypes[42]
+	mi := &file_service_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2501,7 +2989,7 @@ func (x *Artifact) String() string {
 func (*Artifact) ProtoMessage() {}
 
 func (x *Artifact) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[42]
+	mi := &file_service_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2514,7 +3002,7 @@ func (x *Artifact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Artifact.ProtoReflect.Descriptor instead.
 func (*Artifact) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{42}
+	return file_service_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *Artifact) GetName() string {
@@ -2543,7 +3031,7 @@ type ArtifactStart struct {
 
 func (x *ArtifactStart) Reset() {
 	*x = ArtifactStart{}
-	mi := &file_service_proto_msgTypes[43]
+	mi := &file_service_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2555,7 +3043,7 @@ func (x *ArtifactStart) String() string {
 func (*ArtifactStart) ProtoMessage() {}
 
 func (x *ArtifactStart) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[43]
+	mi := &file_service_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2568,7 +3056,7 @@ func (x *ArtifactStart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactStart.ProtoReflect.Descriptor instead.
 func (*ArtifactStart) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{43}
+	return file_service_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *ArtifactStart) GetName() string {
@@ -2609,7 +3097,7 @@ type Chunk struct {
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_service_proto_msgTypes[44]
+	mi := &file_service_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2621,7 +3109,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[44]
+	mi := &file_service_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2634,7 +3122,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{44}
+	return file_service_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Chunk) GetData() []byte {
@@ -2660,7 +3148,7 @@ type AddArtifactsResponse struct {
 
 func (x *AddArtifactsResponse) Reset() {
 	*x = AddArtifactsResponse{}
-	mi := &file_service_proto_msgTypes[45]
+	mi := &file_service_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2672,7 +3160,7 @@ func (x *AddArtifactsResponse) String() string {
 func (*AddArtifactsResponse) ProtoMessage() {}
 
 func (x *AddArtifactsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[45]
+	mi := &file_service_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2685,7 +3173,7 @@ func (x *AddArtifactsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddArtifactsResponse.ProtoReflect.Descriptor instead.
 func (*AddArtifactsResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{45}
+	return file_service_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *AddArtifactsResponse) GetArtifacts() []*ArtifactSummary {
@@ -2704,7 +3192,7 @@ type ArtifactSummary struct {
 
 func (x *ArtifactSummary) Reset() {
 	*x = ArtifactSummary{}
-	mi := &file_service_proto_msgTypes[46]
+	mi := &file_service_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2716,7 +3204,7 @@ func (x *ArtifactSummary) String() string {
 func (*ArtifactSummary) ProtoMessage() {}
 
 func (x *ArtifactSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[46]
+	mi := &file_service_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2729,7 +3217,7 @@ func (x *ArtifactSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactSummary.ProtoReflect.Descriptor instead.
 func (*ArtifactSummary) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{46}
+	return file_service_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *ArtifactSummary) GetIsCrcSuccessful() bool {
@@ -2750,7 +3238,7 @@ type FetchErrorDetailsRequest struct {
 
 func (x *FetchErrorDetailsRequest) Reset() {
 	*x = FetchErrorDetailsRequest{}
-	mi := &file_service_proto_msgTypes[47]
+	mi := &file_service_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2762,7 +3250,7 @@ func (x *FetchErrorDetailsRequest) String() string {
 func (*FetchErrorDetailsRequest) ProtoMessage() {}
 
 func (x *FetchErrorDetailsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[47]
+	mi := &file_service_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2775,7 +3263,7 @@ func (x *FetchErrorDetailsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchErrorDetailsRequest.ProtoReflect.Descriptor instead.
 func (*FetchErrorDetailsRequest) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{47}
+	return file_service_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *FetchErrorDetailsRequest) GetSessionId() string {
@@ -2808,7 +3296,7 @@ type FetchErrorDetailsResponse struct {
 
 func (x *FetchErrorDetailsResponse) Reset() {
 	*x = FetchErrorDetailsResponse{}
-	mi := &file_service_proto_msgTypes[48]
+	mi := &file_service_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2820,7 +3308,7 @@ func (x *FetchErrorDetailsResponse) String() string {
 func (*FetchErrorDetailsResponse) ProtoMessage() {}
 
 func (x *FetchErrorDetailsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[48]
+	mi := &file_service_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2833,7 +3321,7 @@ func (x *FetchErrorDetailsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchErrorDetailsResponse.ProtoReflect.Descriptor instead.
 func (*FetchErrorDetailsResponse) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{48}
+	return file_service_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *FetchErrorDetailsResponse) GetErrors() []*ErrorDetail {
@@ -2852,7 +3340,7 @@ type ErrorDetail struct {
 
 func (x *ErrorDetail) Reset() {
 	*x = ErrorDetail{}
-	mi := &file_service_proto_msgTypes[49]
+	mi := &file_service_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2864,7 +3352,7 @@ func (x *ErrorDetail) String() string {
 func (*ErrorDetail) ProtoMessage() {}
 
 func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
-	mi := &file_service_proto_msgTypes[49]
+	mi := &file_service_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2877,7 +3365,7 @@ func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorDetail.ProtoReflect.Descriptor instead.
 func (*ErrorDetail) Descriptor() ([]byte, []int) {
-	return file_service_proto_rawDescGZIP(), []int{49}
+	return file_service_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *ErrorDetail) GetMessage() string {
@@ -2896,12 +3384,51 @@ const file_service_proto_rawDesc = "" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\"e\n" +
 	"\x04Plan\x12+\n" +
 	"\x04root\x18\x01 \x01(\v2\x17.gleed.connect.RelationR\x04root\x120\n" +
-	"\acommand\x18\x02 \x01(\v2\x16.gleed.connect.CommandR\acommand\"\xd3\x01\n" +
+	"\acommand\x18\x02 \x01(\v2\x16.gleed.connect.CommandR\acommand\"\x86\x03\n" +
 	"\aCommand\x12=\n" +
 	"\x0fwrite_operation\x18\x02 \x01(\v2\x14.gleed.connect.WriteR\x0ewriteOperation\x12:\n" +
 	"\vsql_command\x18\x05 \x01(\v2\x19.gleed.connect.SQLCommandR\n" +
-	"sqlCommand\x12M\n" +
-	"\x18merge_into_table_command\x18\x10 \x01(\v2\x14.gleed.connect.MergeR\x15mergeIntoTableCommand\"\xd8\x03\n" +
+	"sqlCommand\x12[\n" +
+	"\x1cwrite_stream_operation_start\x18\x06 \x01(\v2\x1a.gleed.connect.StartStreamR\x19writeStreamOperationStart\x12T\n" +
+	"\x17streaming_query_command\x18\a \x01(\v2\x1c.gleed.connect.StreamCommandR\x15streamingQueryCommand\x12M\n" +
+	"\x18merge_into_table_command\x18\x10 \x01(\v2\x14.gleed.connect.MergeR\x15mergeIntoTableCommand\"\xa3\x03\n" +
+	"\vStartStream\x12-\n" +
+	"\x05input\x18\x01 \x01(\v2\x17.gleed.connect.RelationR\x05input\x12\x16\n" +
+	"\x06format\x18\x02 \x01(\tR\x06format\x12A\n" +
+	"\aoptions\x18\x03 \x03(\v2'.gleed.connect.StartStream.OptionsEntryR\aoptions\x12:\n" +
+	"\x19partitioning_column_names\x18\x04 \x03(\tR\x17partitioningColumnNames\x128\n" +
+	"\x18processing_time_interval\x18\x05 \x01(\tR\x16processingTimeInterval\x12#\n" +
+	"\ravailable_now\x18\x06 \x01(\bR\favailableNow\x12\x1f\n" +
+	"\voutput_mode\x18\t \x01(\tR\n" +
+	"outputMode\x12\x12\n" +
+	"\x04path\x18\v \x01(\tR\x04path\x1a:\n" +
+	"\fOptionsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"1\n" +
+	"\bStreamID\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
+	"\x06run_id\x18\x02 \x01(\tR\x05runId\"C\n" +
+	"\rStreamStarted\x122\n" +
+	"\bquery_id\x18\x01 \x01(\v2\x17.gleed.connect.StreamIDR\aqueryId\"\xfd\x01\n" +
+	"\rStreamCommand\x122\n" +
+	"\bquery_id\x18\x01 \x01(\v2\x17.gleed.connect.StreamIDR\aqueryId\x12'\n" +
+	"\x0frecent_progress\x18\x04 \x01(\bR\x0erecentProgress\x12\x12\n" +
+	"\x04stop\x18\x05 \x01(\bR\x04stop\x122\n" +
+	"\x15process_all_available\x18\x06 \x01(\bR\x13processAllAvailable\x12G\n" +
+	"\x11await_termination\x18\t \x01(\v2\x1a.gleed.connect.AwaitStreamR\x10awaitTermination\"@\n" +
+	"\vAwaitStream\x12\"\n" +
+	"\n" +
+	"timeout_ms\x18\x02 \x01(\x03H\x00R\ttimeoutMs\x88\x01\x01B\r\n" +
+	"\v_timeout_ms\"\xa1\x01\n" +
+	"\fStreamAnswer\x12F\n" +
+	"\x0frecent_progress\x18\x03 \x01(\v2\x1d.gleed.connect.StreamProgressR\x0erecentProgress\x12I\n" +
+	"\x11await_termination\x18\x06 \x01(\v2\x1c.gleed.connect.StreamAwaitedR\x10awaitTermination\"B\n" +
+	"\x0eStreamProgress\x120\n" +
+	"\x14recent_progress_json\x18\x05 \x03(\tR\x12recentProgressJson\"/\n" +
+	"\rStreamAwaited\x12\x1e\n" +
+	"\n" +
+	"terminated\x18\x01 \x01(\bR\n" +
+	"terminated\"\xd8\x03\n" +
 	"\x05Merge\x12*\n" +
 	"\x11target_table_name\x18\x01 \x01(\tR\x0ftargetTableName\x12C\n" +
 	"\x11source_table_plan\x18\x02 \x01(\v2\x17.gleed.connect.RelationR\x0fsourceTablePlan\x12B\n" +
@@ -2991,14 +3518,16 @@ const file_service_proto_rawDesc = "" +
 	"\bChunking\x12;\n" +
 	"\x1aallow_arrow_batch_chunking\x18\x01 \x01(\bR\x17allowArrowBatchChunking\x12@\n" +
 	"\x1apreferred_arrow_chunk_size\x18\x02 \x01(\x03H\x00R\x17preferredArrowChunkSize\x88\x01\x01B\x1d\n" +
-	"\x1b_preferred_arrow_chunk_size\"\xf3\x02\n" +
+	"\x1b_preferred_arrow_chunk_size\"\xc1\x04\n" +
 	"\x13ExecutePlanResponse\x12:\n" +
 	"\varrow_batch\x18\x02 \x01(\v2\x19.gleed.connect.ArrowBatchR\n" +
 	"arrowBatch\x120\n" +
 	"\ametrics\x18\x04 \x01(\v2\x16.gleed.connect.MetricsR\ametrics\x12F\n" +
 	"\x12sql_command_result\x18\x05 \x01(\v2\x18.gleed.connect.SQLResultR\x10sqlCommandResult\x12\x1f\n" +
 	"\vresponse_id\x18\r \x01(\tR\n" +
-	"responseId\x12=\n" +
+	"responseId\x12j\n" +
+	"#write_stream_operation_start_result\x18\b \x01(\v2\x1c.gleed.connect.StreamStartedR\x1fwriteStreamOperationStartResult\x12`\n" +
+	"\x1estreaming_query_command_result\x18\t \x01(\v2\x1b.gleed.connect.StreamAnswerR\x1bstreamingQueryCommandResult\x12=\n" +
 	"\x0fresult_complete\x18\x0e \x01(\v2\x14.gleed.connect.EmptyR\x0eresultComplete\x12F\n" +
 	"\x12execution_progress\x18\x12 \x01(\v2\x17.gleed.connect.ProgressR\x11executionProgress\"\xc6\x01\n" +
 	"\n" +
@@ -3131,135 +3660,155 @@ func file_service_proto_rawDescGZIP() []byte {
 	return file_service_proto_rawDescData
 }
 
-var file_service_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
+var file_service_proto_msgTypes = make([]protoimpl.MessageInfo, 61)
 var file_service_proto_goTypes = []any{
 	(*User)(nil),                      // 0: gleed.connect.User
 	(*Plan)(nil),                      // 1: gleed.connect.Plan
 	(*Command)(nil),                   // 2: gleed.connect.Command
-	(*Merge)(nil),                     // 3: gleed.connect.Merge
-	(*SQLCommand)(nil),                // 4: gleed.connect.SQLCommand
-	(*SQLResult)(nil),                 // 5: gleed.connect.SQLResult
-	(*SaveTable)(nil),                 // 6: gleed.connect.SaveTable
-	(*Write)(nil),                     // 7: gleed.connect.Write
-	(*AnalyzePlanRequest)(nil),        // 8: gleed.connect.AnalyzePlanRequest
-	(*Question)(nil),                  // 9: gleed.connect.Question
-	(*Explain)(nil),                   // 10: gleed.connect.Explain
-	(*Persist)(nil),                   // 11: gleed.connect.Persist
-	(*Unpersist)(nil),                 // 12: gleed.connect.Unpersist
-	(*StorageLevel)(nil),              // 13: gleed.connect.StorageLevel
-	(*AnalyzePlanResponse)(nil),       // 14: gleed.connect.AnalyzePlanResponse
-	(*Version)(nil),                   // 15: gleed.connect.Version
-	(*Schema)(nil),                    // 16: gleed.connect.Schema
-	(*Explanation)(nil),               // 17: gleed.connect.Explanation
-	(*ExecutePlanRequest)(nil),        // 18: gleed.connect.ExecutePlanRequest
-	(*RequestOption)(nil),             // 19: gleed.connect.RequestOption
-	(*Reattachable)(nil),              // 20: gleed.connect.Reattachable
-	(*Chunking)(nil),                  // 21: gleed.connect.Chunking
-	(*ExecutePlanResponse)(nil),       // 22: gleed.connect.ExecutePlanResponse
-	(*ArrowBatch)(nil),                // 23: gleed.connect.ArrowBatch
-	(*Metrics)(nil),                   // 24: gleed.connect.Metrics
-	(*OperatorMetrics)(nil),           // 25: gleed.connect.OperatorMetrics
-	(*Metric)(nil),                    // 26: gleed.connect.Metric
-	(*Progress)(nil),                  // 27: gleed.connect.Progress
-	(*Stage)(nil),                     // 28: gleed.connect.Stage
-	(*ReattachExecuteRequest)(nil),    // 29: gleed.connect.ReattachExecuteRequest
-	(*ReleaseExecuteRequest)(nil),     // 30: gleed.connect.ReleaseExecuteRequest
-	(*InterruptRequest)(nil),          // 31: gleed.connect.InterruptRequest
-	(*InterruptResponse)(nil),         // 32: gleed.connect.InterruptResponse
-	(*ReleaseSessionRequest)(nil),     // 33: gleed.connect.ReleaseSessionRequest
-	(*ConfigRequest)(nil),             // 34: gleed.connect.ConfigRequest
-	(*ConfigOperation)(nil),           // 35: gleed.connect.ConfigOperation
-	(*Settings)(nil),                  // 36: gleed.connect.Settings
-	(*Setting)(nil),                   // 37: gleed.connect.Setting
-	(*Keys)(nil),                      // 38: gleed.connect.Keys
-	(*ConfigResponse)(nil),            // 39: gleed.connect.ConfigResponse
-	(*AddArtifactsRequest)(nil),       // 40: gleed.connect.AddArtifactsRequest
-	(*ArtifactBatch)(nil),             // 41: gleed.connect.ArtifactBatch
-	(*Artifact)(nil),                  // 42: gleed.connect.Artifact
-	(*ArtifactStart)(nil),             // 43: gleed.connect.ArtifactStart
-	(*Chunk)(nil),                     // 44: gleed.connect.Chunk
-	(*AddArtifactsResponse)(nil),      // 45: gleed.connect.AddArtifactsResponse
-	(*ArtifactSummary)(nil),           // 46: gleed.connect.ArtifactSummary
-	(*FetchErrorDetailsRequest)(nil),  // 47: gleed.connect.FetchErrorDetailsRequest
-	(*FetchErrorDetailsResponse)(nil), // 48: gleed.connect.FetchErrorDetailsResponse
-	(*ErrorDetail)(nil),               // 49: gleed.connect.ErrorDetail
-	nil,                               // 50: gleed.connect.Write.OptionsEntry
-	nil,                               // 51: gleed.connect.OperatorMetrics.ExecutionMetricsEntry
-	(*Relation)(nil),                  // 52: gleed.connect.Relation
-	(*Expression)(nil),                // 53: gleed.connect.Expression
-	(*Empty)(nil),                     // 54: gleed.connect.Empty
-	(*DataType)(nil),                  // 55: gleed.connect.DataType
+	(*StartStream)(nil),               // 3: gleed.connect.StartStream
+	(*StreamID)(nil),                  // 4: gleed.connect.StreamID
+	(*StreamStarted)(nil),             // 5: gleed.connect.StreamStarted
+	(*StreamCommand)(nil),             // 6: gleed.connect.StreamCommand
+	(*AwaitStream)(nil),               // 7: gleed.connect.AwaitStream
+	(*StreamAnswer)(nil),              // 8: gleed.connect.StreamAnswer
+	(*StreamProgress)(nil),            // 9: gleed.connect.StreamProgress
+	(*StreamAwaited)(nil),             // 10: gleed.connect.StreamAwaited
+	(*Merge)(nil),                     // 11: gleed.connect.Merge
+	(*SQLCommand)(nil),                // 12: gleed.connect.SQLCommand
+	(*SQLResult)(nil),                 // 13: gleed.connect.SQLResult
+	(*SaveTable)(nil),                 // 14: gleed.connect.SaveTable
+	(*Write)(nil),                     // 15: gleed.connect.Write
+	(*AnalyzePlanRequest)(nil),        // 16: gleed.connect.AnalyzePlanRequest
+	(*Question)(nil),                  // 17: gleed.connect.Question
+	(*Explain)(nil),                   // 18: gleed.connect.Explain
+	(*Persist)(nil),                   // 19: gleed.connect.Persist
+	(*Unpersist)(nil),                 // 20: gleed.connect.Unpersist
+	(*StorageLevel)(nil),              // 21: gleed.connect.StorageLevel
+	(*AnalyzePlanResponse)(nil),       // 22: gleed.connect.AnalyzePlanResponse
+	(*Version)(nil),                   // 23: gleed.connect.Version
+	(*Schema)(nil),                    // 24: gleed.connect.Schema
+	(*Explanation)(nil),               // 25: gleed.connect.Explanation
+	(*ExecutePlanRequest)(nil),        // 26: gleed.connect.ExecutePlanRequest
+	(*RequestOption)(nil),             // 27: gleed.connect.RequestOption
+	(*Reattachable)(nil),              // 28: gleed.connect.Reattachable
+	(*Chunking)(nil),                  // 29: gleed.connect.Chunking
+	(*ExecutePlanResponse)(nil),       // 30: gleed.connect.ExecutePlanResponse
+	(*ArrowBatch)(nil),                // 31: gleed.connect.ArrowBatch
+	(*Metrics)(nil),                   // 32: gleed.connect.Metrics
+	(*OperatorMetrics)(nil),           // 33: gleed.connect.OperatorMetrics
+	(*Metric)(nil),                    // 34: gleed.connect.Metric
+	(*Progress)(nil),                  // 35: gleed.connect.Progress
+	(*Stage)(nil),                     // 36: gleed.connect.Stage
+	(*ReattachExecuteRequest)(nil),    // 37: gleed.connect.ReattachExecuteRequest
+	(*ReleaseExecuteRequest)(nil),     // 38: gleed.connect.ReleaseExecuteRequest
+	(*InterruptRequest)(nil),          // 39: gleed.connect.InterruptRequest
+	(*InterruptResponse)(nil),         // 40: gleed.connect.InterruptResponse
+	(*ReleaseSessionRequest)(nil),     // 41: gleed.connect.ReleaseSessionRequest
+	(*ConfigRequest)(nil),             // 42: gleed.connect.ConfigRequest
+	(*ConfigOperation)(nil),           // 43: gleed.connect.ConfigOperation
+	(*Settings)(nil),                  // 44: gleed.connect.Settings
+	(*Setting)(nil),                   // 45: gleed.connect.Setting
+	(*Keys)(nil),                      // 46: gleed.connect.Keys
+	(*ConfigResponse)(nil),            // 47: gleed.connect.ConfigResponse
+	(*AddArtifactsRequest)(nil),       // 48: gleed.connect.AddArtifactsRequest
+	(*ArtifactBatch)(nil),             // 49: gleed.connect.ArtifactBatch
+	(*Artifact)(nil),                  // 50: gleed.connect.Artifact
+	(*ArtifactStart)(nil),             // 51: gleed.connect.ArtifactStart
+	(*Chunk)(nil),                     // 52: gleed.connect.Chunk
+	(*AddArtifactsResponse)(nil),      // 53: gleed.connect.AddArtifactsResponse
+	(*ArtifactSummary)(nil),           // 54: gleed.connect.ArtifactSummary
+	(*FetchErrorDetailsRequest)(nil),  // 55: gleed.connect.FetchErrorDetailsRequest
+	(*FetchErrorDetailsResponse)(nil), // 56: gleed.connect.FetchErrorDetailsResponse
+	(*ErrorDetail)(nil),               // 57: gleed.connect.ErrorDetail
+	nil,                               // 58: gleed.connect.StartStream.OptionsEntry
+	nil,                               // 59: gleed.connect.Write.OptionsEntry
+	nil,                               // 60: gleed.connect.OperatorMetrics.ExecutionMetricsEntry
+	(*Relation)(nil),                  // 61: gleed.connect.Relation
+	(*Expression)(nil),                // 62: gleed.connect.Expression
+	(*Empty)(nil),                     // 63: gleed.connect.Empty
+	(*DataType)(nil),                  // 64: gleed.connect.DataType
 }
 var file_service_proto_depIdxs = []int32{
-	52, // 0: gleed.connect.Plan.root:type_name -> gleed.connect.Relation
+	61, // 0: gleed.connect.Plan.root:type_name -> gleed.connect.Relation
 	2,  // 1: gleed.connect.Plan.command:type_name -> gleed.connect.Command
-	7,  // 2: gleed.connect.Command.write_operation:type_name -> gleed.connect.Write
-	4,  // 3: gleed.connect.Command.sql_command:type_name -> gleed.connect.SQLCommand
-	3,  // 4: gleed.connect.Command.merge_into_table_command:type_name -> gleed.connect.Merge
-	52, // 5: gleed.connect.Merge.source_table_plan:type_name -> gleed.connect.Relation
-	53, // 6: gleed.connect.Merge.merge_condition:type_name -> gleed.connect.Expression
-	53, // 7: gleed.connect.Merge.match_actions:type_name -> gleed.connect.Expression
-	53, // 8: gleed.connect.Merge.not_matched_actions:type_name -> gleed.connect.Expression
-	53, // 9: gleed.connect.Merge.not_matched_by_source_actions:type_name -> gleed.connect.Expression
-	52, // 10: gleed.connect.SQLCommand.input:type_name -> gleed.connect.Relation
-	52, // 11: gleed.connect.SQLResult.relation:type_name -> gleed.connect.Relation
-	52, // 12: gleed.connect.Write.input:type_name -> gleed.connect.Relation
-	6,  // 13: gleed.connect.Write.table:type_name -> gleed.connect.SaveTable
-	50, // 14: gleed.connect.Write.options:type_name -> gleed.connect.Write.OptionsEntry
-	0,  // 15: gleed.connect.AnalyzePlanRequest.user_context:type_name -> gleed.connect.User
-	9,  // 16: gleed.connect.AnalyzePlanRequest.schema:type_name -> gleed.connect.Question
-	10, // 17: gleed.connect.AnalyzePlanRequest.explain:type_name -> gleed.connect.Explain
-	11, // 18: gleed.connect.AnalyzePlanRequest.persist:type_name -> gleed.connect.Persist
-	12, // 19: gleed.connect.AnalyzePlanRequest.unpersist:type_name -> gleed.connect.Unpersist
-	54, // 20: gleed.connect.AnalyzePlanRequest.spark_version:type_name -> gleed.connect.Empty
-	1,  // 21: gleed.connect.Question.plan:type_name -> gleed.connect.Plan
-	1,  // 22: gleed.connect.Explain.plan:type_name -> gleed.connect.Plan
-	52, // 23: gleed.connect.Persist.relation:type_name -> gleed.connect.Relation
-	13, // 24: gleed.connect.Persist.storage_level:type_name -> gleed.connect.StorageLevel
-	52, // 25: gleed.connect.Unpersist.relation:type_name -> gleed.connect.Relation
-	16, // 26: gleed.connect.AnalyzePlanResponse.schema:type_name -> gleed.connect.Schema
-	17, // 27: gleed.connect.AnalyzePlanResponse.explain:type_name -> gleed.connect.Explanation
-	15, // 28: gleed.connect.AnalyzePlanResponse.spark_version:type_name -> gleed.connect.Version
-	55, // 29: gleed.connect.Schema.schema:type_name -> gleed.connect.DataType
-	0,  // 30: gleed.connect.ExecutePlanRequest.user_context:type_name -> gleed.connect.User
-	1,  // 31: gleed.connect.ExecutePlanRequest.plan:type_name -> gleed.connect.Plan
-	19, // 32: gleed.connect.ExecutePlanRequest.request_options:type_name -> gleed.connect.RequestOption
-	20, // 33: gleed.connect.RequestOption.reattach_options:type_name -> gleed.connect.Reattachable
-	21, // 34: gleed.connect.RequestOption.result_chunking_options:type_name -> gleed.connect.Chunking
-	23, // 35: gleed.connect.ExecutePlanResponse.arrow_batch:type_name -> gleed.connect.ArrowBatch
-	24, // 36: gleed.connect.ExecutePlanResponse.metrics:type_name -> gleed.connect.Metrics
-	5,  // 37: gleed.connect.ExecutePlanResponse.sql_command_result:type_name -> gleed.connect.SQLResult
-	54, // 38: gleed.connect.ExecutePlanResponse.result_complete:type_name -> gleed.connect.Empty
-	27, // 39: gleed.connect.ExecutePlanResponse.execution_progress:type_name -> gleed.connect.Progress
-	25, // 40: gleed.connect.Metrics.metrics:type_name -> gleed.connect.OperatorMetrics
-	51, // 41: gleed.connect.OperatorMetrics.execution_metrics:type_name -> gleed.connect.OperatorMetrics.ExecutionMetricsEntry
-	28, // 42: gleed.connect.Progress.stages:type_name -> gleed.connect.Stage
-	0,  // 43: gleed.connect.ReattachExecuteRequest.user_context:type_name -> gleed.connect.User
-	0,  // 44: gleed.connect.ReleaseExecuteRequest.user_context:type_name -> gleed.connect.User
-	54, // 45: gleed.connect.ReleaseExecuteRequest.release_all:type_name -> gleed.connect.Empty
-	0,  // 46: gleed.connect.InterruptRequest.user_context:type_name -> gleed.connect.User
-	0,  // 47: gleed.connect.ReleaseSessionRequest.user_context:type_name -> gleed.connect.User
-	0,  // 48: gleed.connect.ConfigRequest.user_context:type_name -> gleed.connect.User
-	35, // 49: gleed.connect.ConfigRequest.operation:type_name -> gleed.connect.ConfigOperation
-	36, // 50: gleed.connect.ConfigOperation.set:type_name -> gleed.connect.Settings
-	38, // 51: gleed.connect.ConfigOperation.unset:type_name -> gleed.connect.Keys
-	37, // 52: gleed.connect.Settings.pairs:type_name -> gleed.connect.Setting
-	0,  // 53: gleed.connect.AddArtifactsRequest.user_context:type_name -> gleed.connect.User
-	41, // 54: gleed.connect.AddArtifactsRequest.batch:type_name -> gleed.connect.ArtifactBatch
-	43, // 55: gleed.connect.AddArtifactsRequest.begin_chunk:type_name -> gleed.connect.ArtifactStart
-	44, // 56: gleed.connect.AddArtifactsRequest.chunk:type_name -> gleed.connect.Chunk
-	42, // 57: gleed.connect.ArtifactBatch.artifacts:type_name -> gleed.connect.Artifact
-	44, // 58: gleed.connect.Artifact.data:type_name -> gleed.connect.Chunk
-	44, // 59: gleed.connect.ArtifactStart.initial_chunk:type_name -> gleed.connect.Chunk
-	46, // 60: gleed.connect.AddArtifactsResponse.artifacts:type_name -> gleed.connect.ArtifactSummary
-	0,  // 61: gleed.connect.FetchErrorDetailsRequest.user_context:type_name -> gleed.connect.User
-	49, // 62: gleed.connect.FetchErrorDetailsResponse.errors:type_name -> gleed.connect.ErrorDetail
-	26, // 63: gleed.connect.OperatorMetrics.ExecutionMetricsEntry.value:type_name -> gleed.connect.Metric
-	64, // [64:64] is the sub-list for method output_type
-	64, // [64:64] is the sub-list for method input_type
-	64, // [64:64] is the sub-list for extension type_name
-	64, // [64:64] is the sub-list for extension extendee
-	0,  // [0:64] is the sub-list for field type_name
+	15, // 2: gleed.connect.Command.write_operation:type_name -> gleed.connect.Write
+	12, // 3: gleed.connect.Command.sql_command:type_name -> gleed.connect.SQLCommand
+	3,  // 4: gleed.connect.Command.write_stream_operation_start:type_name -> gleed.connect.StartStream
+	6,  // 5: gleed.connect.Command.streaming_query_command:type_name -> gleed.connect.StreamCommand
+	11, // 6: gleed.connect.Command.merge_into_table_command:type_name -> gleed.connect.Merge
+	61, // 7: gleed.connect.StartStream.input:type_name -> gleed.connect.Relation
+	58, // 8: gleed.connect.StartStream.options:type_name -> gleed.connect.StartStream.OptionsEntry
+	4,  // 9: gleed.connect.StreamStarted.query_id:type_name -> gleed.connect.StreamID
+	4,  // 10: gleed.connect.StreamCommand.query_id:type_name -> gleed.connect.StreamID
+	7,  // 11: gleed.connect.StreamCommand.await_termination:type_name -> gleed.connect.AwaitStream
+	9,  // 12: gleed.connect.StreamAnswer.recent_progress:type_name -> gleed.connect.StreamProgress
+	10, // 13: gleed.connect.StreamAnswer.await_termination:type_name -> gleed.connect.StreamAwaited
+	61, // 14: gleed.connect.Merge.source_table_plan:type_name -> gleed.connect.Relation
+	62, // 15: gleed.connect.Merge.merge_condition:type_name -> gleed.connect.Expression
+	62, // 16: gleed.connect.Merge.match_actions:type_name -> gleed.connect.Expression
+	62, // 17: gleed.connect.Merge.not_matched_actions:type_name -> gleed.connect.Expression
+	62, // 18: gleed.connect.Merge.not_matched_by_source_actions:type_name -> gleed.connect.Expression
+	61, // 19: gleed.connect.SQLCommand.input:type_name -> gleed.connect.Relation
+	61, // 20: gleed.connect.SQLResult.relation:type_name -> gleed.connect.Relation
+	61, // 21: gleed.connect.Write.input:type_name -> gleed.connect.Relation
+	14, // 22: gleed.connect.Write.table:type_name -> gleed.connect.SaveTable
+	59, // 23: gleed.connect.Write.options:type_name -> gleed.connect.Write.OptionsEntry
+	0,  // 24: gleed.connect.AnalyzePlanRequest.user_context:type_name -> gleed.connect.User
+	17, // 25: gleed.connect.AnalyzePlanRequest.schema:type_name -> gleed.connect.Question
+	18, // 26: gleed.connect.AnalyzePlanRequest.explain:type_name -> gleed.connect.Explain
+	19, // 27: gleed.connect.AnalyzePlanRequest.persist:type_name -> gleed.connect.Persist
+	20, // 28: gleed.connect.AnalyzePlanRequest.unpersist:type_name -> gleed.connect.Unpersist
+	63, // 29: gleed.connect.AnalyzePlanRequest.spark_version:type_name -> gleed.connect.Empty
+	1,  // 30: gleed.connect.Question.plan:type_name -> gleed.connect.Plan
+	1,  // 31: gleed.connect.Explain.plan:type_name -> gleed.connect.Plan
+	61, // 32: gleed.connect.Persist.relation:type_name -> gleed.connect.Relation
+	21, // 33: gleed.connect.Persist.storage_level:type_name -> gleed.connect.StorageLevel
+	61, // 34: gleed.connect.Unpersist.relation:type_name -> gleed.connect.Relation
+	24, // 35: gleed.connect.AnalyzePlanResponse.schema:type_name -> gleed.connect.Schema
+	25, // 36: gleed.connect.AnalyzePlanResponse.explain:type_name -> gleed.connect.Explanation
+	23, // 37: gleed.connect.AnalyzePlanResponse.spark_version:type_name -> gleed.connect.Version
+	64, // 38: gleed.connect.Schema.schema:type_name -> gleed.connect.DataType
+	0,  // 39: gleed.connect.ExecutePlanRequest.user_context:type_name -> gleed.connect.User
+	1,  // 40: gleed.connect.ExecutePlanRequest.plan:type_name -> gleed.connect.Plan
+	27, // 41: gleed.connect.ExecutePlanRequest.request_options:type_name -> gleed.connect.RequestOption
+	28, // 42: gleed.connect.RequestOption.reattach_options:type_name -> gleed.connect.Reattachable
+	29, // 43: gleed.connect.RequestOption.result_chunking_options:type_name -> gleed.connect.Chunking
+	31, // 44: gleed.connect.ExecutePlanResponse.arrow_batch:type_name -> gleed.connect.ArrowBatch
+	32, // 45: gleed.connect.ExecutePlanResponse.metrics:type_name -> gleed.connect.Metrics
+	13, // 46: gleed.connect.ExecutePlanResponse.sql_command_result:type_name -> gleed.connect.SQLResult
+	5,  // 47: gleed.connect.ExecutePlanResponse.write_stream_operation_start_result:type_name -> gleed.connect.StreamStarted
+	8,  // 48: gleed.connect.ExecutePlanResponse.streaming_query_command_result:type_name -> gleed.connect.StreamAnswer
+	63, // 49: gleed.connect.ExecutePlanResponse.result_complete:type_name -> gleed.connect.Empty
+	35, // 50: gleed.connect.ExecutePlanResponse.execution_progress:type_name -> gleed.connect.Progress
+	33, // 51: gleed.connect.Metrics.metrics:type_name -> gleed.connect.OperatorMetrics
+	60, // 52: gleed.connect.OperatorMetrics.execution_metrics:type_name -> gleed.connect.OperatorMetrics.ExecutionMetricsEntry
+	36, // 53: gleed.connect.Progress.stages:type_name -> gleed.connect.Stage
+	0,  // 54: gleed.connect.ReattachExecuteRequest.user_context:type_name -> gleed.connect.User
+	0,  // 55: gleed.connect.ReleaseExecuteRequest.user_context:type_name -> gleed.connect.User
+	63, // 56: gleed.connect.ReleaseExecuteRequest.release_all:type_name -> gleed.connect.Empty
+	0,  // 57: gleed.connect.InterruptRequest.user_context:type_name -> gleed.connect.User
+	0,  // 58: gleed.connect.ReleaseSessionRequest.user_context:type_name -> gleed.connect.User
+	0,  // 59: gleed.connect.ConfigRequest.user_context:type_name -> gleed.connect.User
+	43, // 60: gleed.connect.ConfigRequest.operation:type_name -> gleed.connect.ConfigOperation
+	44, // 61: gleed.connect.ConfigOperation.set:type_name -> gleed.connect.Settings
+	46, // 62: gleed.connect.ConfigOperation.unset:type_name -> gleed.connect.Keys
+	45, // 63: gleed.connect.Settings.pairs:type_name -> gleed.connect.Setting
+	0,  // 64: gleed.connect.AddArtifactsRequest.user_context:type_name -> gleed.connect.User
+	49, // 65: gleed.connect.AddArtifactsRequest.batch:type_name -> gleed.connect.ArtifactBatch
+	51, // 66: gleed.connect.AddArtifactsRequest.begin_chunk:type_name -> gleed.connect.ArtifactStart
+	52, // 67: gleed.connect.AddArtifactsRequest.chunk:type_name -> gleed.connect.Chunk
+	50, // 68: gleed.connect.ArtifactBatch.artifacts:type_name -> gleed.connect.Artifact
+	52, // 69: gleed.connect.Artifact.data:type_name -> gleed.connect.Chunk
+	52, // 70: gleed.connect.ArtifactStart.initial_chunk:type_name -> gleed.connect.Chunk
+	54, // 71: gleed.connect.AddArtifactsResponse.artifacts:type_name -> gleed.connect.ArtifactSummary
+	0,  // 72: gleed.connect.FetchErrorDetailsRequest.user_context:type_name -> gleed.connect.User
+	57, // 73: gleed.connect.FetchErrorDetailsResponse.errors:type_name -> gleed.connect.ErrorDetail
+	34, // 74: gleed.connect.OperatorMetrics.ExecutionMetricsEntry.value:type_name -> gleed.connect.Metric
+	75, // [75:75] is the sub-list for method output_type
+	75, // [75:75] is the sub-list for method input_type
+	75, // [75:75] is the sub-list for extension type_name
+	75, // [75:75] is the sub-list for extension extendee
+	0,  // [0:75] is the sub-list for field type_name
 }
 
 func init() { file_service_proto_init() }
@@ -3269,21 +3818,22 @@ func file_service_proto_init() {
 	}
 	file_plans_proto_init()
 	file_service_proto_msgTypes[7].OneofWrappers = []any{}
-	file_service_proto_msgTypes[8].OneofWrappers = []any{}
-	file_service_proto_msgTypes[18].OneofWrappers = []any{}
-	file_service_proto_msgTypes[21].OneofWrappers = []any{}
-	file_service_proto_msgTypes[23].OneofWrappers = []any{}
+	file_service_proto_msgTypes[15].OneofWrappers = []any{}
+	file_service_proto_msgTypes[16].OneofWrappers = []any{}
+	file_service_proto_msgTypes[26].OneofWrappers = []any{}
 	file_service_proto_msgTypes[29].OneofWrappers = []any{}
-	file_service_proto_msgTypes[34].OneofWrappers = []any{}
+	file_service_proto_msgTypes[31].OneofWrappers = []any{}
 	file_service_proto_msgTypes[37].OneofWrappers = []any{}
-	file_service_proto_msgTypes[40].OneofWrappers = []any{}
+	file_service_proto_msgTypes[42].OneofWrappers = []any{}
+	file_service_proto_msgTypes[45].OneofWrappers = []any{}
+	file_service_proto_msgTypes[48].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_service_proto_rawDesc), len(file_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   52,
+			NumMessages:   61,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

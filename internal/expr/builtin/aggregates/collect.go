@@ -23,7 +23,8 @@ var collectors = []kit.Entry{
 func bindCollector(name string, collect func(*reduction) error) kit.Bind {
 	return func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) {
 		result := types.Array(args[0].Type())
-		return callOf(name, result, &expr.Aggregate{NewReducer: reducing(result, collect)}, args...), nil
+		isSet := name == "collect_set" && !args[0].Type().IsFloating()
+		return callOf(name, result, &expr.Aggregate{NewReducer: reducing(result, collect), IgnoresRepeats: isSet}, args...), nil
 	}
 }
 
