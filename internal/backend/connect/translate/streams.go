@@ -2,7 +2,9 @@ package translate
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/samber/lo"
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -24,7 +26,10 @@ func (s *step) stream(source datasource.Stream) *wire.Relation {
 	dataset := must(described.ForSpark(s.env, false))
 	kind := storage.Kind(dataset.Format)
 	if dataset.Schema == nil && kind != storage.Kafka && !kind.IsVersioned() { // Spark infers none for a stream.
-		dataset.Schema = new(types.Struct(must(s.schema(readOf(dataset)))...).DDL())
+		columns := lo.Map(must(s.schema(readOf(dataset))), func(f types.Field, _ int) string {
+			return types.Quote(f.Name) + " " + f.Type.DDL()
+		})
+		dataset.Schema = new(strings.Join(columns, ", "))
 	}
 	r := readOf(dataset)
 	r.Read.IsStreaming = true
