@@ -36,3 +36,10 @@ func TestSparkUnderstandsAMerge(t *testing.T) {
 	expectError(t, merge("stock.n + source.n"), "UNSUPPORTED_FEATURE", "MERGE INTO")
 	expectError(t, merge("source.missing"), "UNRESOLVED_COLUMN", "missing")
 }
+
+func TestAvroFunctionsNeedSparksModule(t *testing.T) {
+	s := cluster(t)
+	expectError(t, errorOf(t, s.Range(0, 1).Select(F.ToAvro("id"))), "AVRO_NOT_LOADED_SQL_FUNCTIONS_UNUSABLE", "TO_AVRO")
+	decoded := F.FromAvro(F.Expr("x'02'"), `"long"`)
+	expectError(t, errorOf(t, s.Range(0, 1).Select(decoded)), "AVRO_NOT_LOADED_SQL_FUNCTIONS_UNUSABLE", "FROM_AVRO")
+}

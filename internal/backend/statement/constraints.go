@@ -15,6 +15,7 @@ import (
 	"github.com/gleed/gleed/internal/expr"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
+	"github.com/gleed/gleed/internal/planner/analyze"
 	"github.com/gleed/gleed/internal/planner/sql"
 	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
@@ -69,6 +70,26 @@ func requirement(condition unresolved.Expr, columns []types.Field, class, proble
 		args = append(args, column(name))
 	}
 	return callOf("require", types.Boolean, kernel, args...)
+}
+
+// bindToRow binds a condition that may depend on nothing but a row of the table.
+func (m *mutation) bindToRow(condition unresolved.Expr, clause string) (expr.Expr, []*expr.Column) {
+	bound, columns, err := analyze.Condition(m.env, m.names, types.PlainFields(m.Definition().Columns), condition, clause)
+	check(err)
+	return bound, columns
+}
+
+// repeatable returns a condition that is refused if it could give one row two answers.
+func repeatable(condition unresolved.Expr, what string) unresolved.Expr {
+	bind := func(_ expr.Binder, args []expr.Expr) (expr.Expr, error) {
+		if expr.Has(args[0], expr.Nondeterministic) {
+			return nil, errs.New("INVALID_NON_DETERMINISTIC_EXPRESSIONS",
+				"%s must give the same answer for a row each time", what)
+		}
+		return args[0], nil
+	}
+	function := &expr.Function{Name: "condition", MaxArgs: 1, Bind: bind}
+	return &unresolved.Call{Name: function.Name, Args: []unresolved.Expr{condition}, User: function}
 }
 
 // columnsIn returns the names of the columns that an expression uses.

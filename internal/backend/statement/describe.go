@@ -180,7 +180,11 @@ func definitionOf(t *catalog.Table) string {
 		return "(" + strings.Join(lo.Map(list, func(name string, _ int) string { return types.QuoteIfNeeded(name) }), ", ") + ")"
 	}
 	columns := block(lo.Map(t.Columns, func(c catalog.Column, _ int) string { return columnDefinition(c, t.View != nil) }))
-	lines := []string{"CREATE TABLE " + t.Name.String() + " " + columns, "USING " + t.Format}
+	name := t.Name.String()
+	if t.Name.Object == "" {
+		name = types.JoinName(t.Format, labelOf(t))
+	}
+	lines := []string{"CREATE TABLE " + name + " " + columns, "USING " + t.Format}
 	if t.View != nil {
 		lines = []string{"CREATE VIEW " + types.JoinName(t.Name.Database, t.Name.Object) + " " + columns}
 	}

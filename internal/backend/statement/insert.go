@@ -118,7 +118,7 @@ func (p partition) condition() (all unresolved.Expr) {
 func BindCondition(
 	env *runenv.Env, names *catalog.Snapshot, text string, written unresolved.Expr, schema []types.Field,
 ) (*datasource.Condition, error) {
-	bound, columns, err := analyze.Condition(env, names, types.PlainFields(schema), written)
+	bound, columns, err := analyze.Condition(env, names, types.PlainFields(schema), written, "ReplaceWhere")
 	if err != nil {
 		return nil, fmt.Errorf("ReplaceWhere(%q): %w", text, err)
 	}

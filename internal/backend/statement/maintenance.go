@@ -14,6 +14,7 @@ import (
 	"github.com/gleed/gleed/internal/plan/unresolved"
 	"github.com/gleed/gleed/internal/planner/analyze"
 	"github.com/gleed/gleed/internal/planner/command"
+	"github.com/gleed/gleed/internal/planner/optimize"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
@@ -39,10 +40,9 @@ func (r *runner) optimize(c *command.Optimize) unresolved.Node {
 	m := r.mutate(r.versionedFor("OPTIMIZE", c.Name), "OPTIMIZE", format.Options{})
 	var filters []datasource.Filter
 	if c.Where != nil {
-		columns := m.Definition().Columns
-		condition := must(BindCondition(r.env, r.names, "WHERE", c.Where, columns))
-		filters = lo.Filter(condition.Filters, func(f datasource.Filter, _ int) bool {
-			return versioned.CanPrune(f, columns[f.Column].Type)
+		condition, columns := m.bindToRow(c.Where, "OPTIMIZE")
+		filters = lo.Filter(must(optimize.FiltersOf(r.env, condition, columns)), func(f datasource.Filter, _ int) bool {
+			return versioned.CanPrune(f, m.Definition().Columns[f.Column].Type.Plain())
 		})
 	}
 	m.copy(must(m.Compact(filters)))

@@ -102,6 +102,7 @@ func (m *mutation) merge(c *command.Merge, evolvesSchema bool) {
 	} else if slices.ContainsFunc(slices.Concat(c.Matched, c.NotMatched), takesAll) {
 		a.checkSourceHasAll()
 	}
+	on := repeatable(c.On, "the ON of a merge")
 	var effects unresolved.Node
 	add := func(list []command.Action, kind plan.JoinType, startsFromSource bool) {
 		if len(list) == 0 {
@@ -112,7 +113,7 @@ func (m *mutation) merge(c *command.Merge, evolvesSchema bool) {
 		if startsFromSource {
 			sides, a.old = unresolved.Binary{Left: c.Source, Right: a.old}, nil
 		}
-		effects = union(effects, a.effects(&unresolved.Join{Binary: sides, Type: kind, Condition: c.On}))
+		effects = union(effects, a.effects(&unresolved.Join{Binary: sides, Type: kind, Condition: on}))
 	}
 	matching := plan.Inner
 	if len(c.Matched) == 1 && c.Matched[0].Deletes && c.Matched[0].Condition == nil {

@@ -113,6 +113,7 @@ func (m *mutation) setCheck(name, text string, lenient bool) {
 		fail("CONSTRAINT_ALREADY_EXISTS", "%s has a constraint `%s` already", m.target, name)
 	case text != "":
 		condition := must(sql.Value(text, m.bindings()))
+		m.bindToRow(condition, "a CHECK constraint")
 		// Every writer must be able to compute it, so it may use nothing of this session's.
 		noRows := rowsOf(types.PlainFields(m.Definition().Columns), nil)
 		m.columnsOf(&unresolved.View{Unary: over(where(noRows, condition)), Storing: true})

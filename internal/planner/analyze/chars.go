@@ -13,9 +13,18 @@ import (
 
 var comparisons = []string{"=", "==", "!=", "<=>", "<", "<=", ">", ">=", "in", "between"}
 
+// declareLengths notes the char(n) and varchar(n) of a table that keeps its own definition.
+func (a *analyzer) declareLengths(s *scope, fields []types.Field) {
+	for i, f := range fields {
+		if f.Type.Declared() != f.Type.String() {
+			s.attributes[i].declared, a.hasLengths = &fields[i], true
+		}
+	}
+}
+
 // padChars makes a comparison of a char(n) column with constants, or with others of its kind, ignore its padding.
 func (b *block) padChars(call *unresolved.Call, written []unresolved.Expr, args []expr.Expr) {
-	if len(b.stored) == 0 || call.User != nil || !slices.Contains(comparisons, call.Name) {
+	if len(b.stored) == 0 && !b.hasLengths || call.User != nil || !slices.Contains(comparisons, call.Name) {
 		return
 	}
 	lengths, hasChar := make([]int, len(args)), false

@@ -13,13 +13,13 @@ import (
 
 // Condition binds a condition that depends on nothing but a row of the given columns, and returns those too.
 func Condition(
-	env *runenv.Env, names *catalog.Snapshot, schema []types.Field, written unresolved.Expr,
+	env *runenv.Env, names *catalog.Snapshot, schema []types.Field, written unresolved.Expr, clause string,
 ) (expr.Expr, []*expr.Column, error) {
 	if err := unresolved.CheckExprLimits(written); err != nil {
 		return nil, nil, err
 	}
 	rows := scanOf("", memtable.New(schema, nil).In(env))
-	condition, err := newAnalyzer(env, noEngine{}, names).newBlock(rows, "ReplaceWhere", 0).condition(written)
+	condition, err := newAnalyzer(env, noEngine{}, names).newBlock(rows, clause, 0).condition(written)
 	if err == nil && expr.Has(condition, expr.Nondeterministic) {
 		err = errs.New("INVALID_NON_DETERMINISTIC_EXPRESSIONS", "the condition must give the same answer for a row each time")
 	}

@@ -53,6 +53,9 @@ func (a *analyzer) read(n *unresolved.Read) (*scope, error) {
 	scan := s.node.(*logical.Scan)
 	scan.Files, _ = n.Source.(datasource.Files)
 	scan.SinglePass = isSinglePass(n)
+	if scan.Files != nil && scan.Declared != nil {
+		a.declareLengths(s, scan.Declared())
+	}
 	return s, nil
 }
 

@@ -21,6 +21,8 @@ type lookups struct {
 	stored   map[catalog.Name]*storedTable
 	routines map[catalog.Name]*catalog.Function
 	parsed   map[*catalog.Function]*routineBody
+	// hasLengths is set once a Delta or Iceberg table has a char(n) or a varchar(n).
+	hasLengths bool
 	// views has the definitions for each meaning that the names in a view's body can have.
 	views map[*catalog.Snapshot]map[unresolved.Node]*definition
 	recursions

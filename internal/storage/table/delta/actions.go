@@ -1,9 +1,11 @@
 package delta
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/samber/lo"
 	"github.com/valyala/fastjson"
@@ -117,8 +119,12 @@ func (t *table) readCommits(versions []int64) ([]*actions, error) {
 	})
 }
 
+var scanners = sync.Pool{New: func() any { return new(fastjson.Scanner) }}
+
 func (c *actions) parse(content []byte) error {
-	var scanner fastjson.Scanner
+	scanner := scanners.Get().(*fastjson.Scanner)
+	defer scanners.Put(scanner)
+	c.files = make([]fileAction, 0, bytes.Count(content, []byte(`"path"`)))
 	count := 0
 	for scanner.InitBytes(content); scanner.Next(); count++ {
 		if err := c.add(scanner.Value()); err != nil {

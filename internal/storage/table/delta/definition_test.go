@@ -2,6 +2,7 @@ package delta_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/gleed/gleed/internal/dev/frametest"
@@ -47,6 +48,24 @@ func TestTypeWidening(t *testing.T) {
 	d.refuses("ALTER TABLE $t ALTER COLUMN i TYPE int", "without rewriting")
 }
 
+func TestLengthsOfText(t *testing.T) {
+	d := newTable(t, "CREATE TABLE $t (c char(3), v varchar(2)) USING delta", "INSERT INTO $t VALUES ('x', 'a'), ('y', 'b')")
+	d.refuses("UPDATE $t SET v = 'abc'", "EXCEED_LIMIT_LENGTH")
+	frametest.Want(t, d.read().Where("c = 'x'").SelectExpr("length(c)"), "3")
+	d.want("UPDATE $t SET c = 'z' WHERE c = 'x'", "1")
+	d.want("DELETE FROM $t WHERE c IN ('z', 'w')", "1")
+	d.want("SELECT v FROM $t VERSION AS OF 2 WHERE c = 'z'", "a")
+}
+
+func TestShowCreateTableOfAPath(t *testing.T) {
+	d := newTable(t, "CREATE TABLE $t (id int) USING delta")
+	var text []string
+	must(t, d.exec("SHOW CREATE TABLE $t").CollectInto(t.Context(), &text))
+	if !strings.HasPrefix(text[0], "CREATE TABLE delta.`"+d.path+"` (") {
+		t.Errorf("got %s", text[0])
+	}
+}
+
 func TestNotNull(t *testing.T) {
 	d := newTable(t, "CREATE TABLE $t (id int NOT NULL, r struct<x: int NOT NULL>, n int) USING delta",
 		"INSERT INTO $t VALUES (1, struct(1), NULL)")
@@ -84,6 +103,8 @@ func TestCheckConstraints(t *testing.T) {
 	d.refusesWrite("SELECT 1 AS id, 0 AS n", "positive", dfio.Mode(dfio.Upsert), dfio.Key("id"))
 	d.refuses("ALTER TABLE $t DROP COLUMN n", "positive")
 	d.refuses("ALTER TABLE $t ADD CONSTRAINT hidden CHECK (_gleed_row >= 0)", "UNRESOLVED_COLUMN")
+	d.refuses("ALTER TABLE $t ADD CONSTRAINT lucky CHECK (n > rand())", "NON_DETERMINISTIC")
+	d.refuses("ALTER TABLE $t ADD CONSTRAINT listed CHECK (n IN (SELECT id FROM range(9)))", "subquery")
 	d.exec("DELETE FROM $t WHERE id = 1", "ALTER TABLE $t DROP CONSTRAINT positive", "UPDATE $t SET n = -n")
 	d.wantRows("2 -6")
 }

@@ -94,6 +94,14 @@ func TestMergeWithAllItsClauses(t *testing.T) {
 	d.wantRows(want)
 }
 
+func TestTheConditionOfAMergeMayHaveFunctionsAndSubqueries(t *testing.T) {
+	d := newTable(t, createStock)
+	must(t, d.session.Register(udf.Func1("tenth", func(n int32) int32 { return n / 10 })))
+	d.want(`MERGE INTO $t t USING $t s ON tenth(t.n) = s.id + 1 AND t.n IN (SELECT id FROM range(30))
+		WHEN MATCHED THEN UPDATE SET n = (SELECT max(n) FROM $t) + s.n WHEN NOT MATCHED AND id = 2 THEN INSERT *`, "2 1 0 1")
+	d.wantRows("<nil> 40; 1 10; 2 20; 2 50; 3 <nil>")
+}
+
 func TestTwoSourceRowsForOneRowAreAnError(t *testing.T) {
 	d := newTable(t, createStock)
 	const merge = "MERGE INTO $t t USING (VALUES (1, 1), (1, 2), (7, 1), (7, 2) AS (id, n)) s ON t.id = s.id "
@@ -110,6 +118,7 @@ func TestMistakesInAMerge(t *testing.T) {
 	d.refuses(merge+"WHEN NOT MATCHED THEN INSERT (id) VALUES (t.n)", "UNRESOLVED_COLUMN")
 	d.refuses(merge+"WHEN NOT MATCHED BY SOURCE THEN UPDATE SET n = s.id", "UNRESOLVED_COLUMN")
 	d.refuses(merge+"WHEN MATCHED THEN UPDATE SET n = id", "AMBIGUOUS_REFERENCE")
+	d.refuses(merge+"AND rand() < 0.5 WHEN MATCHED THEN DELETE", "NON_DETERMINISTIC")
 	for phrase, target := range map[string]any{
 		"NO_MERGE_ACTION_SPECIFIED": dfio.Delta(d.path), "Delta and Iceberg": dfio.Parquet(d.path), "not int": 1,
 	} {

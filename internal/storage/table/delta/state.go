@@ -115,8 +115,9 @@ func (t *table) keyOf(f *fileAction) fileKey { return fileKey{t.nameOf(f.path), 
 
 // reconcile returns the latest action of each logical file of a kind, the oldest first: the live files, or the tombstones.
 func (s *state) reconcile(kind fileKind) ([]*fileAction, error) {
-	var recent []*fileAction
-	seen, added := map[fileKey]bool{}, map[string]bool{}
+	count := lo.SumBy(s.commits, func(c *actions) int { return len(c.files) })
+	recent := make([]*fileAction, 0, count)
+	seen, added := make(map[fileKey]bool, count), make(map[string]bool, count)
 	isCurrent := func(key fileKey) bool { return !seen[key] && (kind != addFile || !added[key.name]) }
 	for _, commit := range slices.Backward(s.commits) {
 		for i := len(commit.files) - 1; i >= 0; i-- {

@@ -85,6 +85,7 @@ func TestChangeFeed(t *testing.T) {
 func TestOptimize(t *testing.T) {
 	d := newTable(t, "CREATE TABLE $t (id long, p long) USING delta PARTITIONED BY (p)", "INSERT INTO $t VALUES (0, 9)")
 	d.exec(slices.Repeat([]string{"INSERT INTO $t SELECT id, id % 3 FROM range(6)"}, 3)...)
+	d.refuses("OPTIMIZE $t WHERE rand() < 0.5", "NON_DETERMINISTIC")
 	d.want("OPTIMIZE $t WHERE p = 1", "1 3")
 	d.want("OPTIMIZE $t", "2 6")
 	d.want("OPTIMIZE $t", "0 0")
