@@ -95,6 +95,8 @@ def main(job: Job) -> None:
         read = min(engine.reads, key=lambda way: measure(way)[0])
         seconds, peak, answer = min((measure(read) for _ in range(READS - 1)), key=lambda run: run[0])
     else:
+        if job.source:
+            pq.read_table(job.source)  # The first call imports more of pyarrow.
         seconds, peak, _ = measure(engine.changes[job.op])
         answer = engine.reads[0]() if job.op == "merge" else ""
     print(json.dumps({"seconds": seconds, "peak_mb": peak, "answer": answer}))
