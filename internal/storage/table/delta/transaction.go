@@ -72,7 +72,7 @@ func (tx *transaction) Layout() (*versioned.Layout, error) {
 		Folder:      tx.folder,
 		Stored:      tx.stored,
 		OmitsKeys:   !tx.protocol.has(materializedKeys),
-		FolderOf:    tx.layout.folderOf,
+		FolderOf:    tx.folderOf,
 		Compression: tx.metadata.Configuration.compression(),
 	}
 	for _, key := range tx.keys {
