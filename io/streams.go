@@ -36,7 +36,7 @@ func StartingOffsets(offsets string) Option { return func(o *options) { o.Starti
 // MaxOffsetsPerTrigger bounds how many records one batch of a stream reads. The partitions share it by how far each is behind.
 func MaxOffsetsPerTrigger(n int) Option { return func(o *options) { o.MaxOffsetsPerTrigger = &n } }
 
-// FailOnDataLoss(false) makes a read of Kafka log a warning and go on, if records that it has not read are gone.
+// FailOnDataLoss says whether a read of Kafka fails, as by default, or warns and goes on, if records that it has not read are gone.
 func FailOnDataLoss(fail bool) Option { return func(o *options) { o.FailOnDataLoss = &fail } }
 
 // IncludeHeaders adds the column headers to Kafka's, an array of structs of key and value.

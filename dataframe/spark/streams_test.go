@@ -67,7 +67,7 @@ func TestAStreamThatFailsOnTheClusterSaysWhy(t *testing.T) {
 	}
 	q := must(s.ReadStream(dfio.Parquet(in)).SelectExpr("1 / id AS x").
 		WriteStream(t.Context(), dfio.Parquet(t.TempDir()), dataframe.CheckpointLocation(t.TempDir())))
-	frametest.Failure(t, q.Wait(), "DIVIDE_BY_ZERO")
+	_ = frametest.Failure(t, q.Wait(), "DIVIDE_BY_ZERO")
 }
 
 func TestWhatAClusterCannotStreamIsRefused(t *testing.T) {

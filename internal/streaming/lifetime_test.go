@@ -14,7 +14,6 @@ import (
 
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
-	"github.com/gleed/gleed/internal/dev/frametest"
 	"github.com/gleed/gleed/pandasudf"
 )
 
@@ -134,7 +133,8 @@ func TestABatchIsComputedOnceAndEndsWithItsCall(t *testing.T) {
 	check(t, err)
 	check(t, q.Wait())
 	expect(t, "opened, closed and rows", fmt.Sprint(opened.Load(), closed.Load(), rows.Load()), "1 1 7")
-	frametest.WantError(t, kept, "its batch has ended")
+	_, err = kept.Count(t.Context())
+	expectError(t, err, "", "its batch has ended")
 }
 
 func TestProcessAllAvailableDoesNotWaitForTheInterval(t *testing.T) {

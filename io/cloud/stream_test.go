@@ -69,5 +69,5 @@ func TestOfTwoStreamsOnACheckpointInABucketOneFails(t *testing.T) {
 	if len(failures) != 1 || len(ids) != 1 {
 		t.Fatalf("%d batches ran, and the streams gave %v", len(ids), failures)
 	}
-	frametest.Failure(t, failures[0], "CONCURRENT_STREAM_LOG_UPDATE", "another stream")
+	_ = frametest.Failure(t, failures[0], "CONCURRENT_STREAM_LOG_UPDATE", "another stream")
 }

@@ -197,7 +197,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"address of a broker":    {one, dfio.Kafka("", topic)},
 		"invalid record partit":  {append(one, "9 AS partition"), f.dataset()},
 	} {
-		frametest.Failure(t, f.Range(0, 1).SelectExpr(c.columns...).Write(t.Context(), c.dataset), reason)
+		_ = frametest.Failure(t, f.Range(0, 1).SelectExpr(c.columns...).Write(t.Context(), c.dataset), reason)
 	}
 	_, err := f.try(f.ReadStream(dfio.Kafka(f.brokers, "misspelt")))
 	expectError(t, err, "KAFKA_FAILED", "misspelt", "UNKNOWN_TOPIC")
