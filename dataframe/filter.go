@@ -53,8 +53,8 @@ func (df *DataFrame) DropDuplicates(subset ...string) *DataFrame {
 	return df.derive(&unresolved.Distinct{Unary: df.input(), Subset: append([]string(nil), subset...)})
 }
 
-// DropDuplicatesWithinWatermark is DropDuplicates for a stream whose duplicates differ in their event time, by less than the delay of
-// its watermark. It forgets a row once the watermark has passed it by that delay.
+// DropDuplicatesWithinWatermark is DropDuplicates for a stream whose duplicates differ in their event time, by less than the
+// delay of its watermark. It forgets a row once the watermark has passed it by that delay.
 func (df *DataFrame) DropDuplicatesWithinWatermark(subset ...string) *DataFrame {
 	return df.derive(&unresolved.Distinct{Unary: df.input(), Subset: append([]string(nil), subset...), WithinWatermark: true})
 }

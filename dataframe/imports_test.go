@@ -15,8 +15,8 @@ func TestHeavyPackagesAreLinkedOnlyOnRequest(t *testing.T) {
 	if !strings.Contains(string(output), "internal/storage/store") {
 		t.Fatalf("go list gave:\n%s", output)
 	}
-	heavy := regexp.MustCompile(`(?m)^(gocloud\.dev|cloud\.google\.com|github\.com/(aws/|Azure/|twmb/franz-go|apache/iceberg-go)|` +
-		`google\.golang\.org/grpc|gonum\.org/v1/plot|.*/internal/backend/connect).*`)
+	heavy := regexp.MustCompile(`(?m)^(gocloud\.dev|cloud\.google\.com|github\.com/(aws/|Azure/|twmb/franz-go)|` +
+		`github\.com/apache/iceberg-go|google\.golang\.org/grpc|gonum\.org/v1/plot|.*/internal/backend/connect).*`)
 	if found := heavy.Find(output); found != nil {
 		t.Errorf("package dataframe or io links %s", found)
 	}

@@ -126,7 +126,8 @@ func (q *Stream) open(ctx context.Context, env *runenv.Env, dataset *storage.Str
 	}
 	values := s.values()
 	return streaming.Start(env, streaming.Query{
-		Options: q.options, Plan: q.frame.node, Names: s.names.Snapshot(), Engine: s.engine, Keeper: s.keeper, Sink: sink, Report: report,
+		Options: q.options, Plan: q.frame.node, Names: s.names.Snapshot(), Engine: s.engine, Keeper: s.keeper, Sink: sink,
+		Report: report,
 		Action: func(work func(*runenv.Env) error) error { return s.withinUnder(ctx, values, work) },
 	})
 }
@@ -166,8 +167,8 @@ func (q *Stream) Wait() error {
 	return errs.Public(q.err)
 }
 
-// Stop cancels the batch that is running, which the next run from the checkpoint repeats, and then waits as Wait does. It waits at
-// most two seconds for a function of the user's, which may thus call it too. It may be called again.
+// Stop cancels the batch that is running, which the next run from the checkpoint repeats, and then waits as Wait does. It waits
+// at most two seconds for a function of the user's, which may thus call it too. It may be called again.
 func (q *Stream) Stop() error {
 	if q == nil || q.ended == nil {
 		return errs.Public(errNilStream)
@@ -185,8 +186,8 @@ func (q *Stream) Stop() error {
 	}
 }
 
-// ProcessAllAvailable returns once the stream has finished with all the rows that its sources have, without waiting for the interval
-// of ProcessingTime, or once it has ended. If rows never stop coming, that may be never. It is mostly for tests.
+// ProcessAllAvailable returns once the stream has finished with all the rows that its sources have, without waiting for the
+// interval of ProcessingTime, or once it has ended. If rows never stop coming, that may be never. It is mostly for tests.
 func (q *Stream) ProcessAllAvailable(ctx context.Context) error {
 	switch {
 	case q == nil || q.ended == nil:

@@ -18,7 +18,8 @@ import (
 )
 
 // ReadStream returns a stream of a folder of files, a Delta table or its change feed, or a Kafka topic. It has the usual
-// transformations, and WriteStream or ForeachBatch runs it. Files must appear whole, and a folder that has none yet needs a Schema.
+// transformations, and WriteStream or ForeachBatch runs it. Files must appear whole, and a folder that has none yet needs a
+// Schema.
 func (s *Session) ReadStream(src io.Dataset) *DataFrame {
 	source, err := storage.NewStream(storage.Dataset(src))
 	if err != nil {
@@ -27,17 +28,18 @@ func (s *Session) ReadStream(src io.Dataset) *DataFrame {
 	return s.frame(&unresolved.Read{Leaf: leaf(), Source: source})
 }
 
-// FromChannel returns a stream of a channel of structs, or of pointers to them, which ends when the channel closes. Its columns are
-// those of [Session.FromStructs]. What a row points to must not change once it is sent. A channel cannot be replayed: the rows that
-// a stream has taken but not finished when it stops or fails are lost, even with a checkpoint.
+// FromChannel returns a stream of a channel of structs, or of pointers to them, which ends when the channel closes. Its columns
+// are those of [Session.FromStructs]. What a row points to must not change once it is sent. A channel cannot be replayed: the
+// rows that a stream has taken but not finished when it stops or fails are lost, even with a checkpoint.
 func (s *Session) FromChannel(ch any) *DataFrame {
 	return s.source(func(env *runenv.Env) (datasource.Source, error) {
 		return memtable.Channel(ch, govalue.InferenceIn(env))
 	})
 }
 
-// WithWatermark names the timestamp column that has the event time of a stream, and says how late a row may come. The watermark is
-// the latest event time so far, less the delay. Windows that end by it are closed, and their later rows are dropped and counted.
+// WithWatermark names the timestamp column that has the event time of a stream, and says how late a row may come. The watermark
+// is the latest event time so far, less the delay. Windows that end by it are closed, and their later rows are dropped and
+// counted.
 // It does nothing to a frame that is no stream.
 func (df *DataFrame) WithWatermark(col string, delay time.Duration) *DataFrame {
 	return df.derive(&unresolved.Watermark{Unary: df.input(), Column: col, Delay: delay})
@@ -48,8 +50,8 @@ type StreamOption func(*streamOptions)
 
 type streamOptions streaming.Options
 
-// CheckpointLocation keeps the stream's offsets and state in a folder, on disk or in an object store, so that the next run goes on
-// where this one has ended. Each stream needs its own.
+// CheckpointLocation keeps the stream's offsets and state in a folder, on disk or in an object store, so that the next run goes
+// on where this one has ended. Each stream needs its own.
 func CheckpointLocation(path string) StreamOption {
 	return func(o *streamOptions) { o.Checkpoint = path }
 }
@@ -78,11 +80,11 @@ func streamOptionsOf(opts []StreamOption) (streaming.Options, error) {
 	return streaming.Options(o), streaming.Options(o).Check()
 }
 
-// WriteStream starts a stream that writes each batch to a Delta or Iceberg table, a folder, a database or Kafka. It runs until ctx
-// ends, Stop is called, it fails or its source ends. In update mode a table needs Mode(Upsert) and a Key.
+// WriteStream starts a stream that writes each batch to a Delta or Iceberg table, a folder, a database or Kafka. It runs until
+// ctx ends, Stop is called, it fails or its source ends. In update mode a table needs Mode(Upsert) and a Key.
 //
-// With a checkpoint and a source that can be replayed, each row reaches a table, a folder or an upsert exactly once, and Kafka or an
-// append to a database at least once.
+// With a checkpoint and a source that can be replayed, each row reaches a table, a folder or an upsert exactly once, and Kafka
+// or an append to a database at least once.
 func (df *DataFrame) WriteStream(ctx context.Context, dst io.Dataset, opts ...StreamOption) (*Stream, error) {
 	q, err := df.newStream(ctx, "WriteStream", opts)
 	if err != nil {
@@ -114,8 +116,8 @@ func countingWrites(batch *runenv.Env) context.Context {
 	})
 }
 
-// ForeachBatch is WriteStream that calls fn with the rows of each batch, one call at a time, and also if there are none. They have
-// been computed, and last until fn returns. Its error ends the stream.
+// ForeachBatch is WriteStream that calls fn with the rows of each batch, one call at a time, and also if there are none. They
+// have been computed, and last until fn returns. Its error ends the stream.
 //
 // The ids count from 0, and go on from a checkpoint. After a restart the last batch may come again, with the same id and rows.
 func (df *DataFrame) ForeachBatch(

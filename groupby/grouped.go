@@ -120,8 +120,8 @@ func (g *Grouped[D]) CoGroup(other *Grouped[D], fn any, schema string) D {
 // key, and checkpointed. It starts at zero, and to set it to zero drops it. On a frame that is no stream, fn is called once for
 // each key.
 //
-// If S has a field ExpiresAt, a time.Time that is not zero, fn is called without rows once the watermark has reached that time or,
-// if the rows have no watermark, once the clock has. The state is then dropped, unless that call has put ExpiresAt off.
+// If S has a field ExpiresAt, a time.Time that is not zero, fn is called without rows once the watermark has reached that time
+// or, if the rows have no watermark, once the clock has. The state is then dropped, unless that call has put ExpiresAt off.
 func (g *Grouped[D]) ApplyWithState(fn any, schema string) D {
 	return g.inner().Apply(userfunc.Table(fn, schema, userfunc.StateKind))
 }

@@ -43,7 +43,8 @@ func TestAStreamIsSparksOwn(t *testing.T) {
 			GroupBy(F.Window("at", "10 seconds")).Count().
 			SelectExpr("bigint(window.start) AS start", "count")
 		checkpoint := dataframe.CheckpointLocation(t.TempDir())
-		if err := must(counts.WriteStream(t.Context(), dfio.Parquet(out), checkpoint, dataframe.AvailableNow())).Wait(); err != nil {
+		once := must(counts.WriteStream(t.Context(), dfio.Parquet(out), checkpoint, dataframe.AvailableNow()))
+		if err := once.Wait(); err != nil {
 			t.Fatal(name, err)
 		}
 		add(270, 271)
@@ -72,7 +73,8 @@ func TestAStreamThatFailsOnTheClusterSaysWhy(t *testing.T) {
 
 func TestWhatAClusterCannotStreamIsRefused(t *testing.T) {
 	s, out := cluster(t), dfio.Parquet(t.TempDir())
-	files, checkpoint := s.ReadStream(dfio.Parquet(t.TempDir(), dfio.Schema("id long"))), dataframe.CheckpointLocation(t.TempDir())
+	files := s.ReadStream(dfio.Parquet(t.TempDir(), dfio.Schema("id long")))
+	checkpoint := dataframe.CheckpointLocation(t.TempDir())
 	_, err := files.ForeachBatch(t.Context(), func(context.Context, *frame, int64) error { return nil })
 	expectError(t, err, "UNSUPPORTED_FEATURE", "use WriteStream")
 	_, err = files.WriteStream(t.Context(), out)

@@ -55,7 +55,11 @@ func judge(h *history, rows []scored) []judged {
 // judgements works on a stream of transactions, and on a frame of them.
 func judgements(transactions, channels *dataframe.DataFrame) *dataframe.DataFrame {
 	return withRisk(transactions, channels).
-		Select("id", "customer_id", mask.Call("account_no").Alias("account"), score.Call("amount", "risk", "memo").Alias("score")).
+		Select(
+			"id", "customer_id",
+			mask.Call("account_no").Alias("account"),
+			score.Call("amount", "risk", "memo").Alias("score"),
+		).
 		GroupBy("customer_id").
 		ApplyWithState(judge, "")
 }
@@ -86,7 +90,8 @@ func runLive(ctx context.Context, folder string, rows int64, out io.Writer) (err
 
 	totals, err := s.Read(table).Agg(F.Count("*"), F.CountDistinct("id"), F.CountIf(F.Col("z").Gt(10))).Collect(ctx)
 	if err == nil {
-		_, err = fmt.Fprintf(out, "\nThe table has %d rows of %d transactions, and %d of them stand out.\n", totals[0].Values()...)
+		_, err = fmt.Fprintf(out, "\nThe table has %d rows of %d transactions, and %d of them stand out.\n",
+			totals[0].Values()...)
 	}
 	return err
 }

@@ -9,7 +9,8 @@
 //
 // With -cluster sc://host:15002 it runs on Spark, whose machines must see the same paths.
 //
-// With -live folder it scores a stream of made-up transactions into a Delta table there, and goes on where it was if it is run again.
+// With -live folder it scores a stream of made-up transactions into a Delta table there, and goes on where it was if it is run
+// again.
 package main
 
 import (

@@ -100,7 +100,9 @@ func (s *stream) ForSpark(env *runenv.Env, _ bool) (ForSpark, error) {
 	if err != nil {
 		return described, err
 	}
-	caps := map[string]*int{"maxFilesPerTrigger": s.limits.MaxFilesPerTrigger, "maxOffsetsPerTrigger": s.limits.MaxOffsetsPerTrigger}
+	caps := map[string]*int{
+		"maxFilesPerTrigger": s.limits.MaxFilesPerTrigger, "maxOffsetsPerTrigger": s.limits.MaxOffsetsPerTrigger,
+	}
 	for name, value := range caps {
 		if value != nil {
 			described.Options[name] = strconv.Itoa(*value)

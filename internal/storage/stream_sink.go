@@ -21,7 +21,8 @@ func NewStreamSink(d Dataset, outputMode string) (StreamSink, error) {
 	isFolder := d.table == nil && !d.kind.IsVersioned() && d.kind != Kafka
 	switch {
 	case o.Txn != nil || o.ReplaceWhere != nil || o.SingleFile || o.Writer != nil:
-		return StreamSink{}, errs.New("INVALID_OPTIONS", "WriteStream takes no Txn, ReplaceWhere, SingleFile or Writer: use ForeachBatch")
+		return StreamSink{}, errs.New("INVALID_OPTIONS",
+			"WriteStream takes no Txn, ReplaceWhere, SingleFile or Writer: use ForeachBatch")
 	case d.kind == Kafka:
 	case isFolder && outputMode != store.Append:
 		return StreamSink{}, errs.New("STREAMING_OUTPUT_MODE",
@@ -83,7 +84,9 @@ func removeFiles(env *runenv.Env, location, mark string) error {
 	if err != nil {
 		return err
 	}
-	return folder.Remove(lo.FilterMap(found, func(e store.Entry, _ int) (string, bool) { return e.Name, strings.Contains(e.Name, mark) })...)
+	return folder.Remove(lo.FilterMap(found, func(e store.Entry, _ int) (string, bool) {
+		return e.Name, strings.Contains(e.Name, mark)
+	})...)
 }
 
 // ForCluster returns the sink as Spark's own streams take it.

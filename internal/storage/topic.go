@@ -84,7 +84,8 @@ func (d Dataset) topicForSpark() (ForSpark, error) {
 	}
 	given := map[string]string{
 		"kafka.bootstrap.servers": d.brokers, "subscribe": d.path, "topic": d.path, "kafka.isolation.level": "read_committed",
-		"includeHeaders": strconv.FormatBool(o.IncludeHeaders), "failOnDataLoss": strconv.FormatBool(format.Or(o.FailOnDataLoss, true)),
+		"includeHeaders": strconv.FormatBool(o.IncludeHeaders),
+		"failOnDataLoss": strconv.FormatBool(format.Or(o.FailOnDataLoss, true)),
 	}
 	if o.StartingOffsets != nil {
 		given["startingOffsets"] = *o.StartingOffsets

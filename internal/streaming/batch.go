@@ -41,7 +41,7 @@ func (s *stream) analyze(env *runenv.Env) (*embedded.Steps, *survey, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	found, err := surveyOf(steps.Relation(), s.Mode, s.Checkpoint != "")
+	found, err := surveyOf(steps.Relation(), s.Mode)
 	return steps, found, err
 }
 
@@ -171,7 +171,7 @@ func (b *batch) resolveScan(n *logical.Scan) (logical.Node, error) {
 
 // resolveReference computes a subplan of a stream once, since that moves its watermarks and changes its states.
 func (b *batch) resolveReference(n *logical.Reference) (logical.Node, error) {
-	if b.survey.subplans[n.Subplan].kind == static {
+	if !b.survey.subplans[n.Subplan].readsStream {
 		return n, nil
 	}
 	if b.shared[n.Subplan] == nil {
@@ -187,7 +187,9 @@ func (b *batch) resolveReference(n *logical.Reference) (logical.Node, error) {
 		b.shared = lo.Assign(b.shared, map[*logical.Subplan]logical.Node{n.Subplan: scan})
 	}
 	scan, renaming := *b.shared[n.Subplan].(*logical.Scan), n.Renaming()
-	scan.Columns = lo.Map(scan.Columns, func(c *expr.Column, _ int) *expr.Column { return cmp.Or(renaming[c], logical.Renewed(c)) })
+	scan.Columns = lo.Map(scan.Columns, func(c *expr.Column, _ int) *expr.Column {
+		return cmp.Or(renaming[c], logical.Renewed(c))
+	})
 	return &scan, nil
 }
 

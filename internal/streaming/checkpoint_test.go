@@ -177,7 +177,8 @@ func TestAnyDamagedFileOfACheckpointIsNamed(t *testing.T) {
 func TestACheckpointDoesNotGrow(t *testing.T) {
 	f := newFixture(t)
 	events := make(chan value)
-	g := f.start(f.FromChannel(events).GroupBy("V").Count(), dataframe.OutputMode("update"), dataframe.CheckpointLocation(f.checkpoint))
+	g := f.start(f.FromChannel(events).GroupBy("V").Count(), dataframe.OutputMode("update"),
+		dataframe.CheckpointLocation(f.checkpoint))
 	var counts []int
 	for i := range 350 {
 		events <- value{new(int32(i % 7))}

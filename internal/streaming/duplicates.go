@@ -103,7 +103,9 @@ func (d *deduplication) admit(state *keyedState, key []byte, rows *vector.Batch,
 }
 
 // admitWithinWatermark takes rows whose last column is the event time.
-func (d *deduplication) admitWithinWatermark(state *keyedState, key []byte, rows *vector.Batch, row int) (isFirst bool, err error) {
+func (d *deduplication) admitWithinWatermark(
+	state *keyedState, key []byte, rows *vector.Batch, row int,
+) (isFirst bool, err error) {
 	seen, _, err := state.getExpiring(key)
 	if seen != nil || err != nil {
 		return false, err

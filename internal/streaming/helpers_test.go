@@ -173,7 +173,9 @@ func (f *fixture) run(df *frame, mode string) *gathered {
 }
 
 func (f *fixture) once(mode string) []dataframe.StreamOption {
-	return []dataframe.StreamOption{dataframe.CheckpointLocation(f.checkpoint), dataframe.OutputMode(mode), dataframe.AvailableNow()}
+	return []dataframe.StreamOption{
+		dataframe.CheckpointLocation(f.checkpoint), dataframe.OutputMode(mode), dataframe.AvailableNow(),
+	}
 }
 
 func (f *fixture) write(df *frame, mode string, dst dfio.Dataset) error {
@@ -190,7 +192,8 @@ func (f *fixture) exec(statement string) {
 	check(f.t, err)
 }
 
-// forgetLastCommit leaves the checkpoint as it is if a process dies after its sink has committed. It must have had no earlier batch.
+// forgetLastCommit leaves the checkpoint as it is if a process dies after its sink has committed. It must have had no earlier
+// batch.
 func (f *fixture) forgetLastCommit() {
 	check(f.t, os.Remove(filepath.Join(f.checkpoint, "commits", "0")))
 }

@@ -19,8 +19,8 @@ const (
 )
 
 // keyedState is the keys and values of one operator, of which there are two kinds. A key that includes its event time expires at
-// that time, and is stored once, under timedTag. Any other is stored under plainTag, and if its value says that it expires, it has
-// a timer under timedTag too. An operator uses one kind.
+// that time, and is stored once, under timedTag. Any other is stored under plainTag, and if its value says that it expires, it
+// has a timer under timedTag too. An operator uses one kind.
 type keyedState struct {
 	store *state.Store
 	count int64

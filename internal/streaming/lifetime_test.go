@@ -14,6 +14,7 @@ import (
 
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
+	"github.com/gleed/gleed/internal/dev/frametest"
 	"github.com/gleed/gleed/pandasudf"
 )
 
@@ -50,7 +51,9 @@ func TestAvailableNowTakesWhatAChannelHolds(t *testing.T) {
 func TestWhatAChannelLosesIsSaid(t *testing.T) {
 	f, ch := newFixture(t), make(chan *reading, 3)
 	ch <- &reading{At: time.Unix(1, 0)}
-	q, err := f.FromChannel(ch).ForeachBatch(t.Context(), func(context.Context, *frame, int64) error { panic("no") }, f.once("append")...)
+	q, err := f.FromChannel(ch).ForeachBatch(t.Context(), func(context.Context, *frame, int64) error {
+		panic("no")
+	}, f.once("append")...)
 	check(t, err)
 	expectError(t, q.Wait(), "", "ForeachBatch panicked: no")
 	expect(t, "the warning at the end", f.log.has("cannot be replayed: to lose none"), true)
@@ -92,7 +95,8 @@ func TestHowAStreamEnds(t *testing.T) {
 				<-entered
 			}
 			c.end(f, q, cancel)
-			if err := q.Wait(); !strings.Contains(fmt.Sprint(err), c.reason) || name == "cancel" && !errors.Is(err, context.Canceled) {
+			err = q.Wait()
+			if !strings.Contains(fmt.Sprint(err), c.reason) || name == "cancel" && !errors.Is(err, context.Canceled) {
 				t.Errorf("after %s, Wait gave %v", name, err)
 			}
 			cancel()
@@ -152,4 +156,15 @@ func TestRandomValuesDifferFromBatchToBatch(t *testing.T) {
 	f.addThreeFiles()
 	g := f.run(f.events().SelectExpr("rand(1)"), "append")
 	expect(t, "distinct values", len(lo.Uniq(lo.Flatten(g.batches))), 7)
+}
+
+func TestAStreamHasASchemaAndAPlanBeforeItStarts(t *testing.T) {
+	f := newFixture(t)
+	counts := f.events().GroupBy("k").Count()
+	frametest.WantTypes(t, counts, "k string, count bigint")
+	plan, err := counts.Explain(t.Context(), dataframe.Formatted)
+	check(t, err)
+	if !strings.Contains(plan, "watermark") || !strings.Contains(plan, f.in) {
+		t.Errorf("the plan is\n%s", plan)
+	}
 }

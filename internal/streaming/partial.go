@@ -149,7 +149,9 @@ func (r reduced) merge(states [][]byte, ends []int) ([][]byte, error) {
 }
 
 func (r reduced) results(env *runenv.Env, keys []*vector.Vector, states [][]byte) (*vector.Vector, error) {
-	g := &expr.Groups{Keys: keys, Columns: lo.Map(r.args, func(arg expr.Expr, _ int) *vector.Vector { return vector.New(arg.Type(), 0) })}
+	g := &expr.Groups{Keys: keys, Columns: lo.Map(r.args, func(arg expr.Expr, _ int) *vector.Vector {
+		return vector.New(arg.Type(), 0)
+	})}
 	stored := r.stored(g.Columns)
 	for _, state := range states {
 		g.Starts = append(g.Starts, int32(stored[0].Len))

@@ -19,11 +19,12 @@ import (
 )
 
 // everyAggregate has one of each kind of state. Doubles are rounded, since their last digits depend on the order.
-const everyAggregate = `count(*), count(v), sum(v), round(avg(v), 6), min(v), max(k), sum(decimal(v) / 4), sum(v::decimal(38, 2)),
-	count_if(v > 3), sum(v) FILTER (WHERE v % 2 = 0), round(stddev(v), 6), round(skewness(v), 4) + 0, round(covar_pop(v, v * v), 6),
-	bit_xor(v), bool_or(v = 7), approx_count_distinct(v), approx_percentile(v, 0.5), median(v), percentile(v, 0.25), mode(v, true),
-	sort_array(collect_list(v)), sort_array(collect_set(v)), min(array(v, 1)), max_by(v, v), min(string(v)), max(bigint(t)),
-	listagg(string(v), '-') WITHIN GROUP (ORDER BY v), bitmap_count(bitmap_construct_agg(v)), histogram(v), longest(v)`
+const everyAggregate = `count(*), count(v), sum(v), round(avg(v), 6), min(v), max(k), sum(decimal(v) / 4),
+	sum(v::decimal(38, 2)), count_if(v > 3), sum(v) FILTER (WHERE v % 2 = 0), round(stddev(v), 6), round(skewness(v), 4) + 0,
+	round(covar_pop(v, v * v), 6), bit_xor(v), bool_or(v = 7), approx_count_distinct(v), approx_percentile(v, 0.5), median(v),
+	percentile(v, 0.25), mode(v, true), sort_array(collect_list(v)), sort_array(collect_set(v)), min(array(v, 1)), max_by(v, v),
+	min(string(v)), max(bigint(t)), listagg(string(v), '-') WITHIN GROUP (ORDER BY v), bitmap_count(bitmap_construct_agg(v)),
+	histogram(v), longest(v)`
 
 const inOrder = `first(v), last(v), first(v, true), min_by(v, v % 2), collect_list(v)`
 
@@ -60,13 +61,15 @@ func firstSights(key []any, state *seenValues, rows []value) (out []struct{ Line
 }
 
 var shapes = []shape{
-	{"stateless", "append update", noneReplaced, inSQL("SELECT bigint(t), upper(k), twice(v), explode(array(1, v)) FROM events WHERE v > 1")},
+	{"stateless", "append update", noneReplaced,
+		inSQL("SELECT bigint(t), upper(k), twice(v), explode(array(1, v)) FROM events WHERE v > 1")},
 	{"tumbling", "append update complete", 2,
-		inSQL("SELECT bigint(window.end), k, " + everyAggregate + ", " + inOrder + " FROM events GROUP BY window(t, '7 seconds'), k")},
+		inSQL("SELECT bigint(window.end), k, " + everyAggregate + ", " + inOrder +
+			" FROM events GROUP BY window(t, '7 seconds'), k")},
 	{"sliding", "append update", 1,
 		inSQL("SELECT bigint(window.end), " + everyAggregate + " FROM events GROUP BY window(t, '9 seconds', '4 seconds')")},
-	{"sessions", "append complete", 0, inSQL("SELECT bigint(session_window.start), bigint(session_window.end), k, " + everyAggregate +
-		" FROM events GROUP BY k, session_window(t, '2 seconds')")},
+	{"sessions", "append complete", 0, inSQL(`SELECT bigint(session_window.start), bigint(session_window.end), k, ` +
+		everyAggregate + ` FROM events GROUP BY k, session_window(t, '2 seconds')`)},
 	{"sessions whose gaps vary", "append", 0, inSQL("SELECT bigint(session_window.start), bigint(session_window.end), count(*) " +
 		"FROM events GROUP BY session_window(t, make_dt_interval(0, 0, 0, v % 3))")},
 	{"no keys", "update complete", 0, inSQL("SELECT " + everyAggregate + ", " + inOrder + " FROM events")},
@@ -75,12 +78,29 @@ var shapes = []shape{
 	{"rollup", "complete", 0, inSQL("SELECT k, v % 2, grouping_id(), count(*), sum(v) FROM events GROUP BY ROLLUP(k, v % 2)")},
 	{"ranked", "complete", 0,
 		inSQL("SELECT k, c, rank() OVER (ORDER BY c DESC) FROM (SELECT k, count(*) c FROM events GROUP BY k HAVING c > 1)")},
-	{"windows of windows", "append", 0, inSQL("SELECT bigint(window.end), sum(c), count(*) FROM (SELECT window w, k, count(*) c " +
-		"FROM events GROUP BY window(t, '3 seconds'), k) GROUP BY window(window_time(w), '12 seconds')")},
-	{"static joins", "append", 0, inSQL("SELECT bigint(t), k, r.id, v IN (SELECT id FROM range(4)), (SELECT max(id) FROM range(3)) " +
-		"FROM events LEFT JOIN range(2, 6) r ON v = r.id WHERE NOT EXISTS (SELECT 1 FROM range(1) WHERE id = v)")},
-	{"union with itself", "append update", 1, inSQL("WITH e AS (SELECT DISTINCT t, k, v FROM events) SELECT bigint(window.end), sum(v) " +
-		"FROM (SELECT t, v FROM e WHERE k = 'a' UNION ALL SELECT t, v * 2 FROM e WHERE v > 2) GROUP BY window(t, '5 seconds')")},
+	{"windows of windows", "append", 0, inSQL(`SELECT bigint(window.end), sum(c), count(*)
+		FROM (SELECT window w, k, count(*) c FROM events GROUP BY window(t, '3 seconds'), k)
+		GROUP BY window(window_time(w), '12 seconds')`)},
+	{"static joins", "append", 0, inSQL(`SELECT bigint(t), k, r.id, v IN (SELECT id FROM range(4)), (SELECT max(id) FROM range(3))
+		FROM events LEFT JOIN range(2, 6) r ON v = r.id WHERE NOT EXISTS (SELECT 1 FROM range(1) WHERE id = v)`)},
+	{"correlated subqueries", "append", 0, inSQL(`SELECT k, (SELECT count(*) FROM range(9) WHERE id < v),
+		(SELECT max(10 / id) FROM range(1, 9) WHERE id = v) FROM events`)},
+	{"union with itself", "append update", 1, inSQL(`WITH e AS (SELECT DISTINCT t, k, v FROM events)
+		SELECT bigint(window.end), sum(v) FROM (SELECT t, v FROM e WHERE k = 'a' UNION ALL SELECT t, v * 2 FROM e WHERE v > 2)
+		GROUP BY window(t, '5 seconds')`)},
+	{"windows after a cached join", "append", 0, func(f *fixture, events *frame) *frame {
+		rates := f.Range(0, 6).SelectExpr("int(id) AS v", "id * id AS rate").Cache()
+		return rates.Join(events.WithColumnRenamed("t", "at"), "v", dataframe.Inner).Repartition(3).
+			GroupBy(F.Window("at", "5 seconds")).Agg(F.Sum("rate"))
+	}},
+	{"as-of join", "append", 0, func(f *fixture, events *frame) *frame {
+		return events.JoinAsOf(f.Range(0, 9, 3).SelectExpr("int(id) AS v", "id AS step"), "v", nil)
+	}},
+	{"functions of rows", "append", 0, func(_ *fixture, events *frame) *frame {
+		words := udf.Table("words", strings.Fields)
+		return events.MapInBatches(func(rows []value) []value { return append(rows, rows...) }, "").
+			Select(words.Call(F.Expr("concat('a ', v)")))
+	}},
 	{"limit", "append", 0, inSQL("SELECT k, v FROM events LIMIT 30")},
 	{"first rows", "append update", noneReplaced, func(_ *fixture, events *frame) *frame {
 		return events.DropDuplicates("k", "v").SelectExpr("bigint(t)", "k", "v")

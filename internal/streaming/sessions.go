@@ -59,7 +59,8 @@ func (s *sessions) run(b *batch, input logical.Node, state *keyedState, emit exp
 			sorted.Keys = append(sorted.Keys, logical.SortKey{Column: s.Keys[key]})
 		}
 	}
-	if err := b.steps.Run(sorted, sorted.Output(), func(groups *vector.Batch) error { return s.update(state, groups) }); err != nil {
+	update := func(groups *vector.Batch) error { return s.update(state, groups) }
+	if err := b.steps.Run(sorted, sorted.Output(), update); err != nil {
 		return err
 	}
 	finished := func(visit visitor) error { return s.close(state, b.plan.Watermark, visit) }
@@ -179,5 +180,7 @@ func (s *sessions) emitLists(b *batch, e *entries, emit expr.Emit) error {
 			return err
 		}
 	}
-	return s.emit(b.env, keys.Columns, values, func(rows *vector.Batch) error { return datasource.EmitInPieces(b.env, rows, emit) })
+	return s.emit(b.env, keys.Columns, values, func(rows *vector.Batch) error {
+		return datasource.EmitInPieces(b.env, rows, emit)
+	})
 }

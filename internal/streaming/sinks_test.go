@@ -34,7 +34,8 @@ func TestEachBatchHasOneProfile(t *testing.T) {
 	var profiles []string
 	f := newFixture(t, dataframe.WithProfiles(func(_ context.Context, p *dataframe.Profile) {
 		s := p.Stream
-		profiles = append(profiles, fmt.Sprint(p.Action, " ", s.Batch, s.InputRows, s.LateRows, s.OutputRows, p.RowsWritten, s.StateKeys))
+		profiles = append(profiles, fmt.Sprint(p.Action, " ", s.Batch, s.InputRows, s.LateRows, s.OutputRows, p.RowsWritten,
+			s.StateKeys))
 		if p.Plan == nil || p.Elapsed != s.Duration || s.StateKeys > 0 && s.StateBytes == 0 {
 			t.Errorf("the profile is %+v, with %+v", p, s)
 		}

@@ -45,7 +45,9 @@ func TestLagAndTheCapOfABatch(t *testing.T) {
 	}
 	g := f.run(f.ReadStream(f.dataset(dfio.MaxFilesPerTrigger(2))).Select("v"), "append")
 	expect(t, "batches", g.String(), "0; 1 | 2; 3 | 4")
-	progress := lo.Map(g.RecentProgress(), func(p dataframe.StreamProgress, _ int) [2]int64 { return [2]int64{p.InputRows, p.Lag} })
+	progress := lo.Map(g.RecentProgress(), func(p dataframe.StreamProgress, _ int) [2]int64 {
+		return [2]int64{p.InputRows, p.Lag}
+	})
 	expect(t, "rows and lag", fmt.Sprint(progress), "[[2 3] [2 1] [1 0]]")
 }
 

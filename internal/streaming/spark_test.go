@@ -65,10 +65,13 @@ func (c recorded) replay(f *fixture, restarts bool) {
 	for i, events := range c.Files {
 		if !q.IsActive() {
 			var err error
-			q, err = c.frame(f).ForeachBatch(f.t.Context(), take, dataframe.OutputMode(c.Mode), dataframe.CheckpointLocation(f.checkpoint))
+			q, err = c.frame(f).ForeachBatch(f.t.Context(), take, dataframe.OutputMode(c.Mode),
+				dataframe.CheckpointLocation(f.checkpoint))
 			check(f.t, err)
 		}
-		f.addFile(fmt.Sprint(i, ".json"), strings.Join(lo.Map(events, func(e json.RawMessage, _ int) string { return string(e) }), "\n"))
+		f.addFile(fmt.Sprint(i, ".json"), strings.Join(lo.Map(events, func(e json.RawMessage, _ int) string {
+			return string(e)
+		}), "\n"))
 		check(f.t, q.ProcessAllAvailable(f.t.Context()))
 		if restarts || i == len(c.Files)-1 {
 			check(f.t, q.Stop())

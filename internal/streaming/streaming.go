@@ -1,6 +1,7 @@
-// Package streaming runs a plan over data that keeps arriving, in micro-batches. It is a driver over the batch engine: each batch is
-// an action that analyzes the plan anew, puts the new rows in the place of each stream, and runs it. An operator with a state divides
-// the plan: the engine computes its input, it updates its keys, and the engine goes on from the rows that it gives.
+// Package streaming runs a plan over data that keeps arriving, in micro-batches. It is a driver over the batch engine: each
+// batch is an action that analyzes the plan anew, puts the new rows in the place of each stream, and runs it. An operator with
+// a state divides the plan: the engine computes its input, it updates its keys, and the engine goes on from the rows that it
+// gives.
 package streaming
 
 import (

@@ -20,7 +20,8 @@ type flowKind uint8
 const (
 	// static rows come from no stream.
 	static flowKind = iota
-	// whole rows are the result so far, as an aggregation has it in complete mode. Whatever works on a static frame works on them.
+	// whole rows are the result so far, as an aggregation has it in complete mode. Whatever works on a static frame works on
+	// them.
 	whole
 	// added rows join those of earlier batches.
 	added
@@ -31,12 +32,13 @@ const (
 type flow struct {
 	kind         flowKind
 	hasWatermark bool
+	// readsStream may be set for static rows too: those of a subquery, for the outer values of a batch.
+	readsStream bool
 }
 
 // survey is what a walk over an analyzed plan finds. Its lists are in the same order for each batch.
 type survey struct {
-	mode      Mode
-	isDurable bool
+	mode Mode
 
 	sources    []datasource.Stream
 	watermarks []*logical.Observe
@@ -52,9 +54,9 @@ type survey struct {
 }
 
 // surveyOf refuses what a stream cannot do.
-func surveyOf(r *analyze.Relation, mode Mode, isDurable bool) (*survey, error) {
+func surveyOf(r *analyze.Relation, mode Mode) (*survey, error) {
 	s := &survey{
-		mode: mode, isDurable: isDurable, times: eventTimes{}, subplans: map[*logical.Subplan]flow{}, used: logical.SetOf(r.Columns),
+		mode: mode, times: eventTimes{}, subplans: map[*logical.Subplan]flow{}, used: logical.SetOf(r.Columns),
 	}
 	result, err := s.visit(r.Plan)
 	switch {
@@ -77,7 +79,7 @@ func surveyOf(r *analyze.Relation, mode Mode, isDurable bool) (*survey, error) {
 func (s *survey) markUsedSources(n logical.Node, seen map[*logical.Subplan]bool) {
 	logical.Walk(n, func(n logical.Node) {
 		reference, ok := n.(*logical.Reference)
-		if !ok || s.subplans[reference.Subplan].kind == static {
+		if !ok || !s.subplans[reference.Subplan].readsStream {
 			return
 		}
 		grew := !seen[reference.Subplan]
@@ -112,6 +114,7 @@ func (s *survey) visit(n logical.Node) (flow, error) {
 	}
 	in := lo.MaxBy(inputs, func(a, b flow) bool { return a.kind > b.kind })
 	in.hasWatermark = slices.ContainsFunc(inputs, func(f flow) bool { return f.hasWatermark })
+	in.readsStream = slices.ContainsFunc(inputs, func(f flow) bool { return f.readsStream })
 	if in.kind == static {
 		return in, nil
 	}
@@ -130,7 +133,7 @@ func (s *survey) scan(n *logical.Scan) flow {
 	if !slices.Contains(s.sources, pending.Stream) {
 		s.sources = append(s.sources, pending.Stream)
 	}
-	return flow{kind: added}
+	return flow{kind: added, readsStream: true}
 }
 
 func (s *survey) reference(n *logical.Reference) (f flow, err error) {
@@ -197,7 +200,11 @@ func (s *survey) unary(n logical.Node, in flow) (flow, error) {
 			return in, refuse("have an Observation, which is for one action: use Stream.LastProgress, or %s", perBatch)
 		}
 		s.watermarks = append(s.watermarks, observe)
-		return flow{kind: in.kind, hasWatermark: true}, nil
+		in.hasWatermark = true
+		return in, nil
+	}
+	if aggregate, ok := n.(*logical.Aggregate); ok && aggregate.IsDomain {
+		return flow{kind: static, readsStream: true}, nil
 	}
 	if in.kind == whole {
 		return in, nil
@@ -206,7 +213,8 @@ func (s *survey) unary(n logical.Node, in flow) (flow, error) {
 	case *logical.Sort:
 		return in, refuse("be sorted, but for an aggregation in complete mode: %s", perBatch)
 	case *logical.Window:
-		return in, refuse("have a window function, whose frame may get more rows: group by a time window, use ApplyWithState, or %s",
+		return in, refuse("have a window function, whose frame may get more rows: group by a time window, use "+
+			"ApplyWithState, or %s",
 			perBatch)
 	case *logical.Limit:
 		return in, addOperator(s, in, s.limit, n)
@@ -217,7 +225,7 @@ func (s *survey) unary(n logical.Node, in flow) (flow, error) {
 		return s.afterAggregation(in), addOperator(s, in, s.aggregation, n)
 	case *logical.Apply:
 		if n.Function.State != nil {
-			return flow{kind: in.kind}, addOperator(s, in, s.stateFunction, n)
+			return flow{kind: in.kind, readsStream: true}, addOperator(s, in, s.stateFunction, n)
 		}
 	}
 	return in, nil
@@ -237,7 +245,8 @@ func (s *survey) afterAggregation(in flow) flow {
 func addOperator[N logical.Node](s *survey, in flow, build func(N, flow) (*operator, error), n N) error {
 	if in.kind == revised {
 		return errs.New("STREAMING_OUTPUT_MODE", "in update mode an aggregation gives a key again whenever it changes, so no "+
-			"aggregation, limit, DropDuplicates or ApplyWithState can follow it: use append mode with a watermark, or %s", perBatch)
+			"aggregation, limit, DropDuplicates or ApplyWithState can follow it: use append mode with a watermark, or %s",
+			perBatch)
 	}
 	o, err := build(n, in)
 	if err != nil {

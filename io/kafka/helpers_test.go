@@ -75,7 +75,8 @@ func (f *fixture) produce(partition int32, words string) {
 
 func (f *fixture) produceWith(client *kgo.Client, partition int32, words string) {
 	for word := range strings.FieldsSeq(words) {
-		check(f.t, client.ProduceSync(f.t.Context(), &kgo.Record{Topic: topic, Partition: partition, Value: []byte(word)}).FirstErr())
+		check(f.t, client.ProduceSync(f.t.Context(),
+			&kgo.Record{Topic: topic, Partition: partition, Value: []byte(word)}).FirstErr())
 	}
 }
 
@@ -115,7 +116,8 @@ func (f *fixture) start(words *dataframe.DataFrame) *gathered {
 // try runs a stream from the checkpoint over what is there.
 func (f *fixture) try(words *dataframe.DataFrame) (g *gathered, err error) {
 	g = new(gathered)
-	g.Stream, err = words.ForeachBatch(f.t.Context(), g.take, dataframe.CheckpointLocation(f.checkpoint), dataframe.AvailableNow())
+	g.Stream, err = words.ForeachBatch(f.t.Context(), g.take, dataframe.CheckpointLocation(f.checkpoint),
+		dataframe.AvailableNow())
 	if err != nil {
 		return g, err
 	}

@@ -29,12 +29,14 @@ func TestRecordsHaveSparksColumns(t *testing.T) {
 	at := time.UnixMilli(1700000000123)
 	check(t, f.client().ProduceSync(t.Context(),
 		&kgo.Record{Topic: topic, Partition: 1, Key: []byte("k"), Value: []byte{}, Timestamp: at},
-		&kgo.Record{Topic: topic, Partition: 1, Timestamp: at, Headers: []kgo.RecordHeader{{Key: "h", Value: []byte("x")}, {Key: "n"}}},
+		&kgo.Record{Topic: topic, Partition: 1, Timestamp: at,
+			Headers: []kgo.RecordHeader{{Key: "h", Value: []byte("x")}, {Key: "n"}}},
 	).FirstErr())
 	frametest.WantTypes(t, f.Read(f.dataset()),
 		"key binary, value binary, topic string, partition int, offset bigint, timestamp timestamp, timestampType int")
 	frametest.Want(t, f.Read(f.dataset(dfio.IncludeHeaders())).SelectExpr(
-		"string(key)", "length(value)", "topic", "partition", "offset", "unix_millis(timestamp)", "timestampType", "string(headers)"),
+		"string(key)", "length(value)", "topic", "partition", "offset", "unix_millis(timestamp)", "timestampType",
+		"string(headers)"),
 		"k 0 orders 1 0 1700000000123 0 <nil>; <nil> <nil> orders 1 1 1700000000123 0 [{h, x}, {n, null}]")
 }
 
@@ -55,9 +57,13 @@ func TestStartingOffsetsAndTheCapOfABatch(t *testing.T) {
 	f.produce(2, "old")
 	g := f.run(f.words(dfio.StartingOffsets(`{"orders":{"0":1,"1":-2,"2":-1}}`), dfio.MaxOffsetsPerTrigger(3)))
 	expect(t, "batches", g.String(), "b c x | d e y | f g z")
-	expect(t, "lags", fmt.Sprint(lo.Map(g.RecentProgress(), func(p dataframe.StreamProgress, _ int) int64 { return p.Lag })), "[6 3 0]")
+	expect(t, "lags", fmt.Sprint(lo.Map(g.RecentProgress(), func(p dataframe.StreamProgress, _ int) int64 {
+		return p.Lag
+	})), "[6 3 0]")
 
-	for offsets, reason := range map[string]string{"first": "earliest, latest or JSON", `{"orders":{"0":1}}`: "partition 1 of orders"} {
+	for offsets, reason := range map[string]string{
+		"first": "earliest, latest or JSON", `{"orders":{"0":1}}`: "partition 1 of orders",
+	} {
 		f.checkpoint = t.TempDir()
 		_, err := f.try(f.words(dfio.StartingOffsets(offsets)))
 		expectError(t, err, "INVALID_OPTIONS", reason)

@@ -31,7 +31,8 @@ type applier struct {
 
 func newApplier(t *table, c *caller) *applier {
 	a := &applier{table: t, caller: c, output: output{table: t, env: c.env, cleans: formOf(t.result) == frameForm}}
-	if len(t.params) == 1 && t.state == nil && !t.context && !t.keyed && !t.fails && formOf(t.params[0]) == frameForm && a.output.cleans {
+	hasNoExtras := t.state == nil && !t.context && !t.keyed && !t.fails
+	if len(t.params) == 1 && hasNoExtras && formOf(t.params[0]) == frameForm && a.output.cleans {
 		a.plain = reinterpret[func(series.Frame) series.Frame](t.fn)
 	}
 	return a

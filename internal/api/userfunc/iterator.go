@@ -7,8 +7,8 @@ import (
 	"github.com/gleed/gleed/internal/base/errs"
 )
 
-// pool holds the functions that an Iterator opened during one action, or one stream. There is at most one for each worker, wherever
-// in the plan it is called, and each serves one call at a time.
+// pool holds the functions that an Iterator opened during one action, or one stream. There is at most one for each worker,
+// wherever in the plan it is called, and each serves one call at a time.
 type pool struct {
 	once sync.Once
 	// idle holds the functions not in use, and unopened a token for each that may still be opened.

@@ -26,7 +26,9 @@ type stream struct {
 }
 
 // StartStream implements backend.Cluster.
-func (b *Backend) StartStream(env *runenv.Env, n unresolved.Node, names *catalog.Snapshot, sink backend.StreamSink) (backend.Stream, error) {
+func (b *Backend) StartStream(
+	env *runenv.Env, n unresolved.Node, names *catalog.Snapshot, sink backend.StreamSink,
+) (backend.Stream, error) {
 	q, err := b.prepare(env, n, names)
 	if err != nil {
 		return nil, worker.Unwrap(err)
@@ -72,7 +74,8 @@ func (s *stream) ask(ctx context.Context, command *wire.StreamCommand) (*wire.St
 }
 
 func (s *stream) Await(longest time.Duration) (hasEnded bool, err error) {
-	answer, err := s.ask(s.env.Ctx, &wire.StreamCommand{AwaitTermination: &wire.AwaitStream{TimeoutMs: new(longest.Milliseconds())}})
+	await := &wire.AwaitStream{TimeoutMs: new(longest.Milliseconds())}
+	answer, err := s.ask(s.env.Ctx, &wire.StreamCommand{AwaitTermination: await})
 	return answer.GetAwaitTermination().GetTerminated(), err
 }
 

@@ -88,7 +88,8 @@ func (r *keptRows) String() string { return r.name }
 
 func (r *keptRows) Open(env *runenv.Env) (datasource.Table, error) {
 	if !r.store.Hold(env) {
-		return nil, errs.New("", "the rows of %s are gone, since the session that made it is closed, or its batch has ended", r.name)
+		return nil, errs.New("", "the rows of %s are gone, since the session that made it is closed, or its batch has ended",
+			r.name)
 	}
 	for _, advice := range r.advice {
 		env.Advise(advice)

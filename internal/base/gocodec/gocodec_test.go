@@ -37,8 +37,9 @@ type everything struct {
 
 func TestValuesComeBackAndCutBytesAreRefused(t *testing.T) {
 	want := everything{
-		Time: time.Unix(5, 6).UTC(), small: -3, large: 1 << 63, ratio: 0.5, wave: 2i, isSet: true, empty: []int{}, bytes: []byte{0, 255},
-		pair: [2]string{"é", "\xff"}, counts: map[[2]int]*float64{{1, 2}: new(1.5), {}: nil},
+		Time: time.Unix(5, 6).UTC(), small: -3, large: 1 << 63, ratio: 0.5, wave: 2i, isSet: true, empty: []int{},
+		bytes: []byte{0, 255},
+		pair:  [2]string{"é", "\xff"}, counts: map[[2]int]*float64{{1, 2}: new(1.5), {}: nil},
 		root: &tree{"a", []*tree{nil, {label: "b"}}}, address: netip.MustParseAddr("192.0.2.1"), huge: big.NewInt(-7),
 	}
 	codec := lo.Must(Of(reflect.TypeOf(want)))
@@ -55,7 +56,9 @@ func TestValuesComeBackAndCutBytesAreRefused(t *testing.T) {
 }
 
 func TestWhatCannotBeStoredIsRefused(t *testing.T) {
-	for _, kind := range []reflect.Type{reflect.TypeFor[[]func()](), reflect.TypeFor[*chan int](), reflect.TypeFor[struct{ e error }]()} {
+	for _, kind := range []reflect.Type{
+		reflect.TypeFor[[]func()](), reflect.TypeFor[*chan int](), reflect.TypeFor[struct{ e error }](),
+	} {
 		if _, err := Of(kind); err == nil {
 			t.Errorf("%s was accepted", kind)
 		}

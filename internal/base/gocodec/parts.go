@@ -71,7 +71,8 @@ func readBytes(in []byte) (value, rest []byte) {
 // appendLength tells nil, as 0, from empty.
 func appendLength(out []byte, v reflect.Value, depth int) []byte {
 	if depth > maxDepth {
-		panic(errs.New("UNSUPPORTED_FEATURE", "a stream cannot store a state that points to itself, or is nested %d deep", maxDepth))
+		panic(errs.New("UNSUPPORTED_FEATURE", "a stream cannot store a state that points to itself, or is nested %d deep",
+			maxDepth))
 	}
 	switch {
 	case v.IsNil():
@@ -125,7 +126,8 @@ func marshaled(t reflect.Type) part {
 		},
 		func(in []byte, p unsafe.Pointer) []byte {
 			value, rest := readBytes(in)
-			if err := reflect.NewAt(t, p).Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary(slices.Clone(value)); err != nil {
+			target := reflect.NewAt(t, p).Interface().(encoding.BinaryUnmarshaler)
+			if err := target.UnmarshalBinary(slices.Clone(value)); err != nil {
 				panic(errs.Wrap(err))
 			}
 			return rest

@@ -114,7 +114,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	anchor := func(title string, _ int) string {
 		return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(title), ""), " ", "-")
 	}
-	for _, page := range slices.Concat(glob("README.md"), glob("docs/*.md"), glob("examples/README.md"), glob("examples/*/*.md")) {
+	for _, page := range slices.Concat(glob("README.md"), glob("docs/*.md"), glob("examples/README.md"),
+		glob("examples/*/*.md")) {
 		for _, match := range link.FindAllStringSubmatch(goBlock.ReplaceAllString(read(page), ""), -1) {
 			target := lo.Ternary(match[1] == "", page, filepath.Join(filepath.Dir(page), match[1]))
 			if _, err := os.Stat(target); err != nil || match[2] != "" && !slices.Contains(lo.Map(submatches(heading, read(target)), anchor), match[2]) {

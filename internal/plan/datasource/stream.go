@@ -23,8 +23,8 @@ type Stream interface {
 type Follower interface {
 	// Next returns the range after the position, without waiting, or nil if no row has come. It returns io.EOF if none ever will.
 	Next(env *runenv.Env) (json.RawMessage, error)
-	// Rows returns those of the range after the position, with at least the stream's columns. The range may be one that an earlier
-	// run chose, and must then have the same rows. The table may be scanned several times.
+	// Rows returns those of the range after the position, with at least the stream's columns. The range may be one that an
+	// earlier run chose, and must then have the same rows. The table may be scanned several times.
 	Rows(env *runenv.Env, span json.RawMessage) (Table, error)
 	// Advance moves the position past a range, without reading it.
 	Advance(span json.RawMessage) error

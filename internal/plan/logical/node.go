@@ -78,8 +78,11 @@ type Aggregate struct {
 	Keys         []*expr.Column
 	Aggregations []Aggregation
 	Global       bool
-	// Deduplicates is set if each aggregation takes the first value of a column. WithinWatermark is then as in unresolved.Distinct.
+	// Deduplicates is set if each aggregation takes the first value of a column. WithinWatermark is then as in
+	// unresolved.Distinct.
 	Deduplicates, WithinWatermark bool
+	// IsDomain is set if it finds the outer values for which a correlated subquery must run.
+	IsDomain bool
 	// Session, if set, is the key of a stream whose session windows are still to be merged.
 	Session *expr.Column
 }

@@ -24,7 +24,9 @@ func (a *analyzer) watermark(n *unresolved.Watermark, in *scope) (*scope, error)
 			n.Column, column.Of.SQL())
 	}
 	latest := []logical.Aggregation{a.aggregation("max", column)}
-	return in.derive(&logical.Observe{Input: in.node, Name: "watermark", Aggregations: latest, Tally: new(expr.Tally), Delay: &n.Delay}), nil
+	return in.derive(&logical.Observe{
+		Input: in.node, Name: "watermark", Aggregations: latest, Tally: new(expr.Tally), Delay: &n.Delay,
+	}), nil
 }
 
 func (a *analyzer) dropDuplicates(n *unresolved.Distinct, in *scope) (*scope, error) {

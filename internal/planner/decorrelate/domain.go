@@ -26,11 +26,11 @@ func (d *decorrelator) newDomain() (logical.Node, []*expr.Column) {
 	}
 	if d.guard == nil {
 		rows := d.shared.Refer(d.columns)
-		return &logical.Aggregate{Input: rows, Keys: rows.Columns}, rows.Columns
+		return &logical.Aggregate{Input: rows, Keys: rows.Columns, IsDomain: true}, rows.Columns
 	}
 	rows := d.shared.Refer(append(slices.Clip(d.columns), d.guard))
 	domain, guard := slices.Clip(rows.Columns[:len(d.columns)]), rows.Columns[len(d.columns)]
-	return &logical.Aggregate{Input: logical.Filtered(rows, guard), Keys: domain}, domain
+	return &logical.Aggregate{Input: logical.Filtered(rows, guard), Keys: domain, IsDomain: true}, domain
 }
 
 // push returns n's rows for each value of the domain, and the columns that hold that value.

@@ -40,7 +40,9 @@ type topics struct {
 }
 
 func splitList(list string) []string {
-	return lo.Uniq(lo.Compact(lo.Map(strings.Split(list, ","), func(item string, _ int) string { return strings.TrimSpace(item) })))
+	return lo.Uniq(lo.Compact(lo.Map(strings.Split(list, ","), func(item string, _ int) string {
+		return strings.TrimSpace(item)
+	})))
 }
 
 // New is storage.NewTopic.

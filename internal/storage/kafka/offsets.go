@@ -129,7 +129,8 @@ func startsOf(option string, found []extent) ([]extent, error) {
 	default:
 		var given map[string]map[int32]int64
 		if err := json.Unmarshal([]byte(option), &given); err != nil {
-			return nil, errs.New("INVALID_OPTIONS", `StartingOffsets must be earliest, latest or JSON such as {"orders":{"0":23}}: %w`, err)
+			return nil, errs.New("INVALID_OPTIONS",
+				`StartingOffsets must be earliest, latest or JSON such as {"orders":{"0":23}}: %w`, err)
 		}
 		if count := lo.SumBy(lo.Values(given), func(m map[int32]int64) int { return len(m) }); count > len(found) {
 			return nil, errs.New("INVALID_OPTIONS", "StartingOffsets names %d partitions, but there are %d", count, len(found))
@@ -142,7 +143,8 @@ func startsOf(option string, found []extent) ([]extent, error) {
 	return lo.MapErr(found, func(e extent, _ int) (extent, error) {
 		switch offset, isGiven := choose(e.partition); {
 		case !isGiven || offset < earliest:
-			return e, errs.New("INVALID_OPTIONS", "StartingOffsets has no offset for %s: -2 is the earliest, and -1 the latest", e.partition)
+			return e, errs.New("INVALID_OPTIONS", "StartingOffsets has no offset for %s: -2 is the earliest, and -1 the latest",
+				e.partition)
 		case offset == earliest:
 			e.To = e.From
 		case offset >= 0:

@@ -123,7 +123,8 @@ func (l *Log) WriteCommit(env *runenv.Env, commit Commit, stores []*state.Store)
 	}
 	if err := l.tidy(f, &commit); err != nil {
 		l.isTidy = false
-		env.Logger.WarnContext(env.Ctx, "gleed: the next batch will try again to remove old files of the checkpoint", "error", err)
+		env.Logger.WarnContext(env.Ctx, "gleed: the next batch will try again to remove old files of the checkpoint", "error",
+			err)
 	}
 	l.last = &commit
 	return nil

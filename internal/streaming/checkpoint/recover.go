@@ -59,8 +59,9 @@ func (l *Log) identify(f files) error {
 	case err != nil:
 		return err
 	case stored.Version != Version:
-		return errs.New("STREAM_CHECKPOINT_INCOMPATIBLE", "the checkpoint %s is not of version %d, which this release of Gleed reads: "+
-			"it is Spark's, or from a later release", f.Location(), Version)
+		return errs.New("STREAM_CHECKPOINT_INCOMPATIBLE",
+			"the checkpoint %s is not of version %d, which this release of Gleed reads: "+
+				"it is Spark's, or from a later release", f.Location(), Version)
 	case !slices.Equal(stored.Sources, l.Sources):
 		return f.misfit("reads", stored.Sources, l.Sources)
 	case !slices.Equal(stored.Operators, l.Operators):

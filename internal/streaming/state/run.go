@@ -46,7 +46,8 @@ func (r *run) filterWord(hash uint64) (word *uint64, mask uint64) {
 
 // blockOf returns the last block that starts at or before a key, or -1.
 func (r *run) blockOf(key []byte) int {
-	return sort.Search(len(r.starts), func(i int) bool { return bytes.Compare(r.firstKeys[r.keyEnds[i]:r.keyEnds[i+1]], key) > 0 }) - 1
+	startsAfter := func(i int) bool { return bytes.Compare(r.firstKeys[r.keyEnds[i]:r.keyEnds[i+1]], key) > 0 }
+	return sort.Search(len(r.starts), startsAfter) - 1
 }
 
 // read returns blocks from to to, perhaps in the buffer.

@@ -1,6 +1,6 @@
 // Package state is where a stream's operator keeps its keys and values: a log-structured merge tree. Changes gather in a hash
-// table, which becomes a sorted run. Runs never change, so a checkpoint stores each of them once. They are merged as they pile up,
-// and go to temporary files when memory is short.
+// table, which becomes a sorted run. Runs never change, so a checkpoint stores each of them once. They are merged as they pile
+// up, and go to temporary files when memory is short.
 package state
 
 import (
@@ -96,7 +96,8 @@ func (s *Store) seal() error {
 	if s.table.count == 0 {
 		return nil
 	}
-	r, err := s.write([]cursor{s.table.between(nil, nil)}, Run{Size: int64(len(s.table.entries)), Entries: s.table.count}, len(s.runs) == 0)
+	most := Run{Size: int64(len(s.table.entries)), Entries: s.table.count}
+	r, err := s.write([]cursor{s.table.between(nil, nil)}, most, len(s.runs) == 0)
 	if err != nil {
 		return err
 	}
@@ -125,8 +126,8 @@ func (s *Store) compact() error {
 	return s.drop(old)
 }
 
-// write returns one run of the cursors' entries, or none if there are none. It has at most the given size. The oldest run need not
-// say which keys were removed.
+// write returns one run of the cursors' entries, or none if there are none. It has at most the given size. The oldest run need
+// not say which keys were removed.
 func (s *Store) write(cursors []cursor, most Run, isOldest bool) ([]*run, error) {
 	w := s.newRunWriter(most)
 	err := merge(s.env, cursors, func(key, value []byte) (bool, error) {

@@ -21,7 +21,8 @@ func (s *step) stream(source datasource.Stream) *wire.Relation {
 	described, ok := source.(storage.Described)
 	if !ok {
 		check(errs.New("UNSUPPORTED_FEATURE",
-			"a channel exists only in this process: write its rows to Kafka or to a table, with the embedded engine, and read that"))
+			"a channel exists only in this process: write its rows to Kafka or to a table, with the embedded "+
+				"engine, and read that"))
 	}
 	dataset := must(described.ForSpark(s.env, false))
 	kind := storage.Kind(dataset.Format)
@@ -52,11 +53,14 @@ func hasStream(r *wire.Relation) (found bool) {
 func (s *step) deduplicate(n *unresolved.Distinct) *wire.Relation {
 	input := s.input()
 	return &wire.Relation{Deduplicate: &wire.Deduplicate{
-		Input: input, ColumnNames: n.Subset, AllColumnsAsKeys: n.Subset == nil, WithinWatermark: n.WithinWatermark && hasStream(input),
+		Input: input, ColumnNames: n.Subset, AllColumnsAsKeys: n.Subset == nil,
+		WithinWatermark: n.WithinWatermark && hasStream(input),
 	}}
 }
 
 func (s *step) watermark(n *unresolved.Watermark) *wire.Relation {
 	delay := fmt.Sprintf("%d milliseconds", n.Delay.Milliseconds())
-	return &wire.Relation{WithWatermark: &wire.WithWatermark{Input: s.input(), EventTime: types.Quote(n.Column), DelayThreshold: delay}}
+	return &wire.Relation{
+		WithWatermark: &wire.WithWatermark{Input: s.input(), EventTime: types.Quote(n.Column), DelayThreshold: delay},
+	}
 }

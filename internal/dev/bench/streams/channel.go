@@ -28,7 +28,8 @@ func delay(ctx context.Context, b bench) error {
 	const period = 100 * time.Microsecond
 	events := make(chan event)
 	var delays []time.Duration
-	q, err := b.FromChannel(events).Filter("Key >= 0").ForeachBatch(ctx, func(ctx context.Context, batch *dataframe.DataFrame, _ int64) error {
+	filtered := b.FromChannel(events).Filter("Key >= 0")
+	q, err := filtered.ForeachBatch(ctx, func(ctx context.Context, batch *dataframe.DataFrame, _ int64) error {
 		rows, err := dataframe.Collect[event](ctx, batch)
 		now := time.Now()
 		for _, row := range rows {
@@ -66,7 +67,8 @@ func busyTime() time.Duration {
 func idle(ctx context.Context, b bench) error {
 	const span = 5 * time.Second
 	files, table := filepath.Join(b.folder, "files"), filepath.Join(b.folder, "table")
-	if err := errors.Join(b.Range(0, 100, 1, 100).Write(ctx, dfio.Parquet(files)), b.Range(0, 1).Write(ctx, dfio.Delta(table))); err != nil {
+	rows := b.Range(0, 100, 1, 100)
+	if err := errors.Join(rows.Write(ctx, dfio.Parquet(files)), rows.Write(ctx, dfio.Delta(table))); err != nil {
 		return err
 	}
 	for name, df := range map[string]*dataframe.DataFrame{
@@ -106,7 +108,8 @@ func manyBatches(ctx context.Context, b bench) error {
 		var memory runtime.MemStats
 		runtime.ReadMemStats(&memory)
 		files, size := sizeOf(b.folder)
-		fmt.Printf("after %d batches and %.0f s: heap %d kB, %d goroutines, checkpoint %d files of %d kB\n", q.LastProgress().Batch,
+		fmt.Printf("after %d batches and %.0f s: heap %d kB, %d goroutines, checkpoint %d files of %d kB\n",
+			q.LastProgress().Batch,
 			time.Since(start).Seconds(), memory.HeapAlloc>>10, runtime.NumGoroutine(), files, size>>10)
 	}
 	return errors.Join(err, q.Stop())

@@ -72,7 +72,8 @@ func manyKeys(ctx context.Context, b bench) error {
 
 const windowRuns = 3
 
-// windows counts events by minute and key, from Parquet to Parquet with a checkpoint, four files at a time. Each engine's best run counts.
+// windows counts events by minute and key, from Parquet to Parquet with a checkpoint, four files at a time. Each engine's best
+// run counts.
 func windows(ctx context.Context, b bench) error {
 	const files = 40
 	rowsEach := scaled(1_000_000)
@@ -86,7 +87,8 @@ func windows(ctx context.Context, b bench) error {
 		start, out := time.Now(), filepath.Join(b.folder, fmt.Sprint("gleed", run))
 		counts := b.ReadStream(dfio.Parquet(in, dfio.MaxFilesPerTrigger(4))).WithWatermark("at", 10*time.Second).
 			GroupBy(F.Window("at", "1 minute"), "key").Count()
-		err := finish(counts.WriteStream(ctx, dfio.Parquet(out), dataframe.CheckpointLocation(out+"-checkpoint"), dataframe.AvailableNow()))
+		err := finish(counts.WriteStream(ctx, dfio.Parquet(out), dataframe.CheckpointLocation(out+"-checkpoint"),
+			dataframe.AvailableNow()))
 		if err != nil {
 			return err
 		}

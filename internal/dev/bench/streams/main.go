@@ -1,5 +1,5 @@
-// Command streams measures streams: a windowed count beside Spark's, the delay and the idle cost of a channel, what a long run leaves
-// behind, and a large state under a memory limit.
+// Command streams measures streams: a windowed count beside Spark's, the delay and the idle cost of a channel, what a long run
+// leaves behind, and a large state under a memory limit.
 //
 //	go run ./internal/dev/bench/streams -python path/to/python
 package main

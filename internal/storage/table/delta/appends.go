@@ -43,7 +43,9 @@ func (t *table) Appended(first, last int64, skipChanges bool) (_ *versioned.List
 	}
 	var added []*fileAction
 	for i, commit := range commits {
-		files := lo.Filter(lo.ToSlicePtr(commit.files), func(f *fileAction, _ int) bool { return f.kind != changeFile && f.dataChange })
+		files := lo.Filter(lo.ToSlicePtr(commit.files), func(f *fileAction, _ int) bool {
+			return f.kind != changeFile && f.dataChange
+		})
 		isAppend := !slices.ContainsFunc(files, func(f *fileAction) bool { return f.kind == removeFile })
 		if !isAppend && !skipChanges {
 			last = numbers[i] - 1
@@ -55,8 +57,9 @@ func (t *table) Appended(first, last int64, skipChanges bool) (_ *versioned.List
 		}
 	}
 	if last < first {
-		return nil, nil, 0, errs.New("DELTA_SOURCE_TABLE_IGNORE_CHANGES", "version %d of %s changed or deleted rows, which a stream "+
-			"of new rows cannot take back: read its ChangeFeed, or give SkipChangeCommits", first, t.folder.Location())
+		return nil, nil, 0, errs.New("DELTA_SOURCE_TABLE_IGNORE_CHANGES",
+			"version %d of %s changed or deleted rows, which a stream "+
+				"of new rows cannot take back: read its ChangeFeed, or give SkipChangeCommits", first, t.folder.Location())
 	}
 	l, err := t.listAsLatest(added, last)
 	return l, versions, last, err
@@ -73,7 +76,8 @@ func (t *table) listAsLatest(files []*fileAction, version int64) (*versioned.Lis
 		if err != nil {
 			return nil, err
 		}
-		if !isReadableAs(then.layout, latest.layout) || !slices.Equal(then.metadata.PartitionColumns, latest.metadata.PartitionColumns) {
+		if !isReadableAs(then.layout, latest.layout) ||
+			!slices.Equal(then.metadata.PartitionColumns, latest.metadata.PartitionColumns) {
 			return then.list(files)
 		}
 	}

@@ -26,7 +26,8 @@ type channel struct {
 func Channel(ch any, inference govalue.Inference) (datasource.Source, error) {
 	v := reflect.ValueOf(ch)
 	if v.Kind() != reflect.Chan || v.IsNil() || v.Type().ChanDir()&reflect.RecvDir == 0 || !govalue.IsRecord(v.Type().Elem()) {
-		return nil, errs.New("DATATYPE_MISMATCH", "FromChannel takes a channel that is not nil, to receive structs from, but got %T", ch)
+		return nil, errs.New("DATATYPE_MISMATCH", "FromChannel takes a channel that is not nil, to receive "+
+			"structs from, but got %T", ch)
 	}
 	c := &channel{values: v, record: v.Type().Elem()}
 	if c.record.Kind() == reflect.Pointer {
@@ -50,7 +51,9 @@ func (c *channel) Open(*runenv.Env) (datasource.Table, error) {
 }
 
 func (c *channel) Follow(env *runenv.Env, _ json.RawMessage, wake func()) (datasource.Follower, error) {
-	r := &receiver{channel: c, env: env, wake: wake, handOver: make(chan chan received), memory: env.Reserve("rows from a channel")}
+	r := &receiver{
+		channel: c, env: env, wake: wake, handOver: make(chan chan received), memory: env.Reserve("rows from a channel"),
+	}
 	f := &channelFollower{receiver: r, limit: -1}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	f.start = sync.OnceFunc(func() {

@@ -102,7 +102,8 @@ func (r *receiver) add(value reflect.Value, isOpen bool) {
 	case !isOpen:
 		r.end = io.EOF
 	case !item.IsValid():
-		r.end = errs.New("NOT_NULL_ASSERT_VIOLATION", "the channel given to FromChannel has a nil %s, which is not a row", value.Type())
+		r.end = errs.New("NOT_NULL_ASSERT_VIOLATION", "the channel given to FromChannel has a nil %s, which is not a row",
+			value.Type())
 	default:
 		r.items.Index(r.waiting).Set(item)
 		if r.waiting++; r.waiting == r.items.Len() {

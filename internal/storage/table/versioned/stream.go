@@ -24,8 +24,9 @@ type Followed interface {
 	Head() (id string, version int64, err error)
 	// HasVersion is a cheap look for one that may just have come.
 	HasVersion(version int64) (bool, error)
-	// Appended returns the files that some versions added, with the version of each. A version that also changed or removed rows is
-	// left out if skipChanges is set, and otherwise ends the list or, if it comes first, is an error. reached is the last one covered.
+	// Appended returns the files that some versions added, with the version of each. A version that also changed or removed
+	// rows is left out if skipChanges is set, and otherwise ends the list or, if it comes first, is an error. reached is the
+	// last one covered.
 	Appended(first, last int64, skipChanges bool) (l *Listing, versions []int64, reached int64, err error)
 }
 
@@ -165,8 +166,8 @@ func (f *follower) cut(offsets []offset, most int) offset {
 	return offsets[end]
 }
 
-// filesFrom returns the positions in a listing of the files from an offset on, up to a version at most. It has the offset of each,
-// and then the one that follows.
+// filesFrom returns the positions in a listing of the files from an offset on, up to a version at most. It has the offset of
+// each, and then the one that follows.
 func (f *follower) filesFrom(t Followed, from offset, last int64) (files listed, offsets []offset, err error) {
 	var versions []int64
 	switch {
@@ -240,7 +241,8 @@ func (f *follower) Rows(env *runenv.Env, stored json.RawMessage) (datasource.Tab
 	}
 	end := slices.Index(offsets, s.To)
 	if end < 0 {
-		return nil, errs.New("STREAM_CHECKPOINT_INCOMPATIBLE", "versions %d to %d of %s are not as they were when their batch began",
+		return nil, errs.New("STREAM_CHECKPOINT_INCOMPATIBLE",
+			"versions %d to %d of %s are not as they were when their batch began",
 			s.From.Version, last, f.Location)
 	}
 	rows := files.table(env, files.Columns)
