@@ -6,6 +6,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/samber/lo"
+
 	"github.com/gleed/gleed/internal/base/int128"
 	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
@@ -88,15 +90,46 @@ func (e *encoder) normalize(v *vector.Vector) *vector.Vector {
 	case types.StoreFloat64:
 		out = floatKeys[float64](&e.arena, v)
 	case types.StoreList, types.StoreStruct:
-		out = e.arena.New(types.Binary, 0)
-		for i := range v.Len {
-			out.Data = appendNested(out.Data, v, i)
-			out.EndString()
-		}
+		out = e.nestedKeys(v)
 	default:
 		return v
 	}
 	out.AddNulls(v.Nulls)
+	return out
+}
+
+func (e *encoder) nestedKeys(v *vector.Vector) *vector.Vector {
+	if v.Type.Kind == types.KindStruct && lo.EveryBy(v.Children, isWordWithoutNulls) {
+		return e.wordStructKeys(v)
+	}
+	out := e.arena.New(types.Binary, 0)
+	for i := range v.Len {
+		out.Data = appendNested(out.Data, v, i)
+		out.EndString()
+	}
+	return out
+}
+
+func isWordWithoutNulls(v *vector.Vector) bool {
+	return v.Type.Storage() == types.StoreInt64 && !vector.AnyMark(v.Nulls)
+}
+
+// wordStructKeys gives the bytes of appendNested a field at a time, for a struct such as a time window.
+func (e *encoder) wordStructKeys(v *vector.Vector) *vector.Vector {
+	const fieldBytes = 1 + 8
+	out, size := e.arena.New(types.Binary, v.Len), 1+fieldBytes*len(v.Children)
+	out.Reserve(size * v.Len)
+	out.Data = out.Data[:size*v.Len]
+	for row := range v.Len {
+		out.Data[row*size], out.Offsets[row+1] = present, int32((row+1)*size)
+	}
+	for i, field := range v.Children {
+		for row, word := range vector.Values[uint64](field)[:v.Len] {
+			encoded := out.Data[row*size+1+i*fieldBytes:][:fieldBytes]
+			encoded[0] = present
+			binary.LittleEndian.PutUint64(encoded[1:], word)
+		}
+	}
 	return out
 }
 

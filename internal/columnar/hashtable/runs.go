@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/gleed/gleed/internal/base/int128"
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/columnar/vector"
 )
 
@@ -48,11 +49,17 @@ func (c *runCache) find(keys []*vector.Vector, ids []int32, f *Finder) bool {
 	return true
 }
 
-// markChanges marks at least the rows that differ from the one before. It reports false for a nested type.
+// markChanges marks at least the rows that differ from the one before. It reports false if v holds lists.
 func markChanges(marks []bool, v *vector.Vector) bool {
 	switch width := v.Type.Width(); {
 	case v.IsConstant():
 		return true
+	case v.Type.Kind == types.KindStruct && v.Dict == nil:
+		for _, field := range v.Children {
+			if !markChanges(marks, field) {
+				return false
+			}
+		}
 	case v.Type.IsNested():
 		return false
 	case v.Dict != nil || width == 4:

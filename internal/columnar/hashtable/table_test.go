@@ -60,6 +60,7 @@ func TestNumbersAreEqualExactlyWhereKeysAre(t *testing.T) {
 	choices := []types.Type{
 		types.Boolean, types.Short, types.Long, types.Double, types.Decimal(30, 2), types.String,
 		types.Array(types.String), types.Struct(types.Field{Name: "a", Type: types.Double}, types.Field{Name: "b", Type: types.Array(types.Short)}),
+		types.Struct(types.Field{Name: "start", Type: types.Timestamp}, types.Field{Name: "end", Type: types.Long}),
 	}
 	for seed := range property.Seeds(t, 200) {
 		r := rand.New(rand.NewPCG(seed, 0))
@@ -75,8 +76,9 @@ func TestNumbersAreEqualExactlyWhereKeysAre(t *testing.T) {
 			keys = inRuns(r, keys)
 		}
 		table, ids, found := hashtable.New(vector.Types(keys.Columns)), make([]int32, keys.Rows), make([]int32, keys.Rows)
-		for from := 0; from < keys.Rows; from += 100 {
-			table.Insert(keys.Slice(from, from+100).Columns, ids[from:from+100])
+		step := pick(r, 100, 100, 2) // Many short pieces have no nulls, which takes other paths.
+		for from := 0; from < keys.Rows; from += step {
+			table.Insert(keys.Slice(from, from+step).Columns, ids[from:from+step])
 		}
 		table.NewFinder().Find(keys.Columns, found)
 		stored := table.Keys(nil, 0, table.Len())

@@ -27,7 +27,8 @@ func (b bench) writeFiles(ctx context.Context, files, rowsEach int64, columns ..
 	folder = filepath.Join(b.folder, "in")
 	for file := int64(0); file < files && err == nil; file++ {
 		path := filepath.Join(folder, fmt.Sprintf("%04d.parquet", file))
-		err = b.Range(file*rowsEach, (file+1)*rowsEach).SelectExpr(columns...).Write(ctx, dfio.Parquet(path, dfio.SingleFile()))
+		err = b.Range(file*rowsEach, (file+1)*rowsEach).SelectExpr(columns...).Write(ctx,
+			dfio.Parquet(path, dfio.SingleFile(), dfio.Mode(dfio.Ignore)))
 		if at := time.Now().Add(time.Duration(file-files) * time.Second); err == nil {
 			err = os.Chtimes(path, at, at)
 		}

@@ -12,15 +12,17 @@ import (
 	"log"
 	"os"
 	"regexp"
+	"runtime/pprof"
 
 	"github.com/gleed/gleed/dataframe"
 	"github.com/gleed/gleed/internal/dev/bench/resident"
 )
 
 var (
-	python = flag.String("python", "python3", "a Python that has PySpark, with Java on the path")
-	only   = flag.String("only", "", "a regular expression for the names of the cases to run")
-	scale  = flag.Float64("scale", 1, "a factor for the numbers of rows, batches and keys")
+	python     = flag.String("python", "python3", "a Python that has PySpark, with Java on the path")
+	only       = flag.String("only", "", "a regular expression for the names of the cases to run")
+	cpuProfile = flag.String("cpuprofile", "", "write a CPU profile to this file")
+	scale      = flag.Float64("scale", 1, "a factor for the numbers of rows, batches and keys")
 )
 
 func scaled(n int64) int64 { return max(int64(float64(n)**scale), 1) }
@@ -35,6 +37,22 @@ type measure func(ctx context.Context, b bench) error
 
 func main() {
 	flag.Parse()
+	if err := run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) error {
+	if *cpuProfile != "" {
+		out, err := os.Create(*cpuProfile)
+		if err == nil {
+			err = pprof.StartCPUProfile(out)
+		}
+		if err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
 	for _, c := range []struct {
 		name string
 		run  measure
@@ -43,10 +61,11 @@ func main() {
 			continue
 		}
 		fmt.Println("==", c.name)
-		if err := c.run.alone(context.Background()); err != nil {
-			log.Fatal(err)
+		if err := c.run.alone(ctx); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 func (m measure) alone(ctx context.Context) error {

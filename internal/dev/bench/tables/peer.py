@@ -43,11 +43,12 @@ def totals(rows: pa.Table) -> str:
 
 # Each peer is in an environment of its own, so only one of them can be imported.
 def delta_rs(job: Job) -> Engine:
-    from deltalake import DeltaTable, QueryBuilder
+    import deltalake
+    from deltalake import DeltaTable
 
     def query() -> str:
         where = "true" if job.day is None else f"day = {job.day}"
-        result = QueryBuilder().register("t", DeltaTable(job.path)).execute(f"SELECT {TOTALS} FROM t WHERE {where}")
+        result = deltalake.QueryBuilder().register("t", DeltaTable(job.path)).execute(f"SELECT {TOTALS} FROM t WHERE {where}")
         return " ".join(str(column[0].as_py()) for column in pa.table(result.read_all()).columns)
 
     def read() -> str:
@@ -57,7 +58,8 @@ def delta_rs(job: Job) -> Engine:
         merger = DeltaTable(job.path).merge(pq.read_table(job.source), "t.id = s.id", source_alias="s", target_alias="t")
         merger.when_matched_update_all().when_not_matched_insert_all().execute()
 
-    return Engine([query, read], {"merge": merge, "checkpoint": lambda: DeltaTable(job.path, job.version).create_checkpoint()})
+    reads = [query, read] if hasattr(deltalake, "QueryBuilder") else [read]
+    return Engine(reads, {"merge": merge, "checkpoint": lambda: DeltaTable(job.path, job.version).create_checkpoint()})
 
 
 def pyiceberg(job: Job) -> Engine:
