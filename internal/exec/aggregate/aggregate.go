@@ -29,6 +29,8 @@ type Operator struct {
 	Repeatable bool
 	// InputRows and Groups are estimates, or 0.
 	InputRows, Groups float64
+	// KeyValues estimates how many whole numbers lie from the least to the greatest value of a lone key, or is 0.
+	KeyValues float64
 }
 
 // Call is one aggregate.
@@ -54,6 +56,8 @@ type run struct {
 	keyTypes   []types.Type
 	// positions is set if a column of exec.Positions is added to the input.
 	positions bool
+	// counts is set if the store is not partitioned, in the hope of a counting sort.
+	counts bool
 	// stateBytes is about what a new group takes beside its key.
 	stateBytes int64
 	store      *partition.Store
@@ -63,7 +67,11 @@ type run struct {
 // rows returns the store of the rows that no worker aggregated. The input is open by its first call.
 func (r *run) rows() *partition.Store {
 	if r.store == nil {
-		r.store = partition.NewStore(r.q.Env, r.holder, r.inputTypes, r.Layout.For(r.input))
+		layout := r.Layout.For(r.input)
+		if r.counts {
+			layout = partition.Whole
+		}
+		r.store = partition.NewStore(r.q.Env, r.holder, r.inputTypes, layout)
 	}
 	return r.store
 }
@@ -74,13 +82,26 @@ func (o *Operator) Open(q *exec.Query, n *exec.Node) (exec.Stream, error) {
 	if r.positions = o.any(func(c *Call) bool { return c.aggregate().Positions }); r.positions {
 		r.inputTypes = append(r.inputTypes, types.Long)
 	}
-	r.stateBytes = o.measureState()
+	r.stateBytes, r.counts = o.measureState(), r.mayCount()
 	partials, err := exec.Drain(q, r.input, r.newPartial)
 	if err == nil {
 		err = n.Timed(r.rows().Seal)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if r.counts {
+		var grouped *partition.Grouped
+		err := n.Timed(func() (err error) {
+			grouped, err = r.sortByCounting()
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if grouped != nil {
+			return r.emitCounted(n, grouped), nil
+		}
 	}
 	r.partials = slices.DeleteFunc(partials, func(p *partial) bool { return p.table.Len() == 0 })
 	if len(r.partials) > 0 && r.store.Rows() == 0 && !o.Repeatable && (o.Layout.Merges || o.Global) && (len(r.partials) == 1 || r.isLight()) {

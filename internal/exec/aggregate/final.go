@@ -99,18 +99,7 @@ func (f *final) add(rows *partition.Part) ([]*vector.Vector, error) {
 	if err != nil || s.table.Len() == 0 {
 		return nil, err
 	}
-	if f.callsUser() {
-		return f.reduce(all, ids)
-	}
-	var reduced []*vector.Vector
-	err = f.q.Compute(all.Rows, func() (err error) {
-		reduced, err = f.reduce(all, ids)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return reduced, nil
+	return f.reduce(all, ids, nil)
 }
 
 // emitSorted passes on the groups in the order of their keys.
@@ -129,27 +118,44 @@ func (f *final) emitSorted(reduced []*vector.Vector, emit expr.Emit) error {
 	return sorting.EmitRows(f.q.Env, &f.states.arena, groups, order, emit)
 }
 
-// reduce runs the calls that see whole groups.
-func (f *final) reduce(rows *vector.Batch, ids []int32) ([]*vector.Vector, error) {
+// reduce runs the calls that see whole groups. starts is nil unless the rows are in the order of their groups already.
+func (f *final) reduce(rows *vector.Batch, ids, starts []int32) ([]*vector.Vector, error) {
+	if f.callsUser() {
+		return f.runReducers(rows, ids, starts)
+	}
+	var reduced []*vector.Vector
+	err := f.q.Compute(rows.Rows, func() (err error) {
+		reduced, err = f.runReducers(rows, ids, starts)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reduced, nil
+}
+
+func (f *final) runReducers(rows *vector.Batch, ids, sortedStarts []int32) ([]*vector.Vector, error) {
 	s, results := f.states, make([]*vector.Vector, len(f.Calls))
-	var keys []*vector.Vector
+	keys := (&vector.Batch{Columns: s.table.Keys(nil, 0, s.table.Len())}).Freeze().Columns
 	for i, reducer := range f.reducers {
 		if reducer == nil {
 			continue
 		}
-		if keys == nil {
-			keys = (&vector.Batch{Columns: s.table.Keys(nil, 0, s.table.Len())}).Freeze().Columns
-		}
 		s.arena.Reset()
+		c, starts := &f.Calls[i], sortedStarts
 		groups, args := s.rowsFor(i, rows, ids)
-		order, starts := partition.ByGroup(&s.arena, groups, s.table.Len())
-		if c := &f.Calls[i]; c.Traits&expr.User != 0 && len(f.Keys) > 0 {
+		if starts == nil || !c.takesGroupsAsTheyAre() {
+			var order []int32
+			order, starts = partition.ByGroup(&s.arena, groups, s.table.Len())
+			args = s.arena.TakeAll(args, order)
+		}
+		if c.Traits&expr.User != 0 && len(f.Keys) > 0 {
 			partition.AdviseOnSkew(f.q.Env, c.Name, partition.Largest(starts), f.store.Rows())
 		}
-		grouped := s.arena.TakeBatch(&vector.Batch{Columns: args}, order).Freeze()
+		grouped := (&vector.Batch{Columns: args}).Freeze()
 		result, err := reducer(&expr.Groups{Columns: grouped.Columns, Starts: starts[:len(starts)-1], Ends: starts[1:], Keys: keys})
 		if err != nil {
-			return nil, f.Calls[i].Locate(err)
+			return nil, c.Locate(err)
 		}
 		results[i] = result
 	}

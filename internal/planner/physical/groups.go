@@ -35,6 +35,7 @@ func (p *planner) hashAggregate(n *logical.Aggregate) *exec.Node {
 	operator := &aggregate.Operator{Layout: shuffle.Layout, Keys: positions.of(n.Keys), Global: n.Global, Repeatable: p.repeatable}
 	if p.sizes.Largest(n) >= estimate.LargeRows(p.env) {
 		operator.InputRows, operator.Groups = p.sizes.Rows(n.Input), p.sizes.Rows(n)
+		operator.KeyValues = p.keyValues(n)
 	}
 	operator.Calls = positions.aggregations(n.Aggregations)
 	text := func() (string, string) {
@@ -50,6 +51,17 @@ func (p *planner) hashAggregate(n *logical.Aggregate) *exec.Node {
 		return []profile.Operator{shuffle.over(input).Describe(), {Name: name, Arguments: partial, Details: []string{"Arguments: " + partial}}}
 	}
 	return node
+}
+
+func (p *planner) keyValues(n *logical.Aggregate) float64 {
+	if len(n.Keys) != 1 {
+		return 0
+	}
+	key := p.sizes.Column(n.Input, n.Keys[0])
+	if key == nil || !key.HasRange {
+		return 0
+	}
+	return key.High - key.Low + 1
 }
 
 func (l layout) aggregations(aggregations []logical.Aggregation) []aggregate.Call {
