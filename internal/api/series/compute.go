@@ -82,11 +82,7 @@ func (p *programs) run(op Operation, args []Series, rows int, zone *time.Locatio
 		}
 		p.compiled[string(p.key)] = program
 	}
-	results, err := program.Eval(&p.batch)
-	if err != nil {
-		return nil, err
-	}
-	return results[0], nil
+	return program.EvalOne(&p.batch)
 }
 
 func (op Operation) bind(env *runenv.Env, args []*vector.Vector) (columns []*expr.Column, e expr.Expr, err error) {

@@ -19,6 +19,8 @@ const (
 	leastRowsPerValue = 8
 	// rangeMargin allows for a range that was estimated from a sample.
 	rangeMargin = 1.25
+	// stretchesPerWorker evens their loads out.
+	stretchesPerWorker = 2
 )
 
 // SuitsCounting reports whether SortByCounting takes so many rows of some types, whose key's range has so many values.
@@ -60,14 +62,22 @@ func (s *Store) SortByCounting(key int, values float64, wanted []int) (*Grouped,
 		return nil, nil
 	}
 	c := &counting{Store: s, key: key, mask: 1<<bits.Len(uint(values*rangeMargin)) - 1}
-	stretches := s.All().Divide(max(s.Rows()/s.env.Threads+1, int(c.mask)))
+	stretches := s.All().Divide(max(s.Rows()/(stretchesPerWorker*s.env.Threads)+1, int(c.mask)))
 	rowBytes := lo.SumBy(wanted, func(column int) int64 { return int64(s.types[column].Width() + 1) })
 	size := rowBytes*int64(s.Rows()) + 4*c.mask*int64(len(stretches))
 	if !s.holder.TryGrow(size) {
 		return nil, nil
 	}
 	tallies := make([]tally, len(stretches))
-	err := s.env.Each(len(stretches), func(i int) error { return c.count(stretches[i], &tallies[i]) })
+	rows := &vector.Batch{Rows: s.Rows(), Columns: make([]*vector.Vector, len(s.types))}
+	// Clearing a new column takes about as long as counting, so they go on side by side.
+	err := s.env.Each(len(s.types)+len(stretches), func(task int) error {
+		if stretch := task - len(s.types); stretch >= 0 {
+			return c.count(stretches[stretch], &tallies[stretch])
+		}
+		rows.Columns[task] = c.newColumn(task, slices.Contains(wanted, task))
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -76,14 +86,11 @@ func (s *Store) SortByCounting(key int, values float64, wanted []int) (*Grouped,
 		s.holder.Shrink(size)
 		return nil, nil
 	}
-	for column, t := range s.types {
-		g.Rows.Columns = append(g.Rows.Columns, c.newColumn(column, t, slices.Contains(wanted, column)))
-	}
-	err = s.env.Each(len(stretches), func(i int) error { return c.scatter(stretches[i], tallies[i].slots, wanted, g.Rows) })
+	err = s.env.Each(len(stretches), func(i int) error { return c.scatter(stretches[i], tallies[i].slots, wanted, rows) })
 	if err != nil {
 		return nil, err
 	}
-	g.Rows = g.Rows.Freeze()
+	g.Rows = rows.Freeze()
 	return g, s.Free()
 }
 
@@ -131,7 +138,7 @@ func (c *counting) layOut(tallies []tally) *Grouped {
 	if high < low || uint64(high-low) > uint64(c.mask) {
 		return nil
 	}
-	g := &Grouped{Rows: &vector.Batch{Rows: c.Rows()}, Starts: []int32{0}}
+	g := &Grouped{Starts: []int32{0}}
 	var next int32
 	place := func(slot int64) (hasRows bool) {
 		start := next
@@ -158,7 +165,8 @@ func (c *counting) layOut(tallies []tally) *Grouped {
 	return g
 }
 
-func (c *counting) newColumn(column int, t types.Type, isWanted bool) *vector.Vector {
+func (c *counting) newColumn(column int, isWanted bool) *vector.Vector {
+	t := c.types[column]
 	if !isWanted {
 		return vector.Null(t, c.Rows())
 	}

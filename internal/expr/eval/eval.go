@@ -5,6 +5,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/columnar/types"
@@ -26,6 +28,8 @@ type Program struct {
 	pace    pace
 	// read has the slot of each column that has been compiled, as often as it was.
 	read []columnRead
+	// reused is the frame of EvalOne.
+	reused frame
 }
 
 type columnRead struct {
@@ -111,6 +115,16 @@ func (p *Program) start(b *vector.Batch) *frame {
 	f := &frame{rows: b.Rows, columns: make([]*vector.Vector, p.width), arena: &p.arena}
 	copy(f.columns, b.Columns[:p.inputs])
 	return f
+}
+
+// EvalOne is Eval for a program of one expression. It allocates less, which counts for batches of a few rows.
+func (p *Program) EvalOne(b *vector.Batch) (*vector.Vector, error) {
+	p.arena.Reset()
+	p.origin = b.Origin
+	columns := slices.Grow(p.reused.columns[:0], p.width)[:p.width]
+	clear(columns[copy(columns, b.Columns[:p.inputs]):])
+	p.reused = frame{rows: b.Rows, columns: columns, arena: &p.arena}
+	return p.roots[0].eval(&p.reused)
 }
 
 // Eval returns a vector for each expression, in any encoding. b has at least one row.
