@@ -118,18 +118,18 @@ func (q *Stream) start(outer context.Context, dataset *storage.StreamSink, sink 
 
 func (q *Stream) open(ctx context.Context, env *runenv.Env, dataset *storage.StreamSink, sink streamSink) (streamRunner, error) {
 	s := q.frame.session
-	report := func(r streaming.Report) error { return q.report(ctx, r) }
+	query := streaming.Query{Options: q.options, Plan: q.frame.node, Names: s.names.Snapshot()}
+	query.Report = func(r streaming.Report) error { return q.report(ctx, r) }
 	if cluster, ok := s.backend.(backend.Cluster); ok {
-		return streaming.StartOnCluster(env, cluster, streaming.Query{
-			Options: q.options, Plan: q.frame.node, Names: s.names.Snapshot(), Report: report,
-		}, dataset)
+		return streaming.StartOnCluster(env, cluster, query, dataset)
 	}
 	values := s.values()
-	return streaming.Start(env, streaming.Query{
-		Options: q.options, Plan: q.frame.node, Names: s.names.Snapshot(), Engine: s.engine, Keeper: s.keeper, Sink: sink,
-		Report: report,
-		Action: func(work func(*runenv.Env) error) error { return s.withinUnder(ctx, values, work) },
-	})
+	query.Action = func(work func(*runenv.Env) error) error { return s.withinUnder(ctx, values, work) }
+	query.Engine, query.Keeper, query.Sink = s.engine, s.keeper, sink
+	if dataset != nil {
+		query.CheckSink = dataset.Check
+	}
+	return streaming.Start(env, query)
 }
 
 func (q *Stream) frameOf(output streaming.Output) *DataFrame {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/settings"
+	"github.com/gleed/gleed/internal/storage/store"
 )
 
 // Opener returns the catalog that settings define. It is called at each use, and must not reach out yet.
@@ -56,4 +57,12 @@ func (s *Snapshot) Open(name string) (Catalog, error) {
 		return openDefined(name, properties)
 	}
 	return nil, errs.New("CATALOG_NOT_FOUND", "there is no catalog `%s`", name)
+}
+
+// RedactURI returns the address of a catalog without its secrets. That of a database has no fixed form, so all of it goes.
+func RedactURI(uri string) string {
+	if uri == "" || store.IsURL(uri) {
+		return store.Redact(uri)
+	}
+	return "(redacted)"
 }

@@ -8,8 +8,10 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/storage/format"
 	"github.com/gleed/gleed/internal/storage/store"
+	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 
 // StreamSink is a dataset that WriteStream writes each batch to.
@@ -44,6 +46,22 @@ func NewStreamSink(d Dataset, outputMode string) (StreamSink, error) {
 		return StreamSink{d}, CheckTableOptions(d.kind, *o, true)
 	}
 	return StreamSink{d}, nil
+}
+
+// Check fails if rows of a schema cannot be written. It changes nothing.
+func (s StreamSink) Check(env *runenv.Env, schema []types.Field) error {
+	if s.kind.IsVersioned() {
+		table, err := versioned.Open(env, string(s.kind), versioned.Place{Path: s.path})
+		if err == nil {
+			_, err = table.Snapshot(versioned.At{})
+		}
+		return err
+	}
+	write, err := NewSink(s.Dataset, nil).Begin(env, schema)
+	if write != nil && err == nil {
+		write.Abort()
+	}
+	return err
 }
 
 // Batch says which rows a stream is about to write.

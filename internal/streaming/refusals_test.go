@@ -2,11 +2,16 @@ package streaming_test
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/gleed/gleed/dataframe"
 	F "github.com/gleed/gleed/functions"
+	"github.com/gleed/gleed/internal/dev/frametest"
 	dfio "github.com/gleed/gleed/io"
 )
 
@@ -85,4 +90,18 @@ func TestSinksRefuseModesThatWouldGiveWrongRows(t *testing.T) {
 	expectError(t, f.write(counts, "complete", dfio.Parquet(out)), "STREAMING_OUTPUT_MODE", "only append")
 	expectError(t, f.write(f.events(), "append", dfio.Delta(out, dfio.Mode(dfio.Overwrite))), "INVALID_OPTIONS", "append")
 	expectError(t, f.write(f.events(), "append", dfio.Delta(out, dfio.Txn("a", 1))), "INVALID_OPTIONS", "Txn")
+}
+
+func TestASinkThatCannotWorkIsRefusedBeforeAnyRowComes(t *testing.T) {
+	f, out := newFixture(t), filepath.Join(t.TempDir(), "out")
+	for reason, sink := range map[string]dfio.Dataset{
+		"io/iceberg": dfio.Iceberg(out), "io/kafka": dfio.Kafka("127.0.0.1:1", "orders"),
+		"nothing": dfio.Parquet(out, dfio.PartitionBy("nothing")), "Header": dfio.Parquet(out, dfio.Header(true)),
+	} {
+		_, err := f.events().WriteStream(t.Context(), sink, f.once("append")...)
+		_ = frametest.Failure(t, err, reason)
+	}
+	check(t, f.write(f.events(), "append", dfio.Parquet(out)))
+	_, err := os.Stat(out)
+	expect(t, "whether a stream without rows leaves no folder", errors.Is(err, fs.ErrNotExist), true)
 }

@@ -49,7 +49,10 @@ func (s *stream) within(work func(env *runenv.Env) error) error {
 }
 
 func (s *stream) open(env *runenv.Env, wake func()) error {
-	_, plan, err := s.analyze(env)
+	steps, plan, err := s.analyze(env)
+	if err == nil && s.CheckSink != nil {
+		err = s.CheckSink(env, steps.Relation().Schema)
+	}
 	if err != nil {
 		return err
 	}

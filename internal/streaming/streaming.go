@@ -13,6 +13,7 @@ import (
 	"github.com/gleed/gleed/internal/base/profile"
 	"github.com/gleed/gleed/internal/base/runenv"
 	"github.com/gleed/gleed/internal/catalog"
+	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/plan/datasource"
 	"github.com/gleed/gleed/internal/plan/unresolved"
 )
@@ -58,6 +59,8 @@ type Query struct {
 	Keeper *embedded.Keeper
 	// Action runs work as an action of the session, under the settings that the stream began with.
 	Action func(work func(*runenv.Env) error) error
+	// CheckSink, if set, may refuse the columns before the checkpoint is opened.
+	CheckSink func(env *runenv.Env, schema []types.Field) error
 	// Sink takes the result of each batch, and Report then hears how the batch went. Its error ends the stream.
 	Sink   func(env *runenv.Env, output Output) error
 	Report func(Report) error

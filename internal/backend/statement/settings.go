@@ -27,7 +27,10 @@ func redacted(key, value string) string {
 	if secretKey.MatchString(key) {
 		return "*********(redacted)"
 	}
-	if settings.IsCatalogKey(key) {
+	switch {
+	case settings.IsCatalogKey(key) && strings.HasSuffix(key, ".uri"):
+		return catalog.RedactURI(value)
+	case settings.IsCatalogKey(key):
 		return store.Redact(value)
 	}
 	return value

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	icecatalog "github.com/apache/iceberg-go/catalog"
 	"github.com/cespare/xxhash/v2"
 	"github.com/samber/lo"
 
@@ -25,7 +26,11 @@ const sparkClass = "org.apache.iceberg.spark.SparkCatalog"
 // typesByClass has the values of catalog-impl that stand for a type.
 var typesByClass = map[string]string{
 	"org.apache.iceberg.hadoop.HadoopCatalog": "hadoop", "org.apache.iceberg.rest.RESTCatalog": "rest",
+	"org.apache.iceberg.aws.glue.GlueCatalog": "glue", "org.apache.iceberg.hive.HiveCatalog": "hive",
 }
+
+// neededByType has the property that each type of catalog cannot do without.
+var neededByType = map[string]string{"hadoop": "warehouse", "rest": "uri", "sql": "uri", "hive": "uri", "glue": ""}
 
 func open(name string, properties map[string]string) (catalog.Catalog, error) {
 	key := settings.CatalogPrefix + name
@@ -34,15 +39,18 @@ func open(name string, properties map[string]string) (catalog.Catalog, error) {
 	}
 	class := properties["catalog-impl"]
 	kind := strings.ToLower(cmp.Or(properties["type"], typesByClass[class], class))
-	switch needed := map[string]string{"hadoop": "warehouse", "rest": "uri"}[kind]; {
-	case needed == "":
-		return nil, errs.New("INVALID_CONF_VALUE", "%s.type must be hadoop or rest, not %q", key, kind)
-	case properties[needed] == "":
+	switch needed, isKnown := neededByType[kind]; {
+	case !isKnown:
+		return nil, errs.New("INVALID_CONF_VALUE", "%s.type must be hadoop, rest, sql, glue or hive, not %q", key, kind)
+	case kind != "hadoop" && !slices.Contains(icecatalog.GetRegisteredCatalogs(), kind):
+		return nil, errs.New("UNSUPPORTED_FEATURE",
+			`a %s catalog needs one more import: _ "github.com/apache/iceberg-go/catalog/%[1]s"`, kind)
+	case needed != "" && properties[needed] == "":
 		return nil, errs.New("INVALID_CONF_VALUE", "a %s catalog needs the setting %s.%s", kind, key, needed)
 	case kind == "hadoop":
 		return &tables{caseless{&hadoop{warehouse: properties[needed], properties: properties}}, name}, nil
 	}
-	return &tables{caseless{&restCatalog{name: name, properties: properties}}, name}, nil
+	return &tables{caseless{&service{name: name, kind: kind, properties: properties}}, name}, nil
 }
 
 // directory is what differs between the types of catalog.

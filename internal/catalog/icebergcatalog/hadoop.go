@@ -22,7 +22,8 @@ import (
 // marker keeps the folder of an empty database there, in an object store too.
 const marker = ".namespace"
 
-// hadoop is a catalog that is only folders: WAREHOUSE/DATABASE/TABLE.
+// hadoop is a catalog that is only folders: WAREHOUSE/DATABASE/TABLE. That of iceberg-go can lose commits in an object store,
+// as it makes no conditional writes.
 type hadoop struct {
 	warehouse  string
 	properties map[string]string

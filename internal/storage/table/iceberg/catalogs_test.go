@@ -58,7 +58,8 @@ func TestWhatOnlyAServerCan(t *testing.T) {
 
 func TestSettingsOfCatalogs(t *testing.T) {
 	for phrase, properties := range map[string]map[string]string{
-		`hadoop or rest, not "hive"`:    {".type": "hive"},
+		`or hive, not "nessie"`:         {".type": "nessie"},
+		"iceberg-go/catalog/hive":       {".type": "hive"},
 		"spark.sql.catalog.c.warehouse": {".type": "hadoop"},
 		"spark.sql.catalog.c.uri":       {".catalog-impl": "org.apache.iceberg.rest.RESTCatalog"},
 		"can only be org.apache":        {"": "com.example.Catalog"},

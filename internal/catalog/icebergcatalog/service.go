@@ -1,14 +1,15 @@
 package icebergcatalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 
 	icecatalog "github.com/apache/iceberg-go/catalog"
-	"github.com/apache/iceberg-go/catalog/rest"
 	"github.com/apache/iceberg-go/table"
 	"github.com/samber/lo"
 
@@ -18,13 +19,13 @@ import (
 	"github.com/gleed/gleed/internal/storage/store"
 )
 
-// restCatalog is a server of Iceberg's REST protocol.
-type restCatalog struct {
-	name       string
+// service is a catalog that one of iceberg-go's clients reaches: a REST server, a database, Glue or Hive.
+type service struct {
+	name, kind string
 	properties map[string]string
 }
 
-// clients has a *rest.Catalog for each clientKey, so that a session signs in once.
+// clients has an icecatalog.Catalog for each clientKey, so that a session signs in once.
 var clients sync.Map
 
 type clientKey struct {
@@ -32,34 +33,36 @@ type clientKey struct {
 	properties string
 }
 
-func (r *restCatalog) client(env *runenv.Env) (*rest.Catalog, error) {
-	key := clientKey{env.Session, fmt.Sprintf("%q", r.properties)}
+func (r *service) client(env *runenv.Env) (icecatalog.Catalog, error) {
+	key := clientKey{env.Session, fmt.Sprintf("%q %q", r.name, r.properties)}
 	if found, ok := clients.Load(key); ok {
-		return found.(*rest.Catalog), nil
+		return found.(icecatalog.Catalog), nil
 	}
 	// The client renews its token under the context that it is made with, which so must outlast the action.
 	ctx, cancel := context.WithCancel(env.Session)
 	stop := context.AfterFunc(env.Ctx, cancel)
 	// What is left unset, iceberg-go would take from a file of its own.
 	properties := lo.Assign(map[string]string{"credential": "", "warehouse": ""}, lo.OmitByKeys(r.properties, []string{""}))
-	properties["type"] = "rest"
-	loaded, err := icecatalog.Load(ctx, r.name, properties)
+	properties["type"] = r.kind
+	client, err := icecatalog.Load(ctx, r.name, properties)
 	if !stop() || err != nil {
 		cancel()
 		return nil, lo.CoalesceOrEmpty(env.Err(), err)
 	}
-	client := loaded.(*rest.Catalog)
 	clients.Store(key, client)
 	env.OnSessionClose(func() error {
 		defer cancel()
 		clients.Delete(key)
-		return client.Close()
+		if closer, ok := client.(io.Closer); ok {
+			return closer.Close()
+		}
+		return nil
 	})
 	return client, nil
 }
 
 // call makes requests. Its error names the catalog, and has none of its secrets.
-func (r *restCatalog) call(env *runenv.Env, requests func(*rest.Catalog) error) error {
+func (r *service) call(env *runenv.Env, requests func(icecatalog.Catalog) error) error {
 	client, err := r.client(env)
 	if err == nil {
 		err = requests(client)
@@ -70,12 +73,16 @@ func (r *restCatalog) call(env *runenv.Env, requests func(*rest.Catalog) error) 
 	case env.Err() != nil:
 		return env.Err()
 	}
-	uri := r.properties["uri"]
-	text := strings.ReplaceAll(err.Error(), uri, store.Redact(uri))
+	uri, text := r.properties["uri"], err.Error()
+	place := catalog.RedactURI(uri)
+	if uri != "" {
+		text = strings.ReplaceAll(text, uri, place)
+	}
 	for _, secret := range lo.Compact(append(strings.Split(r.properties["credential"], ":"), r.properties["token"])) {
 		text = strings.ReplaceAll(text, secret, "(redacted)")
 	}
-	return errs.New("ICEBERG_CATALOG_FAILED", "the catalog `%s` at %s failed: %w", r.name, store.Redact(uri), reworded{err, text})
+	return errs.New("ICEBERG_CATALOG_FAILED", "the catalog `%s` at %s failed: %w", r.name, cmp.Or(place, r.kind),
+		reworded{err, text})
 }
 
 type reworded struct {
@@ -101,8 +108,8 @@ func inOwnWords(err error, name catalog.Name) error {
 
 func identifierOf(name catalog.Name) table.Identifier { return []string{name.Database, name.Object} }
 
-func (r *restCatalog) databaseNames(env *runenv.Env) (names []string, err error) {
-	err = r.call(env, func(c *rest.Catalog) error {
+func (r *service) databaseNames(env *runenv.Env) (names []string, err error) {
+	err = r.call(env, func(c icecatalog.Catalog) error {
 		namespaces, err := c.ListNamespaces(env.Ctx, nil)
 		names = lo.Map(namespaces, func(namespace table.Identifier, _ int) string { return strings.Join(namespace, ".") })
 		return err
@@ -112,8 +119,8 @@ func (r *restCatalog) databaseNames(env *runenv.Env) (names []string, err error)
 
 const commentKey, locationKey = "comment", "location"
 
-func (r *restCatalog) Database(env *runenv.Env, name string) (db *catalog.Database, err error) {
-	err = r.call(env, func(c *rest.Catalog) error {
+func (r *service) Database(env *runenv.Env, name string) (db *catalog.Database, err error) {
+	err = r.call(env, func(c icecatalog.Catalog) error {
 		properties, err := c.LoadNamespaceProperties(env.Ctx, []string{name})
 		if err == nil {
 			db = &catalog.Database{Name: name, Comment: properties[commentKey], Location: properties[locationKey]}
@@ -132,13 +139,13 @@ func propertiesOf(db *catalog.Database) map[string]string {
 	return lo.Assign(db.Properties, lo.OmitByValues(own, []string{""}))
 }
 
-func (r *restCatalog) CreateDatabase(env *runenv.Env, db catalog.Database) error {
-	return r.call(env, func(c *rest.Catalog) error {
+func (r *service) CreateDatabase(env *runenv.Env, db catalog.Database) error {
+	return r.call(env, func(c icecatalog.Catalog) error {
 		return inOwnWords(c.CreateNamespace(env.Ctx, []string{db.Name}, propertiesOf(&db)), catalog.Name{Database: db.Name})
 	})
 }
 
-func (r *restCatalog) AlterDatabase(env *runenv.Env, name string, edit func(*catalog.Database)) error {
+func (r *service) AlterDatabase(env *runenv.Env, name string, edit func(*catalog.Database)) error {
 	db, err := r.Database(env, name)
 	if db == nil {
 		return lo.CoalesceOrEmpty(err, catalog.NoSuchDatabase(name))
@@ -147,18 +154,18 @@ func (r *restCatalog) AlterDatabase(env *runenv.Env, name string, edit func(*cat
 	edit(db)
 	after := propertiesOf(db)
 	changed := lo.OmitBy(after, func(key, value string) bool { return lo.HasKey(before, key) && before[key] == value })
-	return r.call(env, func(c *rest.Catalog) error {
+	return r.call(env, func(c icecatalog.Catalog) error {
 		_, err := c.UpdateNamespaceProperties(env.Ctx, []string{name}, lo.Without(lo.Keys(before), lo.Keys(after)...), changed)
 		return err
 	})
 }
 
-func (r *restCatalog) dropEmptyDatabase(env *runenv.Env, name string) error {
-	return r.call(env, func(c *rest.Catalog) error { return c.DropNamespace(env.Ctx, []string{name}) })
+func (r *service) dropEmptyDatabase(env *runenv.Env, name string) error {
+	return r.call(env, func(c icecatalog.Catalog) error { return c.DropNamespace(env.Ctx, []string{name}) })
 }
 
-func (r *restCatalog) tableNames(env *runenv.Env, database string) (names []string, err error) {
-	err = r.call(env, func(c *rest.Catalog) error {
+func (r *service) tableNames(env *runenv.Env, database string) (names []string, err error) {
+	err = r.call(env, func(c icecatalog.Catalog) error {
 		for identifier, err := range c.ListTables(env.Ctx, []string{database}) {
 			if err != nil {
 				return inOwnWords(err, catalog.Name{Database: database})
@@ -170,18 +177,18 @@ func (r *restCatalog) tableNames(env *runenv.Env, database string) (names []stri
 	return names, err
 }
 
-func (r *restCatalog) takenNames(env *runenv.Env, database string) ([]string, error) {
+func (r *service) takenNames(env *runenv.Env, database string) ([]string, error) {
 	return r.tableNames(env, database)
 }
 
-func (r *restCatalog) rename(env *runenv.Env, from, to catalog.Name) error {
-	return r.call(env, func(c *rest.Catalog) error {
+func (r *service) rename(env *runenv.Env, from, to catalog.Name) error {
+	return r.call(env, func(c icecatalog.Catalog) error {
 		_, err := c.RenameTable(env.Ctx, identifierOf(from), identifierOf(to))
 		return inOwnWords(err, to)
 	})
 }
 
 // drop leaves the files, as Spark does.
-func (r *restCatalog) drop(env *runenv.Env, name catalog.Name) error {
-	return r.call(env, func(c *rest.Catalog) error { return c.DropTable(env.Ctx, identifierOf(name)) })
+func (r *service) drop(env *runenv.Env, name catalog.Name) error {
+	return r.call(env, func(c icecatalog.Catalog) error { return c.DropTable(env.Ctx, identifierOf(name)) })
 }

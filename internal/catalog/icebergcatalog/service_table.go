@@ -3,6 +3,7 @@ package icebergcatalog
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/apache/iceberg-go/catalog/rest"
 	"github.com/apache/iceberg-go/table"
 	"github.com/google/uuid"
+	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
@@ -20,28 +22,28 @@ import (
 	"github.com/gleed/gleed/internal/storage/table/versioned"
 )
 
-// restTable implements iceberg.Keeper.
-type restTable struct {
-	in   *restCatalog
+// serviceTable implements iceberg.Keeper.
+type serviceTable struct {
+	in   *service
 	env  *runenv.Env
 	name catalog.Name
 	// location is the one that was asked for, if any.
 	location string
 }
 
-func (r *restCatalog) keeper(env *runenv.Env, name catalog.Name, location string) (iceberg.Keeper, error) {
-	return &restTable{r, env, name, location}, nil
+func (r *service) keeper(env *runenv.Env, name catalog.Name, location string) (iceberg.Keeper, error) {
+	return &serviceTable{r, env, name, location}, nil
 }
 
-func (t *restTable) String() string { return t.name.String() }
+func (t *serviceTable) String() string { return t.name.String() }
 
-func (t *restTable) siteAt(location string) (iceberg.Site, error) {
+func (t *serviceTable) siteAt(location string) (iceberg.Site, error) {
 	folder, err := store.OpenFolder(t.env, reachable(location, t.in.properties))
 	return iceberg.Site{Folder: folder, Home: strings.TrimRight(store.Redact(location), "/")}, err
 }
 
-func (t *restTable) Load() (head *iceberg.Head, err error) {
-	err = t.in.call(t.env, func(c *rest.Catalog) error {
+func (t *serviceTable) Load() (head *iceberg.Head, err error) {
+	err = t.in.call(t.env, func(c icecatalog.Catalog) error {
 		loaded, err := c.LoadTable(t.env.Ctx, identifierOf(t.name))
 		if err == nil {
 			head = &iceberg.Head{Metadata: loaded.Metadata(), File: loaded.MetadataLocation()}
@@ -59,7 +61,7 @@ func (t *restTable) Load() (head *iceberg.Head, err error) {
 }
 
 // Site chooses a folder that no other table has had, as one that was renamed or dropped keeps its own.
-func (t *restTable) Site() (iceberg.Site, error) {
+func (t *serviceTable) Site() (iceberg.Site, error) {
 	db, err := t.in.Database(t.env, t.name.Database)
 	if db == nil {
 		return iceberg.Site{}, cmp.Or(err, catalog.NoSuchDatabase(t.name.Database))
@@ -77,13 +79,30 @@ func (t *restTable) Site() (iceberg.Site, error) {
 		"the catalog does not tell where `%s` goes: give it or its database a LOCATION", t.name)
 }
 
-// Create makes the table and its first rows appear together.
-func (t *restTable) Create(metadata table.Metadata) error {
-	if metadata.CurrentSnapshot() != nil {
+// Create makes the table and its first rows appear together, if the catalog is a REST server. The others would renumber the
+// schema and the partitioning in such a commit, so there the rows follow.
+func (t *serviceTable) Create(metadata table.Metadata) error {
+	hasRows := metadata.CurrentSnapshot() != nil
+	if hasRows && t.in.kind == "rest" {
 		return t.Commit(nil, []table.Requirement{table.AssertCreate()}, creationOf(metadata))
 	}
-	return t.send(func(c *rest.Catalog) error {
-		_, err := c.CreateTable(t.env.Ctx, identifierOf(t.name), metadata.CurrentSchema(),
+	created, err := t.createEmpty(metadata)
+	if err != nil || !hasRows {
+		return err
+	}
+	if !isNumberedAlike(created.Metadata(), metadata) {
+		return versioned.Refused(errs.New("UNSUPPORTED_FEATURE",
+			"the catalog has created `%s` with other ids than its rows were written for: insert them now", t.name))
+	}
+	isUntouched := []table.Requirement{
+		table.AssertTableUUID(created.Metadata().TableUUID()), table.AssertRefSnapshotID(table.MainBranch, nil),
+	}
+	return t.Commit(nil, isUntouched, firstSnapshotOf(metadata))
+}
+
+func (t *serviceTable) createEmpty(metadata table.Metadata) (created *table.Table, err error) {
+	err = t.send(func(c icecatalog.Catalog) error {
+		created, err = c.CreateTable(t.env.Ctx, identifierOf(t.name), metadata.CurrentSchema(),
 			icecatalog.WithLocation(metadata.Location()), icecatalog.WithPartitionSpec(new(metadata.PartitionSpec())),
 			icecatalog.WithProperties(metadata.Properties()))
 		if errors.Is(err, icecatalog.ErrTableAlreadyExists) {
@@ -91,6 +110,19 @@ func (t *restTable) Create(metadata table.Metadata) error {
 		}
 		return err
 	})
+	return created, err
+}
+
+func isNumberedAlike(a, b table.Metadata) bool {
+	return a.CurrentSchema().ID == b.CurrentSchema().ID && a.CurrentSchema().Equals(b.CurrentSchema()) &&
+		a.PartitionSpec().Equals(b.PartitionSpec())
+}
+
+func firstSnapshotOf(m table.Metadata) []table.Update {
+	return []table.Update{
+		table.NewAddSnapshotUpdate(m.CurrentSnapshot()),
+		table.NewSetSnapshotRefUpdate(table.MainBranch, m.CurrentSnapshot().SnapshotID, table.BranchRef, 0, 0, 0),
+	}
 }
 
 // creationOf returns the updates that make metadata of one snapshot from nothing. Its field ids stay as the files have them.
@@ -100,20 +132,32 @@ func creationOf(m table.Metadata) []table.Update {
 	for _, schema := range m.Schemas() {
 		updates = append(updates, table.NewAddSchemaUpdate(schema))
 	}
-	return append(updates,
+	updates = append(updates,
 		table.NewSetCurrentSchemaUpdate(lastAdded),
 		table.NewAddPartitionSpecUpdate(new(m.PartitionSpec()), true), table.NewSetDefaultSpecUpdate(lastAdded),
 		table.NewAddSortOrderUpdate(new(m.SortOrder())), table.NewSetDefaultSortOrderUpdate(lastAdded),
-		table.NewSetLocationUpdate(m.Location()), table.NewSetPropertiesUpdate(m.Properties()),
-		table.NewAddSnapshotUpdate(m.CurrentSnapshot()),
-		table.NewSetSnapshotRefUpdate(table.MainBranch, m.CurrentSnapshot().SnapshotID, table.BranchRef, 0, 0, 0))
+		table.NewSetLocationUpdate(m.Location()), table.NewSetPropertiesUpdate(m.Properties()))
+	return append(updates, firstSnapshotOf(m)...)
 }
 
-func (t *restTable) Commit(_ *iceberg.Head, requirements []table.Requirement, updates []table.Update) error {
-	return t.send(func(c *rest.Catalog) error {
+func (t *serviceTable) Commit(_ *iceberg.Head, requirements []table.Requirement, updates []table.Update) error {
+	if t.in.kind != "rest" {
+		requirements = lo.Map(requirements, func(r table.Requirement, _ int) table.Requirement { return checkedHere{r} })
+	}
+	return t.send(func(c icecatalog.Catalog) error {
 		_, _, err := c.CommitTable(t.env.Ctx, identifierOf(t.name), requirements, updates)
 		return err
 	})
+}
+
+// checkedHere is a requirement that a client checks itself. If it fails, another writer came first, as a REST server would say.
+type checkedHere struct{ table.Requirement }
+
+func (r checkedHere) Validate(metadata table.Metadata) error {
+	if err := r.Requirement.Validate(metadata); err != nil {
+		return fmt.Errorf("%w: %w", table.ErrCommitFailed, err)
+	}
+	return nil
 }
 
 // refusals are the answers after which a commit has surely had no effect.
@@ -121,7 +165,7 @@ var refusals = []error{
 	rest.ErrBadRequest, rest.ErrForbidden, rest.ErrUnauthorized, icecatalog.ErrNoSuchTable, icecatalog.ErrNoSuchNamespace,
 }
 
-func (t *restTable) send(commit func(*rest.Catalog) error) error {
+func (t *serviceTable) send(commit func(icecatalog.Catalog) error) error {
 	err := t.in.call(t.env, commit)
 	if slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) {
 		return versioned.Refused(err)
