@@ -80,7 +80,9 @@ func (s StreamSink) Prepare(env *runenv.Env, b Batch) (_ Dataset, isWanted bool,
 	// An empty first batch creates a table.
 	isWanted = b.HasRows || isTable && (b.Number == 0 || *d.options.Mode == store.Overwrite)
 	switch {
-	case !isWanted || b.Query == "" || d.table != nil || d.kind == Kafka:
+	case d.kind == Kafka:
+		d.options.WasReached = true
+	case !isWanted || b.Query == "" || d.table != nil:
 	case isTable:
 		d.options.Txn = &format.Txn{App: b.Query, Version: b.Number}
 	default:

@@ -81,6 +81,8 @@ type Kafka struct {
 	IncludeHeaders  bool
 	TLS             *tls.Config
 	SASL            *SASL
+	// WasReached is set for the batches of a stream, which has checked the brokers at its start.
+	WasReached bool
 }
 
 // SASL is the option of that name.

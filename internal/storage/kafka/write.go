@@ -58,8 +58,11 @@ func (t *topics) Begin(env *runenv.Env, schema []types.Field) (_ datasource.Writ
 	}
 	w.client, err = t.newClient(kgo.RecordPartitioner(partitioner{kgo.StickyKeyPartitioner(nil)}), kgo.AllowAutoTopicCreation(),
 		kgo.RecordDeliveryTimeout(patience), kgo.MaxBufferedBytes(mostBufferedBytes))
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case t.options.WasReached:
+		return w, nil
 	}
 	if err := w.client.Ping(env.Ctx); err != nil { // A producer would try a wrong address or login until its patience ends.
 		w.client.Close()

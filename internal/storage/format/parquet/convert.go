@@ -24,7 +24,11 @@ var (
 // view reads bytes as little-endian values, as vectors do. Both supported architectures allow unaligned loads.
 func view[T any](data []byte) []T {
 	var zero T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(zero)))
+	count := len(data) / int(unsafe.Sizeof(zero))
+	if count == 0 {
+		return nil // A *T to fewer bytes could reach past their allocation, which ends a program built with -race.
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), count)
 }
 
 func zeros(out, _ []byte) error {
