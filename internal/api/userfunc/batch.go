@@ -75,11 +75,13 @@ func (body *batchBody) bind(f *Function, b expr.Binder, args []expr.Expr) (types
 		return result, nil, err
 	}
 	return result, f.scalar(args, result, arguments.required, func(env *runenv.Env) (*caller, calling) {
+		k := &batchKernel{body: body, arguments: arguments, write: write, direct: body.direct()}
 		tier := "batch"
 		if body.open.IsValid() {
 			tier = "iterator"
+			k.opened = &f.sharedIn(env.Outermost()).opened
 		}
-		k := &batchKernel{body, f.newCaller(env, tier), arguments, write, body.direct()}
+		k.caller = f.newCaller(env, tier)
 		return k.caller, k.compute
 	}), nil
 }
@@ -99,6 +101,8 @@ type batchKernel struct {
 	arguments *columnArguments
 	write     writer
 	direct    func(series.Series) series.Series
+	// opened is set for an Iterator, and lasts over the batches of a stream.
+	opened *pool
 }
 
 func (k *batchKernel) compute(c *expr.Context, args []*vector.Vector) (outcome, error) {
@@ -137,13 +141,12 @@ func (k *batchKernel) invoke(ctx context.Context, columns []*vector.Vector, from
 		return k.write(reflect.ValueOf(k.direct(series.Of(columns[0].Slice(from, to), k.caller.env.Zone))))
 	}
 	fn := k.body.fn
-	if k.body.open.IsValid() {
+	if k.opened != nil {
 		var err error
-		opened := &k.caller.sharedIn(k.caller.env.Outermost()).opened
-		if fn, err = opened.take(k.caller, k.body.open); err != nil {
+		if fn, err = k.opened.take(k.caller, k.body.open); err != nil {
 			return nil, err
 		}
-		defer opened.put(fn)
+		defer k.opened.put(fn)
 	}
 	args, err := k.arguments.read(ctx, columns, from, to)
 	if err != nil {
