@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/gleed/gleed/dataframe"
@@ -71,18 +70,7 @@ func (b testBucket) killAtRequest(t *testing.T, writer *exec.Cmd, step int) bool
 
 func TestADeltaCommitWhoseAnswerIsLostLandsOnce(t *testing.T) {
 	onEach(t, func(t *testing.T, b testBucket) {
-		s, table := frametest.Session(t), dfio.Delta(b.URL("table"), dfio.Mode(dfio.Append))
-		check(t, s.Range(0, 1).Write(t.Context(), table))
-		var wasLost atomic.Bool
-		b.intercept(func(r request, forward func() answer) answer {
-			a := forward()
-			if r.operation == writing && strings.HasSuffix(r.key, ".json") && !wasLost.Swap(true) {
-				return b.refusal(http.StatusServiceUnavailable)
-			}
-			return a
-		})
-		check(t, s.Range(1, 2).Write(t.Context(), table))
-		frametest.Want(t, s.Read(dfio.Delta(b.URL("table"))).OrderBy("id"), "0; 1")
+		frametest.Want(t, commitWithALostAnswer(t, b, deltaFormat, ".json").OrderBy("id"), "0; 1")
 	})
 }
 

@@ -3,9 +3,6 @@ package cloud_test
 import (
 	"errors"
 	"io"
-	"net/http"
-	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,21 +31,7 @@ func TestKilledIcebergWriters(t *testing.T) {
 
 func TestAnIcebergCommitWhoseAnswerIsLostLandsOnce(t *testing.T) {
 	onEach(t, func(t *testing.T, b testBucket) {
-		s, table := frametest.Session(t), dfio.Iceberg(b.URL("table"), dfio.Mode(dfio.Append))
-		check(t, s.Range(0, 1).Write(t.Context(), table))
-		var wasLost atomic.Bool
-		b.intercept(func(r request, forward func() answer) answer {
-			a := forward()
-			if r.operation == writing && strings.HasSuffix(r.key, ".metadata.json") && !wasLost.Swap(true) {
-				return b.refusal(http.StatusServiceUnavailable)
-			}
-			return a
-		})
-		check(t, s.Range(1, 2).Write(t.Context(), table))
-		frametest.Want(t, s.Read(dfio.Iceberg(b.URL("table"))), "0; 1")
-		if !wasLost.Load() {
-			t.Error("no answer was lost")
-		}
+		frametest.Want(t, commitWithALostAnswer(t, b, icebergFormat, ".metadata.json"), "0; 1")
 	})
 }
 

@@ -1,5 +1,5 @@
 // Package tabletest has the tests that every table format must pass with several processes: writers that race, and writers that
-// are killed. The processes are runs of the test binary itself.
+// are killed. The processes are runs of the test binary itself. It also has what the tests against a peer in Python share.
 package tabletest
 
 import (

@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/dev/property"
+	"github.com/gleed/gleed/internal/dev/tabletest"
 )
 
 // history is a table with the rows that it should have.
@@ -21,7 +22,7 @@ type history struct {
 	trial
 	path       string
 	partitions []*string
-	rows       map[int64]record
+	rows       tabletest.Model
 	// versions has the rows of the earlier versions.
 	versions map[int64][]record
 	nextID   int64
@@ -39,7 +40,7 @@ const startOf2024 = 1704067200_000000
 func (h *history) newRecord(id int64) record {
 	r := record{ID: id, P: h.partitions[h.IntN(len(h.partitions))], At: startOf2024 + h.Int64N(3000)}
 	if h.IntN(4) > 0 {
-		r.N = new(h.Int32N(10))
+		r.N = new(h.Int64N(10))
 	}
 	if h.IntN(4) > 0 {
 		r.S = &texts[h.IntN(len(texts))]
@@ -56,7 +57,7 @@ func (h *history) newRecords() []record {
 
 // condition returns SQL that both engines take, and its meaning.
 func (h *history) condition() (string, func(record) bool) {
-	id, n, micros, text := h.Int64N(h.nextID+1), h.Int32N(10), h.Int64N(3000), texts[h.IntN(len(texts))]
+	id, n, micros, text := h.Int64N(h.nextID+1), h.Int64N(10), h.Int64N(3000), texts[h.IntN(len(texts))]
 	partition := *h.partitions[h.IntN(len(h.partitions)-1)]
 	switch h.IntN(8) {
 	case 0:
@@ -81,29 +82,17 @@ func (h *history) condition() (string, func(record) bool) {
 func (h *history) next(op string) request {
 	r := request{Op: op, Path: h.path}
 	where, meets := h.condition()
-	remove := func() { maps.DeleteFunc(h.rows, func(_ int64, row record) bool { return meets(row) }) }
 	switch op {
 	case "create", "append":
 		r.Rows = h.newRecords()
 	case "overwrite":
-		r.Rows = h.newRecords()
-		if some := lo.Filter(r.Rows, func(row record, _ int) bool { return meets(row) }); len(some) > 0 {
-			r.Where, r.Rows = where, some
-			remove()
-		} else {
-			clear(h.rows)
-		}
+		r.Where, r.Rows = h.rows.Overwrite(h.newRecords(), where, meets)
 	case "update":
 		r.Where = where
-		for id, row := range h.rows {
-			if meets(row) && row.N != nil {
-				row.N = new(*row.N + 1)
-				h.rows[id] = row
-			}
-		}
+		h.rows.Increment(meets)
 	case "delete":
 		r.Where = where
-		remove()
+		h.rows.Delete(meets)
 	case "merge":
 		for _, id := range h.Perm(int(h.nextID) + 1)[:min(5, h.nextID)] {
 			r.Rows = append(r.Rows, h.newRecord(int64(id)))
@@ -173,7 +162,7 @@ func testHistories(t *testing.T, cases int, trial trial) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			h := &history{
 				Rand: rand.New(rand.NewPCG(seed, 0)), trial: trial, path: t.TempDir(), partitions: plainPartitions,
-				rows: map[int64]record{}, versions: map[int64][]record{},
+				rows: tabletest.Model{}, versions: map[int64][]record{},
 			}
 			h.run(t)
 		})
@@ -238,6 +227,6 @@ func (h *history) wantOfAll(t *testing.T, r request, want []record) {
 		if r.Op == "changes" {
 			got = replayed(t, got)
 		}
-		wantRecords(t, fmt.Sprintf("%s's answer to %s", name, lo.Must(json.Marshal(r))), got, want)
+		tabletest.WantRecords(t, fmt.Sprintf("%s's answer to %s", name, lo.Must(json.Marshal(r))), got, want)
 	}
 }

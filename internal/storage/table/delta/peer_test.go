@@ -2,10 +2,7 @@ package delta_test
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -14,21 +11,11 @@ import (
 
 	"github.com/gleed/gleed/dataframe"
 	"github.com/gleed/gleed/internal/dev/frametest"
+	"github.com/gleed/gleed/internal/dev/tabletest"
 	dfio "github.com/gleed/gleed/io"
 )
 
-// record is a row of the tables that are shared with delta-rs. At is in microseconds.
-type record struct {
-	ID int64   `json:"id"`
-	P  *string `json:"p"`
-	N  *int32  `json:"n"`
-	S  *string `json:"s"`
-	At int64   `json:"at"`
-	// Change is set in the change feed.
-	Change string `json:"_change_type,omitempty"`
-}
-
-func (r record) String() string { return string(lo.Must(json.Marshal(r))) }
+type record = tabletest.Record
 
 // request is an operation of either engine, as testdata/peer.py takes it.
 type request struct {
@@ -44,15 +31,7 @@ type request struct {
 type engine func(t *testing.T, r request) []record
 
 func startPeer(t *testing.T) engine {
-	python := os.Getenv("GLEED_DELTA_PYTHON")
-	if python == "" {
-		t.Skip("set GLEED_DELTA_PYTHON to a Python that has deltalake and pyarrow")
-	}
-	peer := exec.CommandContext(t.Context(), python, "testdata/peer.py")
-	peer.Stderr = os.Stderr
-	requests, answers := json.NewEncoder(lo.Must(peer.StdinPipe())), json.NewDecoder(lo.Must(peer.StdoutPipe()))
-	must(t, peer.Start())
-	t.Cleanup(func() { _ = peer.Wait() })
+	requests, answers := tabletest.StartPeer(t, "GLEED_DELTA_PYTHON", "deltalake")
 	return func(t *testing.T, r request) (rows []record) {
 		t.Helper()
 		must(t, requests.Encode(r))
@@ -113,14 +92,6 @@ func records(t *testing.T, df *dataframe.DataFrame, changeType string) (rows []r
 	t.Helper()
 	must(t, df.SelectExpr("id", "p", "n", "s", "unix_micros(at) AS at", changeType+" AS change").CollectInto(t.Context(), &rows))
 	return rows
-}
-
-func wantRecords(t *testing.T, what string, got, want []record) {
-	t.Helper()
-	texts := func(rows []record) []string { return lo.Map(rows, func(r record, _ int) string { return r.String() }) }
-	if extra, missing := lo.Difference(texts(got), texts(want)); len(extra) > 0 || len(missing) > 0 || len(got) != len(want) {
-		t.Fatalf("%s has %d rows, want %d\nextra:   %v\nmissing: %v", what, len(got), len(want), extra, missing)
-	}
 }
 
 func TestTombstonesOfANullPartitionThatDeltaRSHasCheckpointed(t *testing.T) {

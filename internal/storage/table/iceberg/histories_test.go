@@ -13,11 +13,12 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/gleed/gleed/internal/dev/property"
+	"github.com/gleed/gleed/internal/dev/tabletest"
 )
 
 // state is what a table should have.
 type state struct {
-	rows map[int64]record
+	rows tabletest.Model
 	// counter is the name of the column n.
 	counter string
 }
@@ -101,7 +102,6 @@ func (h *history) condition() (string, func(record) bool) {
 func (h *history) next(op string) operation {
 	o := operation{Op: op, Table: "t"}
 	where, meets := h.condition()
-	remove := func() { maps.DeleteFunc(h.rows, func(_ int64, r record) bool { return meets(r) }) }
 	switch op {
 	case "create":
 		o.Rows, o.Keys = h.newRecords(), specs[h.IntN(len(specs))]
@@ -109,24 +109,13 @@ func (h *history) next(op string) operation {
 	case "append":
 		o.Rows = h.newRecords()
 	case "overwrite":
-		o.Rows = h.newRecords()
-		if some := lo.Filter(o.Rows, func(r record, _ int) bool { return meets(r) }); len(some) > 0 {
-			o.Where, o.Rows = where, some
-			remove()
-		} else {
-			clear(h.rows)
-		}
+		o.Where, o.Rows = h.rows.Overwrite(h.newRecords(), where, meets)
 	case "update":
 		o.Where = where
-		for id, r := range h.rows {
-			if meets(r) && r.N != nil {
-				r.N = new(*r.N + 1)
-				h.rows[id] = r
-			}
-		}
+		h.rows.Increment(meets)
 	case "delete":
 		o.Where = where
-		remove()
+		h.rows.Delete(meets)
 	case "upsert", "merge", "delete by position", "delete by equality":
 		for _, id := range h.Perm(int(h.lastID) + 1)[:min(5, h.lastID)] {
 			o.Rows = append(o.Rows, h.newRecord(int64(id)))
@@ -199,7 +188,7 @@ func testHistories(t *testing.T, cases int, newLake func(*testing.T) *lake, writ
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			l := newLake(t)
 			h := &history{
-				Rand: rand.New(rand.NewPCG(seed, 0)), state: state{map[int64]record{}, "n"},
+				Rand: rand.New(rand.NewPCG(seed, 0)), state: state{tabletest.Model{}, "n"},
 				snapshots: map[int64]state{}, hasPeer: len(readers) > 1,
 			}
 			h.step(l, writers[h.IntN(min(len(writers), 2))], "create", readers)
@@ -210,7 +199,7 @@ func testHistories(t *testing.T, cases int, newLake func(*testing.T) *lake, writ
 			for _, reader := range readers {
 				for _, id := range h.ids {
 					got := reader.engine(l, operation{Op: "read", Table: "t", Version: &id})
-					wantRecords(t, fmt.Sprint(reader.name, "'s snapshot ", id), got, lo.Values(h.snapshots[id].rows))
+					tabletest.WantRecords(t, fmt.Sprint(reader.name, "'s snapshot ", id), got, lo.Values(h.snapshots[id].rows))
 				}
 			}
 			l.vacuumAll("t")
@@ -234,8 +223,8 @@ func (h *history) check(l *lake, readers []writer) {
 	where, meets := h.condition()
 	some := lo.Filter(all, func(r record, _ int) bool { return meets(r) })
 	for _, reader := range readers {
-		wantRecords(l.t, reader.name+"'s read", reader.engine(l, operation{Op: "read", Table: "t"}), all)
+		tabletest.WantRecords(l.t, reader.name+"'s read", reader.engine(l, operation{Op: "read", Table: "t"}), all)
 		got := reader.engine(l, operation{Op: "read", Table: "t", Where: where})
-		wantRecords(l.t, reader.name+"'s read where "+where, got, some)
+		tabletest.WantRecords(l.t, reader.name+"'s read where "+where, got, some)
 	}
 }

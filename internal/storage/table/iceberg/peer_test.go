@@ -2,10 +2,7 @@ package iceberg_test
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -14,19 +11,11 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/gleed/gleed/internal/dev/tabletest"
 	dfio "github.com/gleed/gleed/io"
 )
 
-// record is a row of the tables that are shared with PyIceberg. At is in microseconds.
-type record struct {
-	ID int64   `json:"id"`
-	P  *string `json:"p"`
-	N  *int64  `json:"n"`
-	S  *string `json:"s"`
-	At int64   `json:"at"`
-}
-
-func (r record) String() string { return string(lo.Must(json.Marshal(r))) }
+type record = tabletest.Record
 
 // key is a field of a partition spec, with the transform as the metadata spells it.
 type key struct {
@@ -74,15 +63,7 @@ type engine func(l *lake, o operation) []record
 
 // startPeer returns PyIceberg. In a hadoop catalog it can only read.
 func startPeer(t *testing.T) engine {
-	python := os.Getenv("GLEED_ICEBERG_PYTHON")
-	if python == "" {
-		t.Skip("set GLEED_ICEBERG_PYTHON to a Python that has pyiceberg and pyarrow")
-	}
-	peer := exec.CommandContext(t.Context(), python, "testdata/peer.py")
-	peer.Stderr = os.Stderr
-	operations, answers := json.NewEncoder(lo.Must(peer.StdinPipe())), json.NewDecoder(lo.Must(peer.StdoutPipe()))
-	lo.Must0(peer.Start())
-	t.Cleanup(func() { _ = peer.Wait() })
+	operations, answers := tabletest.StartPeer(t, "GLEED_ICEBERG_PYTHON", "pyiceberg")
 	return func(l *lake, o operation) []record {
 		l.t.Helper()
 		if l.server == nil {
@@ -169,16 +150,8 @@ func (l *lake) records(o operation) (rows []record) {
 	if o.Version != nil {
 		relation += fmt.Sprint(" VERSION AS OF ", *o.Version)
 	}
-	query := fmt.Sprintf("SELECT id, p, bigint(%s) AS n, s, unix_micros(at) AS at FROM %s WHERE %s",
+	query := fmt.Sprintf("SELECT id, p, bigint(%s) AS n, s, unix_micros(at) AS at, '' AS change FROM %s WHERE %s",
 		l.counterOf(relation), relation, cmp.Or(o.Where, "true"))
 	l.must(l.SQL(query).CollectInto(l.t.Context(), &rows))
 	return rows
-}
-
-func wantRecords(t *testing.T, what string, got, want []record) {
-	t.Helper()
-	texts := func(rows []record) []string { return lo.Map(rows, func(r record, _ int) string { return r.String() }) }
-	if extra, missing := lo.Difference(texts(got), texts(want)); len(extra) > 0 || len(missing) > 0 || len(got) != len(want) {
-		t.Fatalf("%s has %d rows, want %d\nextra:   %v\nmissing: %v", what, len(got), len(want), extra, missing)
-	}
 }
