@@ -39,8 +39,7 @@ func (s *Session) FromChannel(ch any) *DataFrame {
 
 // WithWatermark names the timestamp column that has the event time of a stream, and says how late a row may come. The watermark
 // is the latest event time so far, less the delay. Windows that end by it are closed, and their later rows are dropped and
-// counted.
-// It does nothing to a frame that is no stream.
+// counted. It does nothing to a frame that is no stream.
 func (df *DataFrame) WithWatermark(col string, delay time.Duration) *DataFrame {
 	return df.derive(&unresolved.Watermark{Unary: df.input(), Column: col, Delay: delay})
 }

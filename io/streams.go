@@ -24,8 +24,7 @@ func SkipChangeCommits() Option { return func(o *options) { o.SkipChangeCommits 
 // Its columns are Spark's: key and value, which are binary, topic, partition, offset, timestamp and timestampType. Records of
 // transactions are read once those are committed. A read takes StartingOffsets, FailOnDataLoss and IncludeHeaders, and a stream
 // also MaxOffsetsPerTrigger. A write takes a column value, and perhaps key, headers, partition and, if the topic is empty,
-// topic.
-// Both take TLS and SASL.
+// topic. Both take TLS and SASL.
 func Kafka(brokers, topic string, opts ...Option) Dataset {
 	return Dataset(storage.InKafka(brokers, topic, collect(opts)))
 }

@@ -82,9 +82,7 @@ func (s *stream) ofTable(o format.Options) error {
 	}
 	followed := versioned.Stream{
 		Location: store.Redact(s.path), ChangesFrom: o.ChangeFeed, Streaming: s.limits,
-		Table: func(env *runenv.Env) (versioned.Table, error) {
-			return versioned.Open(env, string(s.kind), versioned.Place{Path: s.path})
-		},
+		Table: s.openTable,
 	}
 	s.findFields = followed.Fields
 	s.follow = func(_ *runenv.Env, position json.RawMessage, _ func()) (datasource.Follower, error) {

@@ -51,7 +51,7 @@ func NewStreamSink(d Dataset, outputMode string) (StreamSink, error) {
 // Check fails if rows of a schema cannot be written. It changes nothing.
 func (s StreamSink) Check(env *runenv.Env, schema []types.Field) error {
 	if s.kind.IsVersioned() {
-		table, err := versioned.Open(env, string(s.kind), versioned.Place{Path: s.path})
+		table, err := s.openTable(env)
 		if err == nil {
 			_, err = table.Snapshot(versioned.At{})
 		}

@@ -45,6 +45,11 @@ func CheckTableOptions(kind Kind, o format.Options, writing bool) error {
 	return cmp.Or(o.AllowOnly("writing "+string(kind), allowed...), format.CheckReplaceWhere(o))
 }
 
+// openTable opens a dataset of a table format.
+func (d Dataset) openTable(env *runenv.Env) (versioned.Table, error) {
+	return versioned.Open(env, string(d.kind), versioned.Place{Path: d.path})
+}
+
 // tableSource reads a table of a format at a path.
 type tableSource struct{ Dataset }
 
@@ -55,9 +60,7 @@ func (s tableSource) Open(env *runenv.Env) (datasource.Table, error) {
 	}
 	source := versioned.Source{
 		Format: string(s.kind), Location: store.Redact(s.path), At: versioned.At{Version: o.VersionAsOf, Time: o.TimestampAsOf},
-		Table: func(env *runenv.Env) (versioned.Table, error) {
-			return versioned.Open(env, string(s.kind), versioned.Place{Path: s.path})
-		},
+		Table: s.openTable,
 	}
 	if o.ChangeFeed != nil {
 		source.ChangesFrom = &versioned.At{Version: o.ChangeFeed}

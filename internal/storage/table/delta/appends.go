@@ -76,8 +76,7 @@ func (t *table) listAsLatest(files []*fileAction, version int64) (*versioned.Lis
 		if err != nil {
 			return nil, err
 		}
-		if !isReadableAs(then.layout, latest.layout) ||
-			!slices.Equal(then.metadata.PartitionColumns, latest.metadata.PartitionColumns) {
+		if !latest.readsFilesOf(then.layout, then.metadata) {
 			return then.list(files)
 		}
 	}

@@ -2,7 +2,6 @@ package delta
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/samber/lo"
@@ -70,7 +69,7 @@ func (s *snapshot) completeRemovals(version int64, commit *actions, files []*fil
 	if err != nil {
 		return err
 	}
-	if !isReadableAs(before.layout, s.layout) || !slices.Equal(before.metadata.PartitionColumns, s.metadata.PartitionColumns) {
+	if !s.readsFilesOf(before.layout, before.metadata) {
 		return s.incompatibleChanges(version)
 	}
 	live, err := before.live()

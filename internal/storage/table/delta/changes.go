@@ -102,7 +102,7 @@ func (s *snapshot) checkFeed(version int64, m *metadata) error {
 	if err != nil {
 		return s.damaged(commitName(version), err)
 	}
-	if !isReadableAs(earlier, s.layout) || !slices.Equal(m.PartitionColumns, s.metadata.PartitionColumns) {
+	if !s.readsFilesOf(earlier, m) {
 		return s.incompatibleChanges(version)
 	}
 	return nil
@@ -113,6 +113,11 @@ func (s *snapshot) incompatibleChanges(version int64) error {
 		"the changes of %s in version %d do not fit the columns of version %d: "+
 			"read those before and after the change of columns apart",
 		s.folder.Location(), version, s.version)
+}
+
+// readsFilesOf reports whether the files of an earlier version can be read with the columns of this one.
+func (s *snapshot) readsFilesOf(earlier *layout, m *metadata) bool {
+	return isReadableAs(earlier, s.layout) && slices.Equal(m.PartitionColumns, s.metadata.PartitionColumns)
 }
 
 // isReadableAs reports whether a later layout has only added fields and widened types.

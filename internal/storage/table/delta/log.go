@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"regexp"
 	"slices"
@@ -166,13 +165,13 @@ func (t *table) versionsBetween(l *logListing, from, to int64) (versions []int64
 			continue
 		}
 		// A listing can miss a file that appears during it, and yet have a later one.
-		_, err := t.folder.Stat(commitName(version))
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, errs.New("DELTA_VERSIONS_NOT_CONTIGUOUS", "the log lacks %s, without which version %d cannot be read",
-				t.folder.Path(commitName(version)), to)
-		}
+		isThere, err := t.HasVersion(version)
 		if err != nil {
 			return nil, err
+		}
+		if !isThere {
+			return nil, errs.New("DELTA_VERSIONS_NOT_CONTIGUOUS", "the log lacks %s, without which version %d cannot be read",
+				t.folder.Path(commitName(version)), to)
 		}
 	}
 	return versions, nil

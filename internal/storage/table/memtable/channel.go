@@ -8,18 +8,14 @@ import (
 
 	"github.com/gleed/gleed/internal/base/errs"
 	"github.com/gleed/gleed/internal/base/runenv"
-	"github.com/gleed/gleed/internal/columnar/types"
 	"github.com/gleed/gleed/internal/convert/govalue"
 	"github.com/gleed/gleed/internal/plan/datasource"
 )
 
 // channel is a stream of the structs that a Go channel carries.
 type channel struct {
+	records
 	values reflect.Value
-	// record is their type, without a pointer.
-	record reflect.Type
-	schema []types.Field
-	encode govalue.RowsEncoder
 }
 
 // Channel returns the source of FromChannel.
@@ -29,17 +25,8 @@ func Channel(ch any, inference govalue.Inference) (datasource.Source, error) {
 		return nil, errs.New("DATATYPE_MISMATCH", "FromChannel takes a channel that is not nil, to receive "+
 			"structs from, but got %T", ch)
 	}
-	c := &channel{values: v, record: v.Type().Elem()}
-	if c.record.Kind() == reflect.Pointer {
-		c.record = c.record.Elem()
-	}
-	t, err := inference.TypeOf(c.record)
-	if err != nil {
-		return nil, err
-	}
-	c.schema = t.Fields
-	c.encode, err = govalue.NewRowsEncoder(c.record, c.schema)
-	return c, err
+	r, err := recordsOf(v.Type().Elem(), inference)
+	return &channel{records: r, values: v}, err
 }
 
 func (*channel) String() string { return "Channel" }

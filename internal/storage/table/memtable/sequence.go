@@ -25,11 +25,10 @@ var errorType = reflect.TypeFor[error]()
 
 // sequence is a source that ranges over an iterator of structs.
 type sequence struct {
+	records
 	seq reflect.Value
-	// item is what it yields, and record is that without a pointer.
-	item, record reflect.Type
-	schema       []types.Field
-	encode       govalue.RowsEncoder
+	// item is what it yields.
+	item reflect.Type
 }
 
 // Sequence returns a source of an iter.Seq[T] or an iter.Seq2[T, error].
@@ -39,18 +38,9 @@ func Sequence(seq any, inference govalue.Inference) (datasource.Source, error) {
 		return nil, errs.New("DATATYPE_MISMATCH",
 			"FromSeq takes an iter.Seq[T] or iter.Seq2[T, error] of structs that is not nil, but got %T", seq)
 	}
-	s := &sequence{seq: v, item: v.Type().In(0).In(0)}
-	s.record = s.item
-	if s.item.Kind() == reflect.Pointer {
-		s.record = s.item.Elem()
-	}
-	t, err := inference.TypeOf(s.record)
-	if err != nil {
-		return nil, err
-	}
-	s.schema = t.Fields
-	s.encode, err = govalue.NewRowsEncoder(s.record, s.schema)
-	return s, err
+	item := v.Type().In(0).In(0)
+	r, err := recordsOf(item, inference)
+	return &sequence{records: r, seq: v, item: item}, err
 }
 
 func yieldsRecords(t reflect.Type) bool {

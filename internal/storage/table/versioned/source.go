@@ -32,12 +32,9 @@ func (s Source) Open(env *runenv.Env) (datasource.Table, error) {
 	if s.ChangesFrom != nil {
 		return s.openChanges(env, t)
 	}
-	snapshot, err := t.Snapshot(s.At)
-	switch {
-	case err != nil:
+	snapshot, err := existing(t, s.At, s.Format, s.Location)
+	if err != nil {
 		return nil, err
-	case snapshot == nil:
-		return nil, NoTable(s.Format, s.Location)
 	}
 	listing, err := snapshot.Listing()
 	if err != nil {
@@ -60,6 +57,15 @@ func (s Source) openChanges(env *runenv.Env, t Table) (datasource.Table, error) 
 		return nil, err
 	}
 	return listing.Table(env), nil
+}
+
+// existing returns a snapshot of a table that must be there.
+func existing(t Table, at At, format, location string) (Snapshot, error) {
+	snapshot, err := t.Snapshot(at)
+	if snapshot == nil && err == nil {
+		return nil, NoTable(format, location)
+	}
+	return snapshot, err
 }
 
 // NoTable returns the error for a place that has none.

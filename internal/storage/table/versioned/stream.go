@@ -60,9 +60,9 @@ func (s Stream) Fields(env *runenv.Env) ([]types.Field, error) {
 		feed, err := t.Changes(At{Version: &latest}, At{Version: &latest})
 		return types.PlainFields(lo.FromPtr(feed).Columns), err
 	}
-	snapshot, err := t.Snapshot(At{Version: &latest})
-	if snapshot == nil {
-		return nil, cmp.Or(err, NoTable("delta", s.Location))
+	snapshot, err := existing(t, At{Version: &latest}, "delta", s.Location)
+	if err != nil {
+		return nil, err
 	}
 	return types.PlainFields(snapshot.Definition().Columns), nil
 }
@@ -109,11 +109,11 @@ func (f *follower) look(t Followed) error {
 		f.next = offset{Table: id, Version: lo.FromPtrOr(first, latest), Whole: first == nil}
 	}
 	f.latest = min(latest, f.bound)
-	return f.checkIsSame(id, f.next)
+	return f.checkIsSame(id)
 }
 
-func (f *follower) checkIsSame(id string, at offset) error {
-	if id == at.Table {
+func (f *follower) checkIsSame(id string) error {
+	if id == f.next.Table {
 		return nil
 	}
 	return errs.New("DIFFERENT_DELTA_TABLE_READ_BY_STREAMING_SOURCE", "%s is not the table that the stream began with, which "+
@@ -209,9 +209,9 @@ type listed struct {
 }
 
 func wholeVersion(t Table, version int64, location string) (*Listing, error) {
-	snapshot, err := t.Snapshot(At{Version: &version})
-	if snapshot == nil {
-		return nil, cmp.Or(err, NoTable("delta", location))
+	snapshot, err := existing(t, At{Version: &version}, "delta", location)
+	if err != nil {
+		return nil, err
 	}
 	return snapshot.Listing()
 }
